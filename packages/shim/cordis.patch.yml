@@ -1,0 +1,3 @@
+- insert:
+    - id: tool-choice
+      name: dsh-tool-choice
