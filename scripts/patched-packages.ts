@@ -1,0 +1,25 @@
+/** Where the checkout keeps its patch files and the packages that they change. */
+import { readdirSync } from 'node:fs'
+import { basename, join } from 'node:path'
+
+export const ROOT: string = join(import.meta.dirname, '..')
+
+export interface PatchFile {
+  path: string
+  /** Such as `@deepseek-ai/dsh-llm`. */
+  packageName: string
+  version: string
+  /** 0 for a package's main patch; an add-on such as `+002+logit-bias` applies after it. */
+  sequence: number
+}
+
+/** Every patch file, in the order in which patch-package applies them. */
+export function patchFiles(): PatchFile[] {
+  return readdirSync(join(ROOT, 'patches'))
+    .filter((file) => file.endsWith('.patch'))
+    .map((file) => {
+      const [scope, name, version = '', sequence = '0'] = basename(file, '.patch').split('+')
+      return { path: join(ROOT, 'patches', file), packageName: `${scope}/${name}`, version, sequence: Number(sequence) }
+    })
+    .sort((a, b) => a.sequence - b.sequence)
+}
