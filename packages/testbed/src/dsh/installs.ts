@@ -1,0 +1,52 @@
+/** Real dsh installs: the checkout's patched one, and others made from the same lockfile. */
+import { createHash } from 'node:crypto'
+import { cpSync, existsSync, globSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { REPO_ROOT } from '../paths.ts'
+import { runOrThrow } from '../process.ts'
+
+/** `half-patched` has the patched core and summarizer with stock adapters, which drop `toolChoice` silently. */
+export type InstallKind = 'stock' | 'patched' | 'half-patched'
+
+const CACHE_DIR = join(REPO_ROOT, 'node_modules/.cache/testbed')
+const HALF_PATCHED_FILES = ['dsh-llm', 'dsh-compaction-basic'].map(
+  (name) => `node_modules/@deepseek-ai/${name}/lib/index.js`,
+)
+
+async function install(folder: string, patchedFiles: string[]): Promise<void> {
+  const manifests = globSync(['package.json', 'pnpm-*.yaml', 'packages/*/package.json'], { cwd: REPO_ROOT })
+  for (const file of manifests) cpSync(join(REPO_ROOT, file), join(folder, file))
+  await runOrThrow('pnpm', ['install', '--frozen-lockfile', '--prefer-offline', '--ignore-scripts'], { cwd: folder })
+  for (const file of patchedFiles) {
+    // The installed file is a hard link into the pnpm store: replace it, never write to it.
+    rmSync(join(folder, file))
+    cpSync(join(REPO_ROOT, file), join(folder, file))
+  }
+}
+
+/** The project folder of an install, made on first use and shared between processes. Callers must not change it. */
+export async function installDir(kind: InstallKind): Promise<string> {
+  if (kind === 'patched') return REPO_ROOT
+  const patchedFiles = kind === 'half-patched' ? HALF_PATCHED_FILES : []
+  const hash = createHash('sha256')
+  for (const file of ['pnpm-lock.yaml', ...patchedFiles]) hash.update(readFileSync(join(REPO_ROOT, file)))
+  const folder = join(CACHE_DIR, `${kind}-${hash.digest('hex').slice(0, 12)}`)
+  if (existsSync(folder)) return folder
+
+  mkdirSync(CACHE_DIR, { recursive: true })
+  const staging = mkdtempSync(`${folder}-staging-`)
+  try {
+    await install(staging, patchedFiles)
+    renameSync(staging, folder)
+  } catch (error) {
+    rmSync(staging, { recursive: true, force: true })
+    // Another process may have finished the same install first.
+    if (!existsSync(folder)) throw error
+  }
+  return folder
+}
+
+/** The script behind the `dsh` command of a project folder. */
+export function dshEntry(projectDir: string): string {
+  return join(projectDir, 'node_modules/@deepseek-ai/dsh/lib/bin.js')
+}

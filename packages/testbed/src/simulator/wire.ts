@@ -1,0 +1,70 @@
+/** The OpenAI chat-completions wire format, which both of dsh's adapters speak. */
+import type { ServerResponse } from 'node:http'
+
+export interface WireMessage {
+  role: string
+  content: unknown
+  tool_calls?: unknown[]
+}
+
+export interface WireRequest {
+  model: string
+  messages: WireMessage[]
+  tools?: unknown[]
+  tool_choice?: unknown
+  max_tokens?: number
+  max_completion_tokens?: number
+  thinking?: { type: string }
+  logit_bias?: Record<string, number>
+}
+
+/** What a simulated provider sends back: an HTTP error if `error` is set, else a streamed completion. */
+export interface Answer {
+  error?: { status: number; message: string }
+  reasoning?: string
+  text?: string
+  call?: { name: string; arguments: unknown }
+  /** The reply used up its output cap. */
+  truncated?: boolean
+  /** Send the content, then keep the stream open until the client leaves. */
+  hang?: boolean
+}
+
+export interface WireUsage {
+  prompt_tokens: number
+  completion_tokens: number
+  prompt_tokens_details: { cached_tokens: number }
+}
+
+export function outputCap(request: WireRequest): number {
+  return request.max_completion_tokens ?? request.max_tokens ?? Infinity
+}
+
+function pieces(text = ''): string[] {
+  return text.match(/[^]{1,40}/gu) ?? []
+}
+
+export function sendAnswer(response: ServerResponse, answer: Answer, usage: WireUsage): void {
+  if (answer.error) {
+    response.writeHead(answer.error.status, { 'content-type': 'application/json' })
+    response.end(JSON.stringify({ error: { message: answer.error.message } }))
+    return
+  }
+  const send = (delta: object, finish: string | null = null): void => {
+    const choices = [{ index: 0, delta, finish_reason: finish }]
+    response.write(`data: ${JSON.stringify({ id: 'reply', choices, ...(finish && { usage }) })}\n\n`)
+  }
+  response.writeHead(200, { 'content-type': 'text/event-stream' })
+  send({ role: 'assistant' })
+  for (const piece of pieces(answer.reasoning)) send({ reasoning_content: piece })
+  for (const piece of pieces(answer.text)) send({ content: piece })
+  if (answer.call) {
+    const call = { name: answer.call.name, arguments: JSON.stringify(answer.call.arguments) }
+    send({
+      tool_calls: [{ index: 0, id: `call_${crypto.randomUUID().slice(0, 8)}`, type: 'function', function: call }],
+    })
+  }
+  if (answer.hang) return
+  send({}, answer.truncated ? 'length' : answer.call ? 'tool_calls' : 'stop')
+  response.end('data: [DONE]\n\n')
+}
