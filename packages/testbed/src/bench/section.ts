@@ -1,0 +1,15 @@
+/** A section of `pnpm bench` is a folder here whose `index.ts` exports `run`. */
+
+export interface BenchOptions {
+  /** Use the quick sizes meant for CI. */
+  small: boolean
+  /** Store this run's figures in the docs. */
+  updateDocs: boolean
+  /** Tokens per second, for the `cost` projection. */
+  prefillSpeed: number
+}
+
+export interface Section {
+  /** Prints the section's figures, and resolves to whether its targets hold. */
+  run: (options: BenchOptions) => Promise<boolean>
+}
