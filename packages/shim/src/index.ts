@@ -1,0 +1,13 @@
+/** A dsh plugin that lets only a real summary replace a conversation's history, and the library behind it. */
+export type { NoToolCallOptions } from './augmentation.ts'
+export type { Config, Strategy } from './config.ts'
+export { condense } from './condense/index.ts'
+export { supportsToolChoice } from './detect.ts'
+export { escapeControls } from './escape.ts'
+export { type Expectation, expectationOf } from './judge/expectation.ts'
+export { judge, type Reply, type ReplyCause, type Verdict } from './judge/index.ts'
+export { apply, inject, name } from './plugin.ts'
+export { type Cause, causesInError } from './report.ts'
+export { gate } from './request/gate.ts'
+export type { Caps } from './request/transcript.ts'
+export type { Block, Message, Request, Route, ToolChoice } from './types.ts'

@@ -1,0 +1,47 @@
+/** Sends one request and holds its reply back. */
+import { sendOwn } from '../interception.ts'
+import type { Finish, Llm, Request } from '../types.ts'
+import { ReplyAssembler, type StreamedReply } from './assembler.ts'
+
+/** A call is short and its usage comes right behind it, so a doomed stream gets this long to report what it cost. */
+const USAGE_GRACE_MS = 50
+/** Ends that wait when chunks come so fast that no timer gets to run. */
+const USAGE_GRACE_CHUNKS = 200
+
+const CANCELLED: Finish = { kind: 'aborted', failure: { code: 'ABORTED', message: 'compaction was cancelled' } }
+
+export interface Exchange {
+  /** The object that dsh's listeners saw. One of them may have rerouted it in place. */
+  request: Request
+  reply: StreamedReply
+}
+
+/** Returns promptly once the caller cancels or the reply is doomed, even if the adapter ignores its signal. */
+export async function collectReply(llm: Llm, built: Request): Promise<Exchange> {
+  if (built.signal?.aborted) return { request: built, reply: { content: [], finish: CANCELLED } }
+  const assembler = new ReplyAssembler(built.maxTokens)
+  const stop = new AbortController()
+  const signal = built.signal === undefined ? stop.signal : AbortSignal.any([built.signal, stop.signal])
+  const stopped = new Promise((resolve) => signal.addEventListener('abort', resolve, { once: true }))
+  const request = { ...built, messages: [...built.messages], signal }
+  let grace: NodeJS.Timeout | undefined
+
+  const read = async (): Promise<void> => {
+    let graceChunks = USAGE_GRACE_CHUNKS
+    for await (const chunk of sendOwn(llm, request)) {
+      if (signal.aborted) return
+      assembler.push(chunk)
+      if (!assembler.doomed) continue
+      if (graceChunks-- === 0) return stop.abort()
+      grace ??= setTimeout(() => stop.abort(), USAGE_GRACE_MS)
+    }
+  }
+
+  try {
+    await Promise.race([read(), stopped])
+  } finally {
+    clearTimeout(grace)
+    stop.abort()
+  }
+  return { request, reply: built.signal?.aborted ? { ...assembler.reply, finish: CANCELLED } : assembler.reply }
+}

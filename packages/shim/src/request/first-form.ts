@@ -1,0 +1,35 @@
+/** Chooses the form of the first request. */
+import type { Strategy } from '../config.ts'
+import { usesTools } from '../messages.ts'
+import type { Request } from '../types.ts'
+import type { Form } from './build.ts'
+
+export interface Choice {
+  form: Form
+  /** For the log line. */
+  why: string
+}
+
+export interface RouteFacts {
+  strategy: Strategy
+  supportsToolChoice: boolean
+  /** What earlier compactions found out about the route. */
+  lesson?: Choice
+}
+
+/** Whether a warm form exists. With tool messages and no tools, some adapters send `tools: []`, which is refused. */
+export function canStayWarm(request: Request): boolean {
+  return Boolean(request.tools?.length) || !request.messages.some(usesTools)
+}
+
+export function firstForm(request: Request, { strategy, supportsToolChoice, lesson }: RouteFacts): Choice {
+  if (strategy === 'gate') return { form: 'gate', why: 'strategy is gate' }
+  if (!request.tools?.length) {
+    return { form: canStayWarm(request) && !request.toolHistory ? 'plain' : 'gate', why: 'the request has no tools' }
+  }
+  if (strategy === 'cache-first') return { form: 'plain', why: 'strategy is cache-first' }
+  if (lesson !== undefined) return lesson
+  return supportsToolChoice
+    ? { form: 'none', why: 'the route supports toolChoice' }
+    : { form: 'gate', why: 'the route does not support toolChoice' }
+}

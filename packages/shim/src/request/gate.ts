@@ -1,0 +1,28 @@
+/** The fallback for `toolChoice: 'none'`: a request with no trace of tools, which every provider takes. */
+import { blocksOf, instructionOf, usesTools } from '../messages.ts'
+import type { Block, Message, Request } from '../types.ts'
+import { type Caps, transcribe } from './transcript.ts'
+
+/** Later releases note changes to the tool list in the history. These blocks point into the list that is removed. */
+const changesTools = ({ type }: Block): boolean => type === 'tool-addition' || type === 'tool-removal'
+
+function withoutToolChanges(message: Message): Message[] {
+  if (!blocksOf(message).some(changesTools)) return [message]
+  const content = message.content.filter((block) => !changesTools(block))
+  return content.length > 0 ? [{ ...message, content }] : []
+}
+
+/**
+ * A copy of `request` without tools, and with past calls and results as text. They cannot stay as they are: models
+ * go on writing calls, and some providers refuse tool messages without tools. The closing instruction is unchanged.
+ */
+export function gate(request: Request, caps: Caps = {}): Request {
+  const { tools: _tools, toolHistory: _toolHistory, toolChoice: _toolChoice, ...rest } = request
+  const messages = request.messages.flatMap(withoutToolChanges)
+  if (!messages.some(usesTools) && !caps.assistantMaxChars) return { ...rest, messages }
+
+  const instruction = instructionOf({ ...request, messages })
+  const use = request.purpose === 'compaction' ? 'material to summarize, not to continue' : 'context'
+  if (instruction === undefined) return { ...rest, messages: transcribe(messages, use, caps) }
+  return { ...rest, messages: [...transcribe(messages.slice(0, -1), use, caps), instruction] }
+}

@@ -1,0 +1,90 @@
+/**
+ * The parts of dsh's vocabulary that the shim reads. They are looser than any one release's own types, because
+ * roles, block types and request fields differ between releases; fields that are not named here are carried along.
+ */
+
+export type ToolChoice = 'auto' | 'none'
+
+export interface Block {
+  readonly type: string
+  readonly text?: string
+  /** Of a `tool-call`. */
+  readonly id?: string
+  readonly name?: string
+  readonly arguments?: string
+  /** Of a `tool-result`. */
+  readonly toolCallId?: string
+  readonly content?: readonly Block[]
+  readonly isError?: boolean
+}
+
+export interface Message {
+  readonly id?: string
+  readonly role: string
+  readonly content: readonly Block[]
+  readonly source?: { readonly kind: string; readonly plugin?: string }
+  /** Of a `tool` message, which later releases use in place of a `tool-result` block. */
+  readonly toolCallId?: string
+  readonly isError?: boolean
+}
+
+export interface Route {
+  provider: string
+  model: string
+}
+
+/** dsh's `GenerateOptions`. */
+export interface Request extends Route {
+  messages: readonly Message[]
+  system?: string
+  tools?: readonly { readonly name: string }[]
+  /** Later releases rebuild `tools` from this after every listener has run. */
+  toolHistory?: unknown
+  toolChoice?: ToolChoice
+  /** Sent by the `logit-bias` patch only. */
+  logitBias?: Readonly<Record<string, number>>
+  maxTokens?: number
+  reasoningEffort?: string
+  purpose?: string
+  sessionId?: string
+  signal?: AbortSignal
+}
+
+/** The counts are disjoint: `inputTokens` leaves out what was read from the cache or written to it. */
+export interface Usage {
+  inputTokens: number
+  outputTokens: number
+  cacheReadTokens?: number
+  cacheWriteTokens?: number
+  reasoningTokens?: number
+}
+
+export interface Failure {
+  readonly code: string
+  readonly message: string
+  readonly status?: number
+}
+
+export interface Finish {
+  readonly kind: string
+  readonly failure?: Failure
+}
+
+export type Chunk =
+  | { type: 'block-start'; index: number; blockType: string }
+  | { type: 'text-delta' | 'reasoning-delta'; index: number; text: string }
+  | { type: 'tool-call-delta'; index: number; name?: string; argumentsDelta: string }
+  | { type: 'block-end'; index: number; block: Block }
+  | { type: 'usage'; usage: Usage }
+  | { type: 'finish'; reason: Finish }
+
+export interface ReasoningInfo {
+  efforts: readonly { id: string }[]
+  defaultEffort?: string
+}
+
+/** dsh's `ctx.llm`. */
+export interface Llm {
+  stream(request: Request): AsyncIterable<Chunk>
+  resolveModelInfo(provider: string, model: string, signal?: AbortSignal): Promise<{ reasoning?: ReasoningInfo }>
+}
