@@ -4,6 +4,8 @@ import zlib from 'node:zlib'
 import { Command } from 'commander'
 import manifest from '../package.json' with { type: 'json' }
 import { codeOf, messageOf, UserError } from './errors.ts'
+import { registerPatchCommands } from './patching/commands.ts'
+import { registerStatusCommand } from './status/commands.ts'
 
 function fail(error: unknown): never {
   // The reader of a pipe, such as `head`, has seen enough.
@@ -32,5 +34,7 @@ const program = new Command('dsh-tool-choice')
   .description(manifest.description)
   .version(manifest.version)
   .showHelpAfterError('Add --help for usage.')
+registerStatusCommand(program)
+registerPatchCommands(program)
 await addHistoryCommands(program)
 await program.parseAsync().catch(fail)

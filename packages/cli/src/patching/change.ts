@@ -1,0 +1,83 @@
+/** What `patch` and `unpatch` decide. Each returns the lines to print. */
+import { UserError } from '../errors.ts'
+import { pathOf } from './files.ts'
+import { filesOf, type Inspection, type Target } from './inspect.ts'
+import { assertWritable, isChange, type Replacement, replaceFiles } from './replace.ts'
+import { checkWire } from './wire-check.ts'
+import { columns, NATIVE_NOTE, REINSTALL, unverifiedNote } from './wording.ts'
+
+export interface ChangeOptions {
+  dryRun?: boolean
+  try?: boolean
+}
+
+/** `--try` found that the patches do not suit this dsh. */
+export class TryFailed extends UserError {
+  constructor(reason: string) {
+    super(`${reason}\nNothing was changed. The shim covers this version without the patches.`)
+  }
+}
+
+type Goal = 'patched' | 'original'
+
+function listed(paths: string[]): string {
+  return paths.map((path) => `\n  ${path}`).join('')
+}
+
+function plan(targets: Target[], goal: Goal): Replacement[] {
+  const edited: string[] = []
+  const replacements = filesOf(targets).flatMap((file) => {
+    const { current, original, [goal]: wanted } = file
+    if (current && original && wanted) return { ...file, current, original, wanted }
+    if (current || goal === 'patched') edited.push(pathOf(file))
+    return []
+  })
+  if (edited.length > 0) {
+    throw new UserError(
+      `These files were edited or deleted locally:${listed(edited)}\nNothing was changed. ${REINSTALL}`,
+    )
+  }
+  assertWritable(replacements)
+  return replacements
+}
+
+function carryOut(targets: Target[], replacements: Replacement[], goal: Goal, dryRun = false): string[] {
+  if (!dryRun) replaceFiles(replacements)
+  const changes = replacements.filter(isChange)
+  const [changed, unchanged] = goal === 'patched' ? ['patched', 'already patched'] : ['restored', 'not patched']
+  const rows = targets.map(({ name, dir }) => {
+    const files = changes.filter(({ packageDir }) => packageDir === dir).map(({ file }) => file)
+    return [name, files.length === 0 ? unchanged : dryRun ? `would be ${changed}` : changed, files.join(', ')]
+  })
+  const outcome = dryRun ? 'Dry run: nothing was changed.' : 'Restart dsh if it is running.'
+  return [...columns(rows), changes.length === 0 ? 'Nothing to do.' : outcome]
+}
+
+function tryPatches({ targets, missing }: Inspection, dryRun?: boolean): string[] {
+  if (missing.length > 0) throw new TryFailed(`The patches do not fit: this dsh lacks${listed(missing)}`)
+  const misfits = filesOf(targets).filter(({ current, original, patched }) => !current || (original && !patched))
+  if (misfits.length > 0) throw new TryFailed(`The patches do not fit these files:${listed(misfits.map(pathOf))}`)
+  const replacements = plan(targets, 'patched')
+  const failure = checkWire(targets)
+  if (failure) throw new TryFailed(`The patches fit, but failed the check on loopback: ${failure}`)
+  const passed = 'Every hunk fits, and the patched adapters put tool_choice on the wire.'
+  return [passed, ...carryOut(targets, replacements, 'patched', dryRun)]
+}
+
+export function patch(inspection: Inspection, options: ChangeOptions): string[] {
+  const { support, targets } = inspection
+  if (support === 'native') return [NATIVE_NOTE, 'Nothing was changed.']
+  if (support === 'verified') return carryOut(targets, plan(targets, 'patched'), 'patched', options.dryRun)
+  if (options.try) return tryPatches(inspection, options.dryRun)
+  return [
+    unverifiedNote(inspection),
+    'Nothing was changed. The shim covers this version without the patches; `dsh-tool-choice status` shows if it is loaded.',
+    targets.length > 0 && targets.every(({ state }) => state === 'patched')
+      ? 'The patches from an earlier `patch --try` are in place.'
+      : 'To test the patches here, and keep them if they work, run `dsh-tool-choice patch --try`.',
+  ]
+}
+
+export function unpatch({ targets }: Inspection, options: ChangeOptions): string[] {
+  return carryOut(targets, plan(targets, 'original'), 'original', options.dryRun)
+}

@@ -1,0 +1,38 @@
+/** `patch` and `unpatch`. */
+import type { Command } from 'commander'
+import { DIR_HELP, findDsh } from '../install/locate.ts'
+import { type ChangeOptions, patch, TryFailed, unpatch } from './change.ts'
+import { inspect } from './inspect.ts'
+import { withLock } from './lock.ts'
+import { readPatchSets } from './patch-sets.ts'
+
+async function run(change: typeof patch, dir: string | undefined, options: ChangeOptions): Promise<void> {
+  const dsh = findDsh(dir)
+  // Output waits until the end: a closed pipe must not cut a change short.
+  const work = (): string[] => change(inspect(dsh, readPatchSets()), options)
+  const heading = `dsh ${dsh.version} at ${dsh.dir}`
+  try {
+    console.log([heading, ...(options.dryRun ? work() : await withLock(dsh.dir, work))].join('\n'))
+  } catch (error) {
+    // An unverified dsh never fails the install of the project that uses it.
+    if (!(error instanceof TryFailed && process.env.npm_lifecycle_event === 'postinstall')) throw error
+    console.log(`${heading}\n${error.message}`)
+  }
+}
+
+export function registerPatchCommands(program: Command): void {
+  program
+    .command('patch')
+    .description("add toolChoice to a dsh install, so that a summary request keeps the provider's cache")
+    .argument('[dir]', DIR_HELP)
+    .option('--dry-run', 'say what would change, and change nothing')
+    .option('--try', 'on an unverified dsh version, apply the patches if they fit and pass a check on loopback')
+    .action((dir: string | undefined, options: ChangeOptions) => run(patch, dir, options))
+
+  program
+    .command('unpatch')
+    .description('restore the files that patch changed')
+    .argument('[dir]', DIR_HELP)
+    .option('--dry-run', 'say what would change, and change nothing')
+    .action((dir: string | undefined, options: ChangeOptions) => run(unpatch, dir, options))
+}

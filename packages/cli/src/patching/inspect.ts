@@ -1,0 +1,64 @@
+/** The patch state of a whole install. It changes nothing. */
+import { loadedPackages } from '../install/locate.ts'
+import type { Package } from '../install/packages.ts'
+import { type FileState, inspectFiles, same } from './files.ts'
+import { hasNativeToolChoice } from './native.ts'
+import type { PatchSet } from './patch-sets.ts'
+
+export const LLM = '@deepseek-ai/dsh-llm'
+
+/** `partial`: a run was cut short. `outdated`: it has another release of the patches. */
+export type PatchState = 'patched' | 'stock' | 'partial' | 'outdated' | 'edited'
+
+export interface Target extends Package {
+  state: PatchState
+  files: FileState[]
+}
+
+export interface Inspection {
+  dsh: Package
+  support: 'verified' | 'unverified' | 'native'
+  verifiedVersions: string[]
+  targets: Target[]
+  /** Packages that the patches change and this dsh lacks. */
+  missing: string[]
+}
+
+function stateOf(files: FileState[]): PatchState {
+  if (files.some(({ current, original }) => current && !original)) return 'edited'
+  if (files.every(({ current, original }) => !current || same(current, original))) return 'stock'
+  if (files.every(({ current, patched }) => same(current, patched))) return 'patched'
+  const isKnown = ({ current, original, patched }: FileState): boolean =>
+    same(current, original) || same(current, patched)
+  return files.every(isKnown) ? 'partial' : 'outdated'
+}
+
+function inspectAgainst(patches: PatchSet, loaded: Package[]): Pick<Inspection, 'targets' | 'missing'> {
+  const targets = loaded
+    .map((found) => ({ ...found, files: inspectFiles(found, patches) }))
+    .filter(({ files }) => files.length > 0)
+    .map((found) => ({ ...found, state: stateOf(found.files) }))
+    .sort((a, b) => a.name.localeCompare(b.name, 'en'))
+  const wanted = new Set(patches.edits.map(({ packageName }) => packageName))
+  return { targets, missing: [...wanted].filter((name) => !loaded.some((found) => found.name === name)) }
+}
+
+/** An unverified dsh is held against the newest patches that fit it, or else the newest. */
+export function inspect(dsh: Package, patchSets: PatchSet[]): Inspection {
+  const loaded = loadedPackages(dsh)
+  const own = patchSets.find(({ version }) => version === dsh.version)
+  const results = (own ? [own] : patchSets).map((patches) => inspectAgainst(patches, loaded))
+  const result = results.find(({ targets }) => filesOf(targets).every(({ patched }) => patched)) ?? results[0]
+  if (!result) throw new Error('this copy of the CLI has no patch files; reinstall it')
+
+  const { targets, missing } = result
+  const isVerified = own && missing.length === 0 && targets.every(({ version }) => version === own.version)
+  const isNative = (): boolean =>
+    targets.some(({ name, dir, files }) => name === LLM && hasNativeToolChoice(dir, files))
+  const support = isVerified ? 'verified' : isNative() ? 'native' : 'unverified'
+  return { dsh, support, verifiedVersions: patchSets.map(({ version }) => version), targets, missing }
+}
+
+export function filesOf(targets: Target[]): FileState[] {
+  return targets.flatMap(({ files }) => files)
+}

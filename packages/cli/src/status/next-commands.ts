@@ -1,0 +1,62 @@
+/** Commands that the user can paste into the shell from which they ran `status`. */
+import { existsSync } from 'node:fs'
+import { dirname, isAbsolute, join, resolve } from 'node:path'
+import { findOnPath, packageBehind } from '../install/executables.ts'
+import { ancestors, type Package, packageAt, packageContaining } from '../install/packages.ts'
+import { existingProfiles, type Profile } from './profiles.ts'
+
+export const SHIM = 'dsh-tool-choice'
+const CLI = 'dsh-tool-choice-cli'
+const SHIM_TARBALL = `${SHIM}.tgz`
+
+function commandLine(words: string[]): string {
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ')
+}
+
+/** A package script or `npx` adds folders to PATH that the user's shell does not have. */
+function findOnUsersPath(command: string): string | undefined {
+  const isAdded = (folder: string): boolean =>
+    process.env.npm_command !== undefined && /node_modules[/\\]\.bin$/.test(folder)
+  return findOnPath(command, (folder) => !isAdded(folder))
+}
+
+/** The shortest words that start this very copy of a package. */
+function launcher(command: string, owner: Package, script: string): string[] {
+  const starts = (file: string | undefined): boolean => !!file && packageBehind(file, owner.name)?.dir === owner.dir
+  if (starts(findOnUsersPath(command))) return [command]
+  const local = `./node_modules/.bin/${command}`
+  return starts(resolve(local)) ? [local] : ['node', join(owner.dir, script)]
+}
+
+export function cliCommand(subcommand: string, dir: string | undefined): string {
+  const cli = packageContaining(import.meta.dirname)
+  const start = cli ? launcher(SHIM, cli, 'dist/bin.js') : [SHIM]
+  return commandLine([...start, subcommand, ...(dir === undefined ? [] : [resolve(dir)])])
+}
+
+export function pluginCommand(dsh: Package, profile: Profile, ...args: string[]): string {
+  const withPnpm = findOnUsersPath('pnpm') ? [] : ['npx', '-y', '-p', 'pnpm', '--']
+  return commandLine([...withPnpm, ...launcher('dsh', dsh, 'lib/bin.js'), 'plugin', '--profile', profile.name, ...args])
+}
+
+/** Where the shim may be, given where the project in `dir` got the shim or the CLI. */
+function sourcesKnownTo(dir: string): string[] {
+  const manifest = packageAt(dir)?.manifest
+  const specs = { ...manifest?.dependencies, ...manifest?.devDependencies }
+  return [specs[SHIM], specs[CLI]].flatMap((spec = '') => {
+    if (spec.includes('path:/packages/')) return spec.replace('path:/packages/cli', 'path:/packages/shim')
+    if (!spec.startsWith('file:')) return []
+    const file = resolve(dir, spec.slice('file:'.length))
+    return join(dirname(file), SHIM_TARBALL)
+  })
+}
+
+/** The shim is not on npm, so look for it near whatever the user has installed. A placeholder if it is nowhere. */
+export function shimSource(home: string): string {
+  const nearby = [process.cwd(), import.meta.dirname].flatMap(ancestors)
+  const candidates = [
+    ...[...nearby, ...existingProfiles(home).map(({ dir }) => dir)].flatMap(sourcesKnownTo),
+    ...nearby.flatMap((dir) => [join(dir, SHIM_TARBALL), join(dir, 'tarballs', SHIM_TARBALL)]),
+  ]
+  return candidates.find((source) => !isAbsolute(source) || existsSync(source)) ?? `/path/to/tarballs/${SHIM_TARBALL}`
+}
