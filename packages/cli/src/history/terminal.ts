@@ -1,0 +1,69 @@
+/** Output, warnings and a progress line, kept out of each other's way. */
+import { once } from 'node:events'
+import type { Writable } from 'node:stream'
+import { escapeControls } from 'dsh-tool-choice'
+import type { SessionLog } from './log/find.ts'
+import type { ReadObserver } from './log/records.ts'
+
+type Stream = Writable & { isTTY?: boolean }
+
+const REDRAW_MS = 100
+const ERASE_LINE = '\r\x1b[K'
+
+export class Terminal {
+  readonly warnings: { file: string; message: string }[] = []
+  readonly #stdout: Stream
+  readonly #stderr: Stream
+  #drawnAt = -Infinity
+  #showsProgress = false
+
+  constructor(stdout: Stream, stderr: Stream) {
+    this.#stdout = stdout
+    this.#stderr = stderr
+  }
+
+  /** `output` must be escaped already. Waits for a slow reader, so that it never piles up in memory. */
+  async print(output: AsyncIterable<string>): Promise<void> {
+    try {
+      for await (const text of output) {
+        if (this.#stdout.isTTY) this.#clearProgress()
+        if (!this.#stdout.write(text)) await once(this.#stdout, 'drain')
+      }
+    } finally {
+      this.#clearProgress()
+    }
+  }
+
+  note(message: string): void {
+    this.#clearProgress()
+    this.#stderr.write(`${escapeControls(message)}\n`)
+  }
+
+  readonly warn = (file: string, message: string): void => {
+    this.warnings.push({ file, message })
+    this.note(`warning: ${file}: ${message}`)
+  }
+
+  /** Reports the problems and the progress of reading `logs` in order. */
+  observe(activity: string, logs: readonly SessionLog[]): Required<ReadObserver> {
+    const bytesBefore = new Map<string, number>()
+    let total = 0
+    for (const { file, size } of logs) {
+      bytesBefore.set(file, total)
+      total += size
+    }
+    const advance = (file: string, position: number): void => {
+      if (!this.#stderr.isTTY || performance.now() - this.#drawnAt < REDRAW_MS) return
+      const percent = Math.min(100, Math.floor((((bytesBefore.get(file) ?? 0) + position) / (total || 1)) * 100))
+      this.#stderr.write(`${ERASE_LINE}${activity}: ${percent}% of ${(total / 1e6).toFixed(1)} MB`)
+      this.#drawnAt = performance.now()
+      this.#showsProgress = true
+    }
+    return { warn: this.warn, advance }
+  }
+
+  #clearProgress(): void {
+    if (this.#showsProgress) this.#stderr.write(ERASE_LINE)
+    this.#showsProgress = false
+  }
+}

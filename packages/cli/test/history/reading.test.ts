@@ -1,0 +1,232 @@
+import { createHash } from 'node:crypto'
+import { appendFileSync, symlinkSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { gzipSync } from 'node:zlib'
+import * as fc from 'fast-check'
+import { afterEach, describe, expect, it, vi } from 'vitest'
+import { LineSplitter, MAX_RECORD_MIB } from '../../src/history/log/lines.ts'
+import { readRecords } from '../../src/history/log/records.ts'
+import { audit, cli, frame, Log, recover, save, scratchFolder } from './support.ts'
+
+const twoCompactions = (header = {}) => new Log(header).user('früh 早').compact('one').user('later').compact('two')
+const noise = (bytes) => createHash('shake256', { outputLength: bytes }).digest('base64')
+
+afterEach(() => vi.unstubAllEnvs())
+
+describe('encodings', () => {
+  const log = twoCompactions()
+  it.each([
+    ['plain', log.plain()],
+    ['a zstd frame for each record', Buffer.concat(log.frames())],
+    ['one zstd frame', frame(log.plain())],
+    [
+      'frames that cut records in two',
+      Buffer.concat(
+        log
+          .plain()
+          .match(/[^]{1,77}/g)
+          .map(frame),
+      ),
+    ],
+    ['CRLF, blank lines and a byte order mark', `\uFEFF${log.plain().replaceAll('\n', '\r\n\r\n')}`],
+    ['no last line end', log.plain().trimEnd()],
+    ['UTF-16', Buffer.from(`\uFEFF${log.plain()}`, 'utf16le')],
+  ])('reads %s, whatever the name', async (_, content) => {
+    const file = save(content, 'copy.txt')
+    expect(await audit(file)).toMatchObject({ ids: ['one', 'two'], warnings: [] })
+    expect(await recover('two', file)).toContain('früh 早')
+  })
+
+  it.each([
+    ['compresses badly', noise(600_000)],
+    ['expands greatly', 'x'.repeat(3_000_000)],
+  ])('reads a frame that %s, and the frames after it', async (_, output) => {
+    const file = save(Buffer.concat(new Log().result(output).compact('one').frames()))
+    expect((await recover('one', file)).includes(output)).toBe(true)
+  })
+
+  it('splits lines alike however the bytes are chunked', () => {
+    const lines = fc.array(fc.string({ unit: 'grapheme' }).filter((line) => !line.includes('\n')))
+    const property = fc.property(lines, fc.integer({ min: 1, max: 40 }), (expected, size) => {
+      const bytes = Buffer.from(expected.map((line) => `${line}\n`).join(''))
+      const splitter = new LineSplitter()
+      const actual = []
+      for (let at = 0; at < bytes.length; at += size) actual.push(...splitter.push(bytes.subarray(at, at + size)))
+      expect(actual).toEqual(expected)
+    })
+    fc.assert(property, { seed: 1 })
+  })
+})
+
+describe('damage', () => {
+  it.each(['frames', 'lines'])('warns once and keeps the rest, wherever the last of its %s is torn', async (form) => {
+    const pieces = twoCompactions()
+      [form]()
+      .map((piece) => Buffer.from(piece))
+    const whole = Buffer.concat(pieces)
+    const folder = scratchFolder()
+    for (let missing = 2; missing < pieces.at(-1).length; missing++) {
+      const file = save(whole.subarray(0, -missing), 'session.jsonl', folder)
+      const { ids, warnings, stderr } = await audit(file)
+      expect(ids).toEqual(['one', 'two'])
+      expect(warnings).toEqual([{ file, message: expect.stringContaining('the end is torn') }])
+      expect(stderr).toContain(`warning: ${file}: `)
+    }
+  })
+
+  it('reads the whole records at the start of a torn frame', async () => {
+    const bytes = frame(twoCompactions().result(noise(400_000)).plain())
+    const { ids, stderr } = await audit(save(bytes.subarray(0, -100_000)))
+    expect(ids).toEqual(['one', 'two'])
+    expect(stderr).toContain('the end is torn')
+  })
+
+  it('goes on after a frame, whichever of its bytes is damaged', async () => {
+    const folder = scratchFolder()
+    const frames = twoCompactions().frames()
+    for (let index = 0; index < frames[1].length; index++) {
+      const damaged = frames[1].map((byte, at) => (at === index ? byte ^ 0xff : byte))
+      const file = save(Buffer.concat(frames.with(1, damaged)), 'session.jsonl.zstd', folder)
+      const { ids, stderr } = await audit(file)
+      expect(ids).toEqual(['one', 'two'])
+      expect(stderr).toContain(`${file}: skipped damaged zstd data (byte ${frames[0].length})`)
+    }
+  })
+
+  it('goes on after a large frame that is damaged', async () => {
+    const frames = new Log().result(noise(900_000)).compact('one').frames()
+    frames[1].fill(7, 200_000, 200_100)
+    const { ids, stderr } = await audit(save(Buffer.concat(frames)))
+    expect(ids).toEqual(['one'])
+    expect(stderr).toContain('skipped damaged zstd data')
+  })
+
+  it('reads a log whose header is lost', async () => {
+    const frames = twoCompactions().frames()
+    frames[0].fill(0)
+    const { ids, stderr } = await audit(save(Buffer.concat(frames), 'session.jsonl.zstd'))
+    expect(ids).toEqual(['one', 'two'])
+    expect(stderr).toContain('does not start with a dsh session header')
+  })
+
+  it('gives one warning for many bad lines', async () => {
+    const lines = twoCompactions().lines().toSpliced(2, 0, '{"type":\n', 'null\n', '[1]\n')
+    const { ids, warnings } = await audit(save(lines.join('')))
+    expect(ids).toEqual(['one', 'two'])
+    expect(warnings.map(({ message }) => message)).toEqual([
+      'skipped a line that is not a log record (line 3 and 2 more)',
+    ])
+  })
+
+  it('accepts a record at the size limit and refuses one a byte over it', async () => {
+    const room = MAX_RECORD_MIB * 2 ** 20 - (new Log().user('').lines()[1].length - 1)
+    const logOf = (length) => save(frame(new Log().user('x'.repeat(length)).compact('one').plain()))
+    expect(await audit(logOf(room))).toMatchObject({ ids: ['one'], warnings: [] })
+    expect(await audit(logOf(room + 1))).toMatchObject({
+      ids: ['one'],
+      warnings: [{ message: 'refused a record over the limit of 8 MiB (line 2)' }],
+    })
+  })
+
+  it('warns of an unknown format version, and reads what it can', async () => {
+    const file = save(twoCompactions({ version: 99 }))
+    const { ids, stderr } = await audit(file, save(new Log().user('hi').compact('three')))
+    expect(ids).toEqual(['one', 'two', 'three'])
+    expect(stderr).toContain(`${file}: unknown format version 99`)
+  })
+
+  it('warns of a log that grows while it is read, and stops where it ended', async () => {
+    const log = twoCompactions()
+    const file = save(log)
+    const warn = vi.fn()
+    let count = 0
+    for await (const _ of readRecords(file, { warn })) appendFileSync(file, `{"type":"more","seq":${100 + count++}}\n`)
+    expect(count).toBe(log.lines().length)
+    expect(warn.mock.calls).toEqual([[file, expect.stringContaining('is being written')]])
+  })
+
+  it('warns of a log that ends inside a turn', async () => {
+    const { stderr } = await audit(save(twoCompactions().add('turn/start', { turn: 2 })))
+    expect(stderr).toContain('dsh is still writing it')
+  })
+
+  it('survives any value in any field', async () => {
+    const folder = scratchFolder()
+    const log = new Log()
+      .user('a')
+      .result('b')
+      .prune(1, 'c')
+      .compact('one')
+      .fail('x', 'e')
+      .compact('two', { usage: {} })
+    const slotsIn = (value) =>
+      Object.keys(value).flatMap((key) => [
+        [value, key],
+        ...(typeof value[key] === 'object' ? slotsIn(value[key]) : []),
+      ])
+    const values = fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.constantFrom(1e300, -1, null, { toString: 1 }))
+    const property = fc.asyncProperty(fc.nat(), values, async (index, value) => {
+      const records = structuredClone([log.header, ...log.events])
+      const slots = slotsIn(records)
+      const [holder, key] = slots[index % slots.length]
+      holder[key] = value
+      const lines = [log.header, ...records].map((record) => `${JSON.stringify(record)}\n`)
+      const file = save(lines.join(''), 'session.jsonl', folder)
+      expect((await cli(['audit', file])).stdout).toContain('compactions in 1 log')
+      expect(await recover('two', file)).toContain('# Recovered history')
+    })
+    await fc.assert(property, { seed: 2, numRuns: 200 })
+  })
+})
+
+describe('finding logs', () => {
+  it('reads $DSH_HOME by default, the oldest session first', async () => {
+    const home = scratchFolder()
+    save(new Log({ createdAt: 2 }).user('a').compact('new'), 'sessions/--a--/s/session.jsonl', home)
+    save(frame(new Log().user('a').compact('old').plain()), 'sessions/--b--/s/session.jsonl.zstd', home)
+    vi.stubEnv('DSH_HOME', home)
+    expect((await audit()).ids).toEqual(['old', 'new'])
+  })
+
+  it('says where it looked when there are no sessions yet', async () => {
+    const home = scratchFolder()
+    vi.stubEnv('DSH_HOME', home)
+    expect(await audit()).toMatchObject({ ids: [], stderr: expect.stringContaining(join(home, 'sessions')) })
+  })
+
+  it("reads only a session's newest generation", async () => {
+    const folder = scratchFolder()
+    save(new Log().user('a').compact('one'), 'session.jsonl', folder)
+    save(twoCompactions({ version: 3 }), 'session.v3.jsonl', folder)
+    expect((await audit(folder)).ids).toEqual(['one', 'two'])
+  })
+
+  it('reads a log once, however it is reached', async () => {
+    const file = save(twoCompactions())
+    symlinkSync(dirname(file), join(dirname(file), 'loop'))
+    symlinkSync('knot', join(dirname(file), 'knot'))
+    expect((await audit(dirname(file), file)).ids).toEqual(['one', 'two'])
+  })
+
+  it('skips a file that is no log, and refuses when there is nothing else', async () => {
+    for (const content of ['', 'Dear diary\n'.repeat(200), '{"type":"note"}\n', gzipSync(twoCompactions().plain())]) {
+      const file = save(content)
+      const { ids, stderr } = await audit(file, save(twoCompactions()))
+      expect(ids).toEqual(['one', 'two'])
+      expect(stderr).toContain(`${file}: skipped, as it holds no dsh session`)
+      await expect(audit(file)).rejects.toThrow('Found no dsh session log')
+    }
+  })
+
+  it('refuses a path that does not exist', async () => {
+    await expect(audit(join(scratchFolder(), 'typo'))).rejects.toThrow(/typo does not exist/)
+  })
+})
+
+it('shows progress on a terminal only, and erases it', async () => {
+  const file = save(twoCompactions())
+  const { stderr } = await cli(['audit', file], { isTTY: true })
+  expect(stderr).toContain('Reading logs: 0% of')
+  expect(stderr.endsWith('\r\x1b[K')).toBe(true)
+  expect((await cli(['audit', file])).stderr).toBe('')
+})
