@@ -7,6 +7,7 @@ import type { ReadObserver } from './log/records.ts'
 
 type Stream = Writable & { isTTY?: boolean }
 
+const BATCH_LENGTH = 32 * 1024
 const REDRAW_MS = 100
 const ERASE_LINE = '\r\x1b[K'
 
@@ -24,14 +25,25 @@ export class Terminal {
 
   /** `output` must be escaped already. Waits for a slow reader, so that it never piles up in memory. */
   async print(output: AsyncIterable<string>): Promise<void> {
+    let batch = ''
     try {
       for await (const text of output) {
-        if (this.#stdout.isTTY) this.#clearProgress()
-        if (!this.#stdout.write(text)) await once(this.#stdout, 'drain')
+        batch += text
+        if (this.#stdout.isTTY ? !text.includes('\n') : batch.length < BATCH_LENGTH) continue
+        // Progress is drawn between writes, and would erase half a line.
+        const end = this.#stdout.isTTY ? batch.lastIndexOf('\n') + 1 : batch.length
+        await this.#write(batch.slice(0, end))
+        batch = batch.slice(end)
       }
+      await this.#write(batch)
     } finally {
       this.#clearProgress()
     }
+  }
+
+  async #write(text: string): Promise<void> {
+    if (this.#stdout.isTTY) this.#clearProgress()
+    if (!this.#stdout.write(text)) await once(this.#stdout, 'drain')
   }
 
   note(message: string): void {

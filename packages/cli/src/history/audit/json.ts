@@ -1,13 +1,11 @@
 /** The audit as one JSON document, written as the logs are read. */
+import { escapeControls } from 'dsh-tool-choice'
 import type { Compaction } from './compactions.ts'
 import { Totals } from './totals.ts'
 
-/** `JSON.stringify` leaves these as they are, and a terminal obeys them. */
-const UNESCAPED_CONTROLS = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu
-
+/** `JSON.stringify` leaves some control characters as they are. Their escapes are JSON's, so no value changes. */
 function toJson(value: unknown): string {
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return JSON.stringify(value).replace(UNESCAPED_CONTROLS, escape)
+  return escapeControls(JSON.stringify(value))
 }
 
 /** `warnings` is read last, when it is complete. */

@@ -3,6 +3,7 @@ import { open } from 'node:fs/promises'
 import { codeOf, messageOf } from '../../errors.ts'
 import { asFields, asNumber, type Fields, isFields } from './fields.ts'
 import { FileWindow } from './file-window.ts'
+import { countGarbage } from './garbage.ts'
 import { type Line, LineSplitter, MAX_RECORD_MIB, OVERSIZED } from './lines.ts'
 import { decodeFrames, type LostBytes, ZSTD_MAGIC } from './zstd.ts'
 
@@ -96,6 +97,7 @@ async function* parseRecords(bytes: AsyncIterable<Buffer | LostBytes>, problems:
       yield GAP
       continue
     }
+    countGarbage(chunk.length)
     for (const line of splitter.push(chunk)) {
       const record = toRecord(line, PROBLEMS.unparsable)
       if (record) yield record

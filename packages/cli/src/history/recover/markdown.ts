@@ -6,19 +6,31 @@ import { GAP, type LogRecord } from '../log/records.ts'
 import type { HistoryEntry } from './history.ts'
 import type { Checkpoint } from './locate.ts'
 
+/** A paragraph, or a code block. Its text is not escaped yet. */
+interface Part {
+  text: string
+  fence?: string
+}
+
+const PIECE_LENGTH = 32 * 1024
+
 const inline = (value: unknown): string => escapeControls(asText(value) ?? 'unknown')
 
-/** Keeps line ends and tabs, and escapes every other control character. */
-function paragraphs(text: string): string {
-  return text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, (run) => escapeControls(run))
+/** Escapes every control character but line ends and tabs, a piece at a time so that a large text is not copied whole. */
+function* printable(text: string): Generator<string> {
+  for (let start = 0, end; start < text.length; start = end) {
+    end = start + PIECE_LENGTH
+    if (/^(?:\r\n|[\u{10000}-\u{10ffff}])/u.test(text.slice(end - 1, end + 1))) end++
+    const piece = text.slice(start, end).replaceAll('\r\n', '\n')
+    yield piece.replace(/[^\n\t -~]+/g, (run) => escapeControls(run))
+  }
 }
 
 /** The fence is longer than any run of backticks inside, so the text cannot close it. */
-function fenced(text: string): string {
+function fenced(text: string): Part {
   let length = 3
   for (const [run] of text.matchAll(/`{3,}/g)) length = Math.max(length, run.length + 1)
-  const fence = '`'.repeat(length)
-  return `${fence}\n${paragraphs(text)}\n${fence}`
+  return { text, fence: '`'.repeat(length) }
 }
 
 /** The text of a block, or a note of what stood there. */
@@ -29,23 +41,23 @@ function textOf(block: Fields): string {
   return `[image: ${asText(name) ?? asText(attachmentId) ?? 'unnamed'}]`
 }
 
-function toolCall({ name, arguments: input }: Fields, id?: unknown): string[] {
+function toolCall({ name, arguments: input }: Fields, id?: unknown): Part[] {
   const label = id === undefined ? '' : ` (${inline(id)})`
-  return [`Called \`${inline(name)}\`${label}:`, fenced(asText(input) ?? JSON.stringify(input ?? {}))]
+  return [{ text: `Called \`${inline(name)}\`${label}:` }, fenced(asText(input) ?? JSON.stringify(input ?? {}))]
 }
 
-function toolOutput({ content, isError }: Fields): string[] {
+function toolOutput({ content, isError }: Fields): Part[] {
   const text = asList(content).map((block) => textOf(asFields(block)))
-  return [...(isError === true ? ['The call failed:'] : []), fenced(text.join('\n'))]
+  return [...(isError === true ? [{ text: 'The call failed:' }] : []), fenced(text.join('\n'))]
 }
 
-function blockParts(block: Fields, brief: boolean): string[] {
+function blockParts(block: Fields, brief: boolean): Part[] {
   if (block.type === 'tool-call') return toolCall(block, block.id)
-  if (block.type === 'reasoning') return brief ? [] : ['Reasoning:', fenced(textOf(block))]
-  return [paragraphs(textOf(block))]
+  if (block.type === 'reasoning') return brief ? [] : [{ text: 'Reasoning:' }, fenced(textOf(block))]
+  return [{ text: textOf(block) }]
 }
 
-function messageParts({ content }: Fields, brief: boolean): string[] {
+function messageParts({ content }: Fields, brief: boolean): Part[] {
   return asList(content).flatMap((block) => blockParts(asFields(block), brief))
 }
 
@@ -55,10 +67,10 @@ function userTitle(record: LogRecord): string {
   return kind === 'user' ? 'User' : `Context from ${inline(plugin ?? kind)}`
 }
 
-function section(record: LogRecord, brief: boolean): { title: string; parts: string[] } {
+function section(record: LogRecord, brief: boolean): { title: string; parts: Part[] } {
   const { type, data } = record
   const message = asFields(data.message)
-  if (record === GAP) return { title: 'Gap', parts: ['Part of the log could not be read here.'] }
+  if (record === GAP) return { title: 'Gap', parts: [{ text: 'Part of the log could not be read here.' }] }
   if (type === 'user/message') return { title: userTitle(record), parts: messageParts(data, brief) }
   if (type === 'assistant/message') return { title: 'Assistant', parts: messageParts(message, brief) }
   if (type === 'tool/code-dispatch') {
@@ -89,6 +101,11 @@ ${brief ? ' Tool results and reasoning are left out.' : ''}
   for await (const { record, isReplacement } of history) {
     const { title, parts } = section(record, brief)
     if (parts.length === 0) continue
-    yield `\n## ${title}${isReplacement ? ', in place of earlier messages' : ''}\n\n${parts.join('\n\n')}\n`
+    yield `\n## ${title}${isReplacement ? ', in place of earlier messages' : ''}\n`
+    for (const { text, fence } of parts) {
+      yield fence ? `\n${fence}\n` : '\n'
+      yield* printable(text)
+      yield fence ? `\n${fence}\n` : '\n'
+    }
   }
 }
