@@ -1,12 +1,12 @@
 /** Whether one profile is protected: it loads the shim, it starts, and nothing in it gets in the way. */
 import { join } from 'node:path'
 import { UserError } from '../errors.ts'
-import { type Package, packageAt } from '../install/packages.ts'
+import { type Package, packageAt, packageContaining } from '../install/packages.ts'
 import type { Inspection } from '../patching/inspect.ts'
 import { checkShim, type ShimCheck } from './check-shim.ts'
 import type { Finding, ProfileStatus } from './findings.ts'
 import { pluginCommand } from './next-commands.ts'
-import { bundlesOf, MissingBundle, presetsOf, type Profile, rowsOfProfile } from './profiles.ts'
+import { MissingBundle, presetsOf, type Profile, rowsOfProfile } from './profiles.ts'
 import { duplicateRows, EXPRESSION, pluginRows, type Row } from './rows.ts'
 
 export interface ProfileCheck {
@@ -23,7 +23,7 @@ function olderGates(dsh: Package, profile: Profile, rows: Row[]): Finding[] {
   return rows
     .filter((row) => isOn(row) && GATE_ROW.test(`${row.id} ${row.name}`))
     .map(({ file }) => {
-      const isBundle = bundlesOf(profile).includes(GATE) && file.includes(GATE)
+      const isBundle = packageContaining(file)?.name === GATE
       const cost = `${GATE} removes the tools from every summary request, which loses the provider's cache.`
       return {
         level: 'warning',

@@ -3,7 +3,7 @@ import { parseConfig } from '../../../shim/src/config.ts'
 import { messageOf } from '../errors.ts'
 import type { Package } from '../install/packages.ts'
 import type { Finding, ProfileStatus } from './findings.ts'
-import { pluginCommand, SHIM, shimSource } from './next-commands.ts'
+import { addShimCommand, SHIM } from './next-commands.ts'
 import { packageOfRow, type PresetRows, type Profile } from './profiles.ts'
 import { EXPRESSION, type Row } from './rows.ts'
 
@@ -49,7 +49,7 @@ export function checkShim(dsh: Package, profile: Profile, rows: Row[], presets: 
     return problem('unknown', `An expression in ${off.disabledIn} may disable the shim. Remove that \`disabled\` key.`)
   }
   const enable = off && `Remove \`disabled\` from its row, or its group, in ${off.disabledIn}.`
-  const install = off ? undefined : pluginCommand(dsh, profile, 'add', shimSource(profile.home))
+  const install = off ? undefined : addShimCommand(dsh, profile)
   const names = presets
     .filter(({ dir, rows }) => rows.some((row) => !row.disabled && isInstalled(row, dir)))
     .map(({ name }) => name)

@@ -52,11 +52,18 @@ function sourcesKnownTo(dir: string): string[] {
 }
 
 /** The shim is not on npm, so look for it near whatever the user has installed. A placeholder if it is nowhere. */
-export function shimSource(home: string): string {
+function shimSource(home: string): string {
   const nearby = [process.cwd(), import.meta.dirname].flatMap(ancestors)
   const candidates = [
     ...[...nearby, ...existingProfiles(home).map(({ dir }) => dir)].flatMap(sourcesKnownTo),
     ...nearby.flatMap((dir) => [join(dir, SHIM_TARBALL), join(dir, 'tarballs', SHIM_TARBALL)]),
   ]
   return candidates.find((source) => !isAbsolute(source) || existsSync(source)) ?? `/path/to/tarballs/${SHIM_TARBALL}`
+}
+
+export function addShimCommand(dsh: Package, profile: Profile): string {
+  const source = shimSource(profile.home)
+  // From a git URL the shim has to be built, which pnpm does only when allowed.
+  const permission = isAbsolute(source) ? [] : [`--allow-build=${SHIM}@${source.split('#')[0]}`]
+  return pluginCommand(dsh, profile, 'add', ...permission, source)
 }

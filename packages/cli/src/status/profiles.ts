@@ -31,7 +31,7 @@ export function existingProfiles(home: string): Profile[] {
   return profiles.filter(({ dir }) => existsSync(join(dir, 'package.json')))
 }
 
-export function bundlesOf({ dir }: Profile): string[] {
+function bundlesOf({ dir }: Profile): string[] {
   return packageAt(dir)?.manifest.dsh?.profile?.bundles ?? []
 }
 

@@ -1,0 +1,61 @@
+import { globSync, readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { publint } from 'publint'
+import { afterAll, describe, expect, test } from 'vitest'
+import { fingerprint } from '../../../cli/src/patching/originals.ts'
+import published from '../../../cli/src/patching/published.json' with { type: 'json' }
+import { Machine } from '../../src/install/machine.ts'
+import { REPO_ROOT } from '../../src/paths.ts'
+import { runOrThrow } from '../../src/process.ts'
+import { PACKAGES, stockModules } from './support.ts'
+
+const machine = await Machine.withTarballs()
+afterAll(() => machine[Symbol.dispose]())
+const tarball = (name: string) => join(machine.tarballs, `${name}.tgz`)
+const listing = async (name: string) =>
+  (await runOrThrow('tar', ['-tzf', tarball(name)])).replaceAll('package/', '').trim().split('\n')
+
+describe.each([
+  ['dsh-tool-choice', /^(?:dist\/index\.(?:js|d\.ts)|cordis\.patch\.yml|examples\/.+)$/],
+  ['dsh-tool-choice-cli', /^dist\/(?:[\w-]+\.js|patches\/.+\.patch|THIRD_PARTY_NOTICES\.md)$/],
+])('the tarball of %s', (name, needed) => {
+  test('holds a README, a licence and only what is needed', async () => {
+    const rest = (await listing(name)).filter((file) => !needed.test(file))
+    expect(rest.sort()).toEqual(['LICENSE', 'README.md', 'package.json'])
+  })
+
+  test('passes publint', async () => {
+    const pack = { tarball: new Uint8Array(readFileSync(tarball(name))).buffer }
+    expect((await publint({ pack, strict: true })).messages).toEqual([])
+  })
+})
+
+test("the shim's type declarations pass attw", async () => {
+  const attw = join(REPO_ROOT, 'packages/testbed/node_modules/.bin/attw')
+  const flags = ['--profile', 'esm-only', '--no-definitely-typed', '--entrypoints', '.']
+  expect(await runOrThrow(attw, [tarball('dsh-tool-choice'), ...flags])).toMatch(/node16 \(from ESM\).*🟢/)
+})
+
+test("the CLI carries every patch file as it is, with dsh's licence", async () => {
+  await machine.shell('tar -xzf "$TARBALLS/dsh-tool-choice-cli.tgz"')
+  const dist = join(machine.root, 'package/dist')
+  const contents = (dir: string) => readdirSync(dir).map((name) => [name, readFileSync(join(dir, name), 'utf8')])
+  expect(contents(join(dist, 'patches'))).toEqual(contents(join(REPO_ROOT, 'patches')))
+  const licence = readFileSync(join(await stockModules(), PACKAGES[0], 'LICENSE'), 'utf8')
+  expect(readFileSync(join(dist, 'THIRD_PARTY_NOTICES.md'), 'utf8')).toContain(licence)
+})
+
+test('the fingerprints are those of the published packages', async () => {
+  const expected = { ...published }
+  for (const name of PACKAGES) {
+    const dir = join(await stockModules(), name)
+    const { version } = JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'))
+    const files = globSync('lib/**/*.{js,ts}', { cwd: dir }).sort()
+    expected[`${name}@${version}`] = Object.fromEntries(
+      files.map((file) => [file, fingerprint(readFileSync(join(dir, file)))]),
+    )
+  }
+  await expect(`${JSON.stringify(expected, undefined, 2)}\n`).toMatchFileSnapshot(
+    '../../../cli/src/patching/published.json',
+  )
+})
