@@ -35,13 +35,13 @@ function diffFor(patch: PatchFile, siblings: PatchFile[], scratch: string): stri
 const all = patchFiles()
 const named = process.argv.slice(2).map((path) => resolve(path))
 const unknown = named.find((path) => !all.some((patch) => patch.path === path))
-if (unknown) throw new Error(`${unknown} is not a file in patches/. Create it with its header first.`)
+if (unknown) throw new Error(`${unknown} is not a patch file for the installed dsh. Create it with its header first.`)
 
 for (const patch of all) {
   if (named.length > 0 ? !named.includes(patch.path) : patch.sequence > 0) continue
   const scratch = mkdtempSync(join(tmpdir(), 'regenerate-patches-'))
   try {
-    const siblings = all.filter((other) => other.packageName === patch.packageName && other.version === patch.version)
+    const siblings = all.filter((other) => other.packageName === patch.packageName)
     const [header] = readFileSync(patch.path, 'utf8').split(/^diff --git /m)
     writeFileSync(patch.path, header + diffFor(patch, siblings, scratch))
     console.log(`wrote ${relative(ROOT, patch.path)}`)
