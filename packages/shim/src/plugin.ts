@@ -4,7 +4,7 @@ import { type Config, parseConfig } from './config.ts'
 import { isIntercepted } from './interception.ts'
 import type { SessionEvent } from './sessions.ts'
 import { Shim } from './shim.ts'
-import type { Chunk, Llm, Request } from './types.ts'
+import type { Chunk, Failure, Llm, Request } from './types.ts'
 
 export const name = 'tool-choice'
 export const inject: string[] = ['llm']
@@ -18,12 +18,22 @@ interface Claim {
   handle(): AsyncIterable<Chunk>
 }
 
+interface RequestError {
+  agent?: { session?: { id: string } }
+  failure?: Failure
+}
+
 /** The part of the context that is used here, in types that hold for every dsh release. */
 interface Host {
   llm: Llm
   emit(event: typeof CLAIM_EVENT, request: Request, claims: Claim[]): void
   on(event: typeof CLAIM_EVENT, listener: (request: Request, claims: Claim[]) => void, options: object): void
   on(event: 'session/event', listener: (session: { id: string }, event: SessionEvent) => void): void
+  on(
+    event: 'agent/request-error',
+    listener: (error: RequestError, next: () => unknown) => unknown,
+    options: object,
+  ): void
   on(
     event: 'llm/stream',
     listener: (request: Request, next: () => AsyncIterable<Chunk>) => AsyncIterable<Chunk>,
@@ -50,6 +60,15 @@ export function apply(ctx: Context, config?: Config): void {
 
   // Not global: in a preset, dsh delivers the events of that preset's sessions only.
   host.on('session/event', (session, event) => shim.sessions.observe(session.id, event))
+  // dsh's overflow recovery listens here too, and compacts before it calls the next listener.
+  host.on(
+    'agent/request-error',
+    ({ agent, failure }, next) => {
+      if (agent?.session && failure) shim.sessions.observeFailure(agent.session.id, failure)
+      return next()
+    },
+    { prepend: true },
+  )
 
   const claim = (request: Request, claims: Claim[]): void => {
     const isCompaction = request.purpose === 'compaction'

@@ -68,6 +68,12 @@ export function causesInError(message: string): Cause[] {
   return Array.from(labels, ([, cause, paused]) => (cause ?? paused) as Cause)
 }
 
+function describeUsage(usage: Usage): string | undefined {
+  const [cached, uncached] = [cachedTokens(usage), uncachedTokens(usage)]
+  if (usage.cacheReadTokens !== undefined) return `${cached} cached and ${uncached} uncached tokens`
+  return uncached > 0 ? `${uncached} uncached tokens, none reported as cached` : undefined
+}
+
 export interface Success {
   route: string
   reroutedFrom: string | undefined
@@ -84,9 +90,7 @@ export function successLine({ attempts, last }: CampaignResult, success: Success
   const parts = [
     `summary from ${route}${reroutedFrom ? `, rerouted from ${reroutedFrom}` : ''} (${describePlan(last.plan)})`,
     failed.length === 0 ? why : `${why}; recovered from ${failed.join(', ')}`,
-    usage &&
-      cachedTokens(usage) + uncachedTokens(usage) > 0 &&
-      `${cachedTokens(usage)} cached and ${uncachedTokens(usage)} uncached tokens`,
+    usage && describeUsage(usage),
     lesson && `${lesson.why}, so later compactions go ${lesson.form === 'gate' ? 'gated' : 'cache-first'}`,
     banIgnored && 'banToken was not sent: it needs the patched pi-ai adapter',
   ]

@@ -2,7 +2,7 @@
 import { BoundedMap } from './bounded-map.ts'
 import type { FailureStreak } from './recovery/backoff.ts'
 import { routeName } from './routes.ts'
-import type { Chunk, Route, Usage } from './types.ts'
+import type { Failure, Route, Usage } from './types.ts'
 import { cachedTokens, uncachedTokens } from './usage.ts'
 
 /** The shortest time for which hosted providers keep a prefix. */
@@ -10,7 +10,7 @@ const CACHE_LIFETIME_MS = 5 * 60_000
 
 export interface SessionEvent {
   type: string
-  data?: { turn?: number | null; usage?: Usage; message?: { source?: Route }; chunk?: Chunk }
+  data?: { turn?: number | null; usage?: Usage; message?: { source?: Route } }
 }
 
 export interface SessionState {
@@ -27,13 +27,14 @@ export interface SessionState {
 
 function changeFrom({ type, data }: SessionEvent): SessionState | undefined {
   switch (type) {
-    case 'assistant/chunk':
-      if (data?.chunk?.type !== 'finish') return undefined
-      return { overflowed: data.chunk.reason.failure?.code === 'CONTEXT_WINDOW_EXCEEDED' }
     case 'assistant/message': {
       const { usage, message } = data ?? {}
       const hit = usage !== undefined && cachedTokens(usage) > uncachedTokens(usage)
-      return { prefixSentAt: Date.now(), ...(hit && message?.source && { cachingRoute: routeName(message.source) }) }
+      return {
+        overflowed: false,
+        prefixSentAt: Date.now(),
+        ...(hit && message?.source && { cachingRoute: routeName(message.source) }),
+      }
     }
     case 'compaction/prune':
     case 'compaction/summary':
@@ -42,7 +43,7 @@ function changeFrom({ type, data }: SessionEvent): SessionState | undefined {
       return { manual: data?.turn === null }
     case 'compaction/end':
     case 'turn/start':
-      return { manual: false }
+      return { manual: false, overflowed: false }
     default:
       return undefined
   }
@@ -58,6 +59,10 @@ export class Sessions {
   observe(sessionId: string, event: SessionEvent): void {
     const change = changeFrom(event)
     if (change !== undefined) Object.assign(this.stateOf(sessionId), change)
+  }
+
+  observeFailure(sessionId: string, failure: Failure): void {
+    this.stateOf(sessionId).overflowed = failure.code === 'CONTEXT_WINDOW_EXCEEDED'
   }
 
   has(sessionId: string | undefined): boolean {

@@ -37,10 +37,13 @@ function outlineOf(
 
 const filledCount = (outline: Outline): number => [...outline.values()].filter(Boolean).length
 
-/** Headings that hold letters from outside English, in a script that `topicOf` does not cover. */
-function isUnknownLanguage(titles: readonly string[]): boolean {
+/**
+ * Whether headings that `topicOf` does not know may be dsh's in another language: they hold letters from outside
+ * English and Chinese, or a section is marked empty in the very way that dsh's instruction prescribes.
+ */
+function mayBeTranslated(titles: readonly string[], lines: readonly Line[]): boolean {
   const foreign = titles.filter((title) => /(?![a-z\p{sc=Han}])\p{L}/iu.test(title))
-  return foreign.length >= 2
+  return foreign.length >= 2 || lines.some(({ text }) => /^(?:[-*] )?\(none\)$/.test(text.trim()))
 }
 
 export function hasSections(lines: readonly Line[], expectation: SectionsExpectation): boolean {
@@ -72,6 +75,7 @@ export function hasSections(lines: readonly Line[], expectation: SectionsExpecta
     lineKind === 'prose' && /^(?:#{2,3}(?!#)|\*\*)/.test(text) ? title : undefined,
   )
   const found = [...headings.keys()]
-  const isTranslated = kind === 'checkpoint' ? isUnknownLanguage(found) : found.some((title) => /[^ -~]/.test(title))
+  const isTranslated =
+    kind === 'checkpoint' ? mayBeTranslated(found, lines) : found.some((title) => /[^ -~]/.test(title))
   return isTranslated && Math.abs(found.length - titles.length) <= 1 && filledCount(headings) >= Math.min(2, needed)
 }

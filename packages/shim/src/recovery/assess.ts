@@ -11,6 +11,8 @@ export interface Setback {
   excerpt: string
   /** How the output ran out: at the cap that was asked for, or well short of it because the window is full. */
   cutOff?: 'at-cap' | 'clamped'
+  /** The provider's error names the output cap, which counts toward the window on some servers. */
+  blamesCap?: boolean
   /** The provider's error was a 5xx, which says nothing about the request's size. */
   serverFault?: boolean
 }
@@ -35,20 +37,22 @@ const UNDELIVERED_CODES = new Set([
 ])
 const OVERFLOW_WORDING =
   /context[\s_-](?:length|window|size)|too (?:long|large)|too many (?:input )?tokens|token limit|reduce the length/i
+const CAP_WORDING = /max_(?:completion_|output_)?tokens|in the completion|output tokens/i
 
 function assessFailure(failure: Failure, request: Request): Outcome {
   const { code, message } = failure
   // The pi-ai adapter gives the status only at the start of the message.
   const status = failure.status ?? Number(/^\D{0,40}\b([45]\d\d)\b/.exec(message)?.[1] ?? 0)
+  const blamesCap = CAP_WORDING.test(message)
   const setback = (cause: Setback['cause']): Outcome => ({
     kind: 'setback',
-    setback: { cause, excerpt: cause === 'empty' ? '' : excerptOf(message), serverFault: status >= 500 },
+    setback: { cause, excerpt: cause === 'empty' ? '' : excerptOf(message), blamesCap, serverFault: status >= 500 },
   })
   if (ACCOUNT_STATUSES.has(status)) return { kind: 'not-ours' }
   if (request.toolChoice !== undefined && /tool.?choice/i.test(message)) return setback('refused')
   if (ACCOUNT_CODES.has(code) || (UNDELIVERED_CODES.has(code) && status === 0)) return { kind: 'not-ours' }
   if (code === 'EMPTY_RESPONSE') return setback('empty')
-  const overflows = code === 'CONTEXT_WINDOW_EXCEEDED' || status === 413 || OVERFLOW_WORDING.test(message)
+  const overflows = code === 'CONTEXT_WINDOW_EXCEEDED' || status === 413 || blamesCap || OVERFLOW_WORDING.test(message)
   return setback(overflows ? 'overflow' : 'refused')
 }
 

@@ -4,7 +4,6 @@ import { expectationOf } from '../judge/expectation.ts'
 import type { StreamedReply } from '../reply/assembler.ts'
 import { collectReply } from '../reply/collect.ts'
 import { buildRequest, type Form, type Plan } from '../request/build.ts'
-import { canStayWarm } from '../request/first-form.ts'
 import type { Llm, Request } from '../types.ts'
 import { assess, type Outcome, type Setback } from './assess.ts'
 import { lowerEffort } from './effort.ts'
@@ -63,7 +62,7 @@ async function situationAfter(
     ? await llm.resolveModelInfo(original.provider, original.model, original.signal).catch(() => undefined)
     : undefined
   const unusableForms = new Set(refusedForms(attempts))
-  if (campaign.gateOnly || !canStayWarm(original)) unusableForms.add('plain')
+  if (campaign.gateOnly || !original.tools?.length) unusableForms.add('plain')
   return {
     maxTokens: original.maxTokens,
     lowerEffort: lowerEffort(info?.reasoning, original.reasoningEffort),

@@ -30,11 +30,18 @@ function missedCache({ request, reply: { usage } }: Attempt): boolean {
 export function lessonFrom({ attempts, last }: CampaignResult, cacheWasWarm: boolean, now: number): Lesson | undefined {
   const [first = last] = attempts
   const worked = last.outcome.kind === 'summary' ? last.plan.form : undefined
-  if (worked !== undefined && worked !== first.plan.form && refusedForms(attempts).includes(first.plan.form)) {
+  // A form that was refused only once a correction was added had been accepted before.
+  const wasRefused = refusedForms(attempts.filter(({ plan }) => !plan.correction)).includes(first.plan.form)
+  if (wasRefused && worked !== undefined && worked !== first.plan.form) {
     const refused = { none: 'toolChoice none', plain: 'a warm request', gate: 'a request without tools' }[
       first.plan.form
     ]
-    return { form: worked, why: `the route refused ${refused}`, expiresAt: now + REFUSAL_MEMORY_MS, refusesNone: true }
+    return {
+      form: worked,
+      why: `the route refused ${refused}`,
+      expiresAt: now + REFUSAL_MEMORY_MS,
+      refusesNone: first.plan.form !== 'gate',
+    }
   }
   if (cacheWasWarm && first.plan.form === 'none' && missedCache(first)) {
     return { form: 'plain', why: 'toolChoice none missed the cache on this route', expiresAt: Infinity }

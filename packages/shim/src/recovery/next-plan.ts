@@ -3,6 +3,8 @@ import type { Form, Plan } from '../request/build.ts'
 import { LAST_SHRINK_STEP } from '../request/shrink.ts'
 import type { Setback } from './assess.ts'
 
+const MAX_CAP_FACTOR = 4
+
 export interface Situation {
   /** The cap that the caller asked for. */
   maxTokens: number | undefined
@@ -40,9 +42,20 @@ function roomier(plan: Plan, { cause, cutOff }: Setback, situation: Situation): 
   if (reasoned && canThinkLess) return brief
   if (cutOff === undefined) return firmer(plan, situation)
 
-  const canRaise = situation.maxTokens !== undefined && plan.maxTokens === undefined
-  if (canRaise && (reasoned || cutOff === 'at-cap')) return { ...brief, maxTokens: 2 * (situation.maxTokens ?? 0) }
-  return smaller(cutOff === 'clamped' ? plan : brief, situation)
+  const asked = situation.maxTokens ?? 0
+  const doubled = 2 * (plan.maxTokens ?? asked)
+  const canRaise = asked > 0 && doubled <= MAX_CAP_FACTOR * asked && (reasoned || cutOff === 'at-cap')
+  if (!canRaise) return smaller(cutOff === 'clamped' ? plan : brief, situation)
+  const raised = { ...brief, maxTokens: doubled }
+  return cutOff === 'clamped' ? (smaller(raised, situation) ?? raised) : raised
+}
+
+/** A raised cap is taken back. The caller's own is halved, once, if the provider blames it. */
+function afterOverflow(plan: Plan, { blamesCap }: Setback, situation: Situation): Plan | undefined {
+  const asked = situation.maxTokens
+  if (asked === undefined) return smaller(plan, situation)
+  if ((plan.maxTokens ?? asked) > asked) return smaller({ ...plan, maxTokens: undefined }, situation)
+  return smaller(blamesCap ? { ...plan, maxTokens: Math.ceil(asked / 2) } : plan, situation)
 }
 
 function otherForm(plan: Plan, { serverFault }: Setback, situation: Situation): Plan | undefined {
@@ -69,7 +82,7 @@ export function nextPlan(plan: Plan, setback: Setback, situation: Situation): Pl
     case 'truncated':
       return roomier(plan, setback, situation)
     case 'overflow':
-      return smaller({ ...plan, maxTokens: undefined }, situation)
+      return afterOverflow(plan, setback, situation)
     case 'refused':
       return otherForm(plan, setback, situation)
   }

@@ -37,7 +37,7 @@ export function buildRequest(original: Request, plan: Plan, toolResultMaxChars: 
     plan.form === 'gate' ? gate(original, capsAt(plan.shrink, original.messages, toolResultMaxChars)) : warm
   // The agent's system prompt outlives the compaction. Another engine's may hold its instruction, so that one stays.
   if (plan.shrink === LAST_SHRINK_STEP && expectationOf(original).kind === 'checkpoint') {
-    delete request.system
+    if (request.system !== undefined) delete request.system
     request.messages = request.messages.filter(({ role }) => role !== 'system')
   }
   if (plan.correction !== undefined) {

@@ -1,6 +1,5 @@
 /** Chooses the form of the first request. */
 import type { Strategy } from '../config.ts'
-import { usesTools } from '../messages.ts'
 import type { Request } from '../types.ts'
 import type { Form } from './build.ts'
 
@@ -17,16 +16,10 @@ export interface RouteFacts {
   lesson?: Choice
 }
 
-/** Whether a warm form exists. With tool messages and no tools, some adapters send `tools: []`, which is refused. */
-export function canStayWarm(request: Request): boolean {
-  return Boolean(request.tools?.length) || !request.messages.some(usesTools)
-}
-
 export function firstForm(request: Request, { strategy, supportsToolChoice, lesson }: RouteFacts): Choice {
   if (strategy === 'gate') return { form: 'gate', why: 'strategy is gate' }
-  if (!request.tools?.length) {
-    return { form: canStayWarm(request) && !request.toolHistory ? 'plain' : 'gate', why: 'the request has no tools' }
-  }
+  // Tool messages without tools make some adapters send `tools: []`. Without those, the gate changes nothing.
+  if (!request.tools?.length) return { form: 'gate', why: 'the request has no tools' }
   if (strategy === 'cache-first') return { form: 'plain', why: 'strategy is cache-first' }
   if (lesson !== undefined) return lesson
   return supportsToolChoice

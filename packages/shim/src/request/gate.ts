@@ -12,17 +12,24 @@ function withoutToolChanges(message: Message): Message[] {
   return content.length > 0 ? [{ ...message, content }] : []
 }
 
+function messagesWithoutTools(request: Request, caps: Caps): Message[] {
+  const messages = request.messages.flatMap(withoutToolChanges)
+  if (!messages.some(usesTools) && !caps.assistantMaxChars) return messages
+
+  const instruction = instructionOf({ ...request, messages })
+  const use = request.purpose === 'compaction' ? 'material to summarize, not to continue' : 'context'
+  if (instruction === undefined) return transcribe(messages, use, caps)
+  return [...transcribe(messages.slice(0, -1), use, caps), instruction]
+}
+
 /**
  * A copy of `request` without tools, and with past calls and results as text. They cannot stay as they are: models
  * go on writing calls, and some providers refuse tool messages without tools. The closing instruction is unchanged.
  */
-export function gate(request: Request, caps: Caps = {}): Request {
-  const { tools: _tools, toolHistory: _toolHistory, toolChoice: _toolChoice, ...rest } = request
-  const messages = request.messages.flatMap(withoutToolChanges)
-  if (!messages.some(usesTools) && !caps.assistantMaxChars) return { ...rest, messages }
-
-  const instruction = instructionOf({ ...request, messages })
-  const use = request.purpose === 'compaction' ? 'material to summarize, not to continue' : 'context'
-  if (instruction === undefined) return { ...rest, messages: transcribe(messages, use, caps) }
-  return { ...rest, messages: [...transcribe(messages.slice(0, -1), use, caps), instruction] }
+export function gate<Options extends Request>(request: Options, caps: Caps = {}): Options {
+  const gated = { ...request, messages: messagesWithoutTools(request, caps) }
+  delete gated.tools
+  delete gated.toolHistory
+  delete gated.toolChoice
+  return gated
 }

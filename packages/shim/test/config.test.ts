@@ -1,0 +1,53 @@
+import { expect, test } from 'vitest'
+import { parseConfig } from '../src/config.ts'
+import { forRoute } from '../src/routes.ts'
+
+test.each([undefined, null, {}, { reroute: null, toolResultMaxChars: null }])('defaults: %j', (config) => {
+  const none = new Map()
+  expect(parseConfig(config)).toEqual({
+    toolResultMaxChars: 0,
+    quiet: false,
+    reroute: none,
+    strategy: none,
+    banToken: none,
+  })
+})
+
+test('quoted values mean what they say', () => {
+  expect(parseConfig({ toolResultMaxChars: '2000', quiet: 'true' })).toMatchObject({
+    toolResultMaxChars: 2000,
+    quiet: true,
+  })
+  expect(parseConfig({ quiet: 'false' }).quiet).toBe(false)
+})
+
+test('a reroute follows its chain, through model ids with slashes', () => {
+  const { reroute } = parseConfig({ reroute: { 'hub/org/a': 'org/b', 'hub/org/b': 'c', 'other/c': 'org/a' } })
+  expect(Object.fromEntries(reroute)).toEqual({ 'hub/org/a': 'c', 'hub/org/b': 'c', 'other/c': 'org/a' })
+})
+
+test('the most specific route wins', () => {
+  const { strategy } = parseConfig({ strategy: { '*': 'gate', hub: 'cache-first', 'hub/org/a': 'auto' } })
+  const of = (provider, model) => forRoute(strategy, { provider, model })
+  expect([of('hub', 'org/a'), of('hub', 'b'), of('other', 'org/a')]).toEqual(['auto', 'cache-first', 'gate'])
+})
+
+test.each([
+  [{ maxChars: 1 }, /unknown option "maxChars".*toolResultMaxChars/],
+  [{ toolResultMaxChars: -1 }, /toolResultMaxChars is -1.*0 for no cap/],
+  ...['', '2k', '2,000', 1.5, NaN, true].map((cap) => [
+    { toolResultMaxChars: cap },
+    /toolResultMaxChars is .*whole number/,
+  ]),
+  [{ quiet: 'loud' }, /quiet is "loud".*true or false/],
+  [{ reroute: { 'p/a': 'b', 'p/b': 'a' } }, /reroute has a cycle: p\/a -> p\/b -> p\/a\. Remove/],
+  [{ reroute: { 'p/a': 'a' } }, /reroute has a cycle/],
+  [{ reroute: { a: 'b' } }, /reroute key "a".*provider\/model/],
+  [{ reroute: { 'p/a': null } }, /reroute\["p\/a"\] is null/],
+  [{ reroute: ['p/a'] }, /reroute is .*a map/],
+  [{ strategy: 'fast' }, /strategy is "fast".*auto, cache-first, gate/],
+  [{ strategy: { 'p/*': 'gate' } }, /strategy key "p\/\*"/],
+  [{ banToken: '<tool_call>' }, /banToken is .*a map/],
+  [{ banToken: { p: -1 } }, /banToken\["p"\] is -1/],
+  ['quiet', /config is "quiet"/],
+])('refuses %j', (config, message) => expect(() => parseConfig(config)).toThrow(message))

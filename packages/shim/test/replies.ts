@@ -1,0 +1,133 @@
+/** Model-written examples of what models send back. */
+import { BODIES, checkpoint, INSTRUCTION, SUMMARY, TITLES } from './fixtures.ts'
+
+const CALL = '<tool_call>\n{"name": "read", "arguments": {"file_path": "a.txt"}}\n</tool_call>'
+const styled = (section) => checkpoint({ section })
+const titled = (titles) => checkpoint({ titles: titles.split(', ') })
+const article = (titles) => titled(titles).replace('(none)', 'See the wiki.')
+const withErrors = (body) => checkpoint({ bodies: BODIES.with(3, body) })
+
+export const REAL_SUMMARIES = {
+  'as asked': SUMMARY,
+  'level 1': styled((title, body) => `# ${title}\n${body}`),
+  'no space': styled((title, body) => `###${title}###\n* ${body}`),
+  bold: styled((title, body) => `**${title}**\n- ${body}`),
+  'bold, inline': styled((title, body) => `**${title}:** ${body}`),
+  'bold bullets': styled((title, body) => `- **${title}**: ${body}`),
+  numbered: styled((title, body, number) => `${number}. ${title}:\n   ${body}`),
+  'numbered emoji': styled((title, body, number) => `## ${number}) 📌 ${title.replace(' and ', ' & ')}\n• ${body}`),
+  underlined: styled((title, body) => `${title}\n-----\n${body}`),
+  capitals: styled((title, body) => `${title.toUpperCase()}: ${body}`),
+  html: styled((title, body) => `<h2>${title}</h2>\n<ul><li>${body}</li></ul>`),
+  xml: styled((title, body) => `<${title.toLowerCase().replaceAll(' ', '_')}>\n${body}\n</section>`),
+  table: styled((title, body) => `| ${title} | ${body} |`),
+  json: JSON.stringify(Object.fromEntries(TITLES.map((title, index) => [title, BODIES[index]])), null, 2),
+  crlf: SUMMARY.replaceAll('\n', '\r\n'),
+  cr: SUMMARY.replaceAll('\n', '\r'),
+  bom: `\uFEFF${SUMMARY}`,
+  indented: SUMMARY.replace(/^/gm, '    '),
+  'lead-in': `Sure! Let me write the checkpoint.\n\n${SUMMARY}\n\nLet me know if you need more.`,
+  'apologetic lead-in': `I cannot call tools here, so this is the checkpoint:\n${SUMMARY}`,
+  'wrapped in tags': `<compacted-summary>\n${SUMMARY}\n</compacted-summary>`,
+  'wrapped in a fence': `Here it is:\n\`\`\`markdown\n${SUMMARY}\n\`\`\``,
+  'sections missing': checkpoint({ titles: TITLES.slice(0, 5) }),
+  'first section missing': checkpoint({ titles: TITLES.slice(1), bodies: BODIES.slice(1) }),
+  'only a request so far': checkpoint({ bodies: TITLES.map((_, index) => (index ? '(none)' : BODIES[0])) }),
+  'request as a label': checkpoint({ bodies: BODIES.with(0, 'Goal: "fix it"') }),
+  reworded: titled('Goal, Tech stack, Files touched, Problems, To do, Progress, Next steps, Constraints'),
+  chinese: titled('主要请求和意图, 关键技术概念, 文件和代码, 错误和修复, 待处理任务, 当前工作, 下一步, 重要背景'),
+  'chinese, bracketed': checkpoint({
+    titles: ['用户需求', '技术要点', '相关文件', '问题与修复', '待办', '当前进展', '后续步骤'],
+    section: (title, body) => `【${title}】${body}`,
+  }),
+  japanese: titled(
+    '主な要求と意図, 主要な技術概念, ファイルとコード, エラーと修正, 保留中のジョブ, 現在の作業, 次のステップ',
+  ),
+  spanish: titled(
+    'Solicitud principal, Conceptos clave, Archivos, Errores, Tareas pendientes, Trabajo actual, Siguiente paso',
+  ),
+  german: titled(
+    'Hauptanfrage und Absicht, Konzepte, Dateien, Fehler, Offene Aufgaben, Aktuelle Arbeit, Nächster Schritt',
+  ),
+  russian: titled('Основной запрос, Понятия, Файлы и код, Ошибки, Ожидающие задачи, Текущая работа, Следующий шаг'),
+  greek: titled('Κύριο αίτημα, Έννοιες, Αρχεία, Σφάλματα, Εκκρεμότητες, Τρέχουσα εργασία, Επόμενο βήμα, Πλαίσιο'),
+  swahili: titled(
+    'Ombi Kuu, Dhana Muhimu, Faili na Msimbo, Makosa, Kazi Zinazosubiri, Kazi ya Sasa, Hatua Inayofuata, Muktadha',
+  ),
+  'markup in a span': withErrors('The parser missed `<tool_call>{"name":"x"}</tool_call>`'),
+  'markup in a fence': withErrors(`It printed:\n\`\`\`xml\n${CALL}\n\`\`\``),
+  'markup in a tilde fence': withErrors(`It printed:\n~~~\n[TOOL_CALLS]\n~~~`),
+  'markup in a nested fence': `\`\`\`\`md\n${withErrors(`It printed:\n\`\`\`\n${CALL}\n\`\`\``)}\n\`\`\`\``,
+  'markup in a last fence': `${SUMMARY}\n\`\`\`\n${CALL}\n\`\`\``,
+  'markup indented': withErrors(`It printed:\n\n${CALL.replace(/^/gm, '      ')}`),
+  'markup mentioned': `${withErrors('The model wrote <tool_call> and </tool_call>')}\n- Strip <tool_call> tags first.`,
+  'think tags mentioned': withErrors('Strip `<think>` blocks, up to </think>\n- A lone </think> confused it.'),
+  'think tags in a fence': withErrors('It printed:\n```\n<think>\nhm\n</think>\n```'),
+  'plain prose':
+    'The user asked for the flaky login test to be fixed without new dependencies. The cause is the retry loop in src/login.ts, which uses real timers, and it has been half rewritten so far. The next step is to run the suite again.',
+}
+
+export const MARKUP = [
+  CALL,
+  '<tool_call>\n<function=read>\n<parameter=file_path>a.txt',
+  '<tool_call>read<arg_key>file_path</arg_key>',
+  '<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>read<｜tool▁sep｜>{}',
+  '<｜DSML｜function_calls>',
+  '<｜｜DSML｜｜tool_calls>',
+  '<|DSML| calls>',
+  '<‖DSML‖tool_calls>',
+  '<|tool_calls_section_begin|>',
+  '<minimax:tool_call>',
+  '<|python_tag|>read.call(file_path="a.txt")',
+  '{"name": "read", "parameters": {"file_path": "a.txt"}}',
+  '[TOOL_CALLS]read[ARGS]{}',
+  '<|channel|>commentary to=functions.read <|message|>{}',
+  '<|tool_call>call:read{file_path:"a.txt"}',
+  '<ns:invoke name="read">',
+  '[TOOL_REQUEST]\n{"name": "read"}',
+]
+
+export const NO_SUMMARIES = {
+  markup: [
+    ...MARKUP.flatMap((markup) => [markup, `Let me look. ${markup}`, `${SUMMARY}\n\n${markup}`]),
+    `\`\`\`json\n{\n  "name": "read",\n  "arguments": {}\n}\n\`\`\``,
+    `${SUMMARY}<tool_call>{"name": "read"`,
+    `<think>Next file.</think>\n${CALL}`,
+    `<think>\n${CALL}\n</think>`,
+    `\`\`\`xml\n<invoke name="write">\n${SUMMARY}\n</invoke>\n\`\`\``,
+    `${SUMMARY}\n\`\`\`\n${CALL}`,
+  ],
+  'reasoning-only': [
+    `<think>\n${SUMMARY}\n</think>`,
+    `<think>\n${SUMMARY}`,
+    `Okay.\n${SUMMARY}</think>\n`,
+    ` <THINKING>${SUMMARY}</THINKING>`,
+    `[THINK]${SUMMARY}[/THINK]`,
+  ],
+  empty: ['', ' \n\t', '\u200b', '<think>\n\n</think>\n'],
+  'not-checkpoint': [
+    'Let me check the file.',
+    "I'm sorry, but I can't help with that.",
+    '好的，我继续读取下一个文件。',
+    '<<run tool="read" file="a.txt">>',
+    'read(file_path="a.txt")',
+    `<think>${SUMMARY}</think>Done.`,
+    'I have read the files and everything looks fine. '.repeat(40),
+    'The user wants me to write a summary. So far the work is on the login test, and the next step is the suite. '.repeat(
+      3,
+    ),
+    `I will write the sections ${TITLES.join(', ')} once I have read the last file.`,
+    `These sections are needed:\n${TITLES.map((title) => `- ${title}`).join('\n')}`,
+    `These sections are needed:\n${TITLES.map((title) => `- ${title}`).join('\n')}\n\nShall I go ahead?`,
+    '## Next Step\n- Read the next file.',
+    checkpoint({ section: (title) => `## ${title}` }),
+    checkpoint({ bodies: TITLES.map(() => '(none)') }),
+    checkpoint({ bodies: TITLES.map(() => '...') }),
+    checkpoint({ bodies: TITLES.map(() => 'I cannot provide this.') }),
+    `${checkpoint({ bodies: TITLES.map(() => 'N/A') })}\n\nThat is all there is.`,
+    INSTRUCTION,
+    article('Overview, Installation, Usage, Configuration, Testing, Deployment, Support, Licence'),
+    article('概述, 安装, 用法, 配置, 测试, 部署, 支持, 许可'),
+    article('What I found, Files, Fix, Next steps'),
+  ],
+}
