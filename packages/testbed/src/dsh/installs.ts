@@ -16,7 +16,9 @@ const HALF_PATCHED_FILES = ['dsh-llm', 'dsh-compaction-basic'].map(
 async function install(folder: string, patchedFiles: string[]): Promise<void> {
   const manifests = globSync(['package.json', 'pnpm-*.yaml', 'packages/*/package.json'], { cwd: REPO_ROOT })
   for (const file of manifests) cpSync(join(REPO_ROOT, file), join(folder, file))
-  await runOrThrow('pnpm', ['install', '--frozen-lockfile', '--prefer-offline', '--ignore-scripts'], { cwd: folder })
+  // dsh looks for a bundle beside itself first, and must not find this copy's empty shim there.
+  const flags = ['--frozen-lockfile', '--prefer-offline', '--ignore-scripts', '--config.hoist-workspace-packages=false']
+  await runOrThrow('pnpm', ['install', ...flags], { cwd: folder })
   for (const file of patchedFiles) {
     // The installed file is a hard link into the pnpm store: replace it, never write to it.
     rmSync(join(folder, file))

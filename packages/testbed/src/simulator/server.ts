@@ -17,6 +17,8 @@ export async function serveOnLoopback(
       () => response.destroy(),
     )
   })
+  // On a busy machine, closing an idle connection races with the client's next request on it.
+  server.keepAliveTimeout = 0
   await once(server.listen(0, '127.0.0.1'), 'listening')
   return {
     origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
