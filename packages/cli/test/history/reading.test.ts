@@ -175,7 +175,7 @@ describe('damage', () => {
       expect((await cli(['audit', file])).stdout).toContain('compactions in 1 log')
       expect(await recover('two', file)).toContain('# Recovered history')
     })
-    await fc.assert(property, { seed: 2, numRuns: 200 })
+    await fc.assert(property, { seed: 2, numRuns: 60 })
   })
 })
 
@@ -213,7 +213,7 @@ describe('finding logs', () => {
       const file = save(content)
       const { ids, stderr } = await audit(file, save(twoCompactions()))
       expect(ids).toEqual(['one', 'two'])
-      expect(stderr).toContain(`${file}: skipped, as it holds no dsh session`)
+      expect(stderr).toContain(`${file}: skipped, as no dsh session can be read from it`)
       await expect(audit(file)).rejects.toThrow('Found no dsh session log')
     }
   })

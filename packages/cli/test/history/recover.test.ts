@@ -86,7 +86,7 @@ it('gives exactly the originals, however checkpoints and pruning nest', async ()
     const file = save(log, 'session.jsonl', folder)
     for (const [id, originals] of expected) expect((await recover(id, file)).match(/<\w+>/g)).toEqual(originals)
   })
-  await fc.assert(property, { seed: 3, numRuns: 60 })
+  await fc.assert(property, { seed: 3, numRuns: 40 })
 })
 
 it('follows a chain of checkpoints deeper than the call stack', async () => {

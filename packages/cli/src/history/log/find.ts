@@ -35,7 +35,10 @@ async function describeLog(file: string, size: number, observer: ReadObserver): 
     const header = { sessionId: asText(id), parentSessionId: asText(parentSession), project: asText(cwd) }
     return { file, size, ...header, createdAt: asNumber(createdAt) }
   }
-  observer.warn?.(file, `skipped, as it holds no dsh session${problems.length > 0 ? `: ${problems[0]}` : ''}`)
+  observer.warn?.(
+    file,
+    `skipped, as no dsh session can be read from it${problems.length > 0 ? `: ${problems[0]}` : ''}`,
+  )
   return undefined
 }
 
