@@ -161,6 +161,14 @@ describe('grouping', () => {
     for (let file = 0; file < 8; file++) expect(result).toContain(`src/${word(file)}.ts:1,2,3,4,5: some text`)
   })
 
+  test('errors with one message fold only when they do not all fit', () => {
+    const errors = times(12, (index) => `src/${word(index)}.ts(3,1): error TS2304: Cannot find name '${word(index)}'.`)
+    expect(condense(buried(...errors), 2000)).toContain(errors.join('\n'))
+    const folded = condense(errors.join('\n'), 400)
+    expect(folded).toContain(`${errors[0]} [11 more: src/h.ts(3,1) 'h', `)
+    for (let index = 1; index < 12; index++) expect(folded).toContain(`src/${word(index)}.ts(3,1) '${word(index)}'`)
+  })
+
   test('a long listing keeps its names', () => {
     const listing = ['Dec 25 11:12 a b.txt', 'Sep  2  2024 c.txt'].map(
       (end) => `-rw-r--r-- 1 someone staff  1024 ${end}`,

@@ -1,86 +1,50 @@
-/** Writes once what the entries of a listing, or the hits in one file, have in common. */
-import { ELLIPSIS } from './clip.ts'
+/** Merges the lines that share a folder, a file or a message, within each unbroken run of such lines. */
+import { DIAGNOSTICS, type Grouping, LISTINGS, type Member } from './groupings.ts'
 import type { Line } from './lines.ts'
-import { HAS_SLASH } from './scan.ts'
-
-interface Grouping {
-  /** A quick test that spares most lines the pattern. */
-  mayMatch: (line: Line) => boolean
-  /** Its first capture is what the members share. */
-  pattern: RegExp
-  join: (shared: string, members: RegExpExecArray[]) => string
-}
-
-const column = (members: RegExpExecArray[], capture: number, separator: string): string =>
-  members.map((member) => member[capture]).join(separator)
-const names = (members: RegExpExecArray[]): string => `{${column(members, 2, ', ')}} [${members.length} entries]`
-
-const GROUPINGS: readonly Grouping[] = [
-  // Search hits. The line numbers come first, so that they outlast the text when the group is clipped.
-  {
-    mayMatch: ({ signal }) => signal === 'location',
-    pattern: /^([\w./@\\\u0080-\uffff-]+\.[A-Za-z]\w*:)(\d+):\s*(.*)/,
-    join: (file, hits) => `${file}${column(hits, 2, ',')}: ${column(hits, 3, ' | ')}`,
-  },
-  // Paths in one folder, perhaps after a label such as `modified:`.
-  {
-    mayMatch: ({ cues }) => (cues & HAS_SLASH) !== 0,
-    pattern: /^((?:[A-Za-z?]{1,2}\s+|[a-z ]{1,15}:\s+)?[^\s"'(<]*[/\\])([^\s/\\:,]+\/?)$/,
-    join: (folder, entries) => folder + names(entries),
-  },
-  // A long listing, less its sizes and dates.
-  {
-    mayMatch: ({ body }) => body[1] === 'r',
-    pattern: /^([-dl][-rwxsStT]{9})\S? .*? (?:\d\d:\d\d|\d\d? {2}\d{4}) (.+)/,
-    join: (mode, entries) => `${mode} ${ELLIPSIS} ${names(entries)}`,
-  },
-]
 
 interface Group {
   /** Its place in the result. */
   index: number
   first: Line
   grouping: Grouping
-  members: RegExpExecArray[]
+  members: [Member, ...Member[]]
 }
 
-function matchGrouping(line: Line): [Grouping, RegExpExecArray] | undefined {
-  if (line.signal !== 'none' && line.signal !== 'location') return undefined
-  for (const grouping of GROUPINGS) {
-    const match = grouping.mayMatch(line) && grouping.pattern.exec(line.body)
-    if (match) return [grouping, match]
-  }
-  return undefined
-}
-
-/** Merges within each unbroken run of entries. A line that reports a failure stays as it is. */
-export function groupLines(lines: readonly Line[]): Line[] {
+/** @param roomForFailures - failures stay as they are if they all fit in this. */
+export function groupLines(lines: readonly Line[], roomForFailures: number): Line[] {
+  const failureChars = lines.reduce((total, { signal, body }) => total + (signal === 'failure' ? body.length : 0), 0)
+  const groupings = failureChars > roomForFailures ? [...LISTINGS, DIAGNOSTICS] : LISTINGS
   const result: Line[] = []
   const open = new Map<string, Group>()
+
   const closeGroups = (): void => {
-    for (const [shared, { index, first, grouping, members }] of open) {
-      if (members.length === 1) continue
-      result[index] = { ...first, body: grouping.join(shared, members), span: members.length }
+    if (open.size === 0) return
+    for (const { index, first, grouping, members } of open.values()) {
+      if (members.length > 1) result[index] = { ...first, body: grouping.join(first, members), span: members.length }
     }
     open.clear()
   }
 
+  /** False if the line is of no kind that forms groups. */
+  const addToGroup = (line: Line): boolean => {
+    for (const grouping of groupings) {
+      const member = grouping.parse(line)
+      if (member === undefined) continue
+      const group = open.get(member.key)
+      if (group) group.members.push(member)
+      else open.set(member.key, { index: result.push(line) - 1, first: line, grouping, members: [member] })
+      return true
+    }
+    return false
+  }
+
   let previousSpan = 1
   for (const line of lines) {
+    if (line.opensBlock) closeGroups()
     const isWhole = line.span === 1 && previousSpan === 1
     previousSpan = line.span
-    const found = isWhole ? matchGrouping(line) : undefined
-    if (open.size > 0 && (!found || line.opensBlock)) closeGroups()
-    if (found) {
-      const [grouping, match] = found
-      const shared = match[1] as string
-      const group = open.get(shared)
-      if (group) {
-        group.members.push(match)
-        continue
-      }
-      open.set(shared, { index: result.length, first: line, grouping, members: [match] })
-    }
+    if (isWhole && addToGroup(line)) continue
+    closeGroups()
     result.push(line)
   }
   closeGroups()

@@ -5,7 +5,7 @@ import { groupLines } from './group.ts'
 import { splitLines } from './lines.ts'
 import { rankLines } from './rank.ts'
 import { Selection } from './selection.ts'
-import { spendBudget } from './spend.ts'
+import { FAILURE_SHARE, spendBudget } from './spend.ts'
 
 /** A smaller budget has no room for lines and the marks between them. */
 const MIN_LINE_BUDGET = 80
@@ -26,7 +26,7 @@ export function condense(text: string, maxChars: number): string {
   const plain = plainText(text)
   if (budget < MIN_LINE_BUDGET) return clip(plain.trim(), budget, 0.5) || ELLIPSIS
 
-  const lines = groupLines(splitLines(plain))
+  const lines = groupLines(splitLines(plain), budget * FAILURE_SHARE)
   if (lines.length === 0) return ELLIPSIS
   const ranking = rankLines(lines)
   const selection = new Selection(lines, ranking.lookAlikes, budget)

@@ -5,7 +5,8 @@ import type { Line } from './lines.ts'
 
 /** A line clipped to less says nothing. */
 export const MIN_WIDTH = 20
-const MIN_LOOK_ALIKES = 5
+/** From how many look-alikes a line says how many it has. */
+const MIN_LOOK_ALIKES = { failure: 5, other: 20 }
 
 function gapMark(lineCount: number): string {
   return lineCount > 1 ? `[${ELLIPSIS} ${lineCount} lines]\n` : `[${ELLIPSIS}]\n`
@@ -45,9 +46,9 @@ export class Selection {
   }
 
   /** Keeps as much of a line as there is room for. */
-  keepPart(index: number): void {
+  keepPart(index: number, maxWidth: number): void {
     const width = this.room + (this.kept[index]?.length ?? -1 - this.gapCost)
-    if (width >= MIN_WIDTH) this.keep(index, width)
+    if (width >= MIN_WIDTH) this.keep(index, Math.min(width, maxWidth))
   }
 
   render(): string {
@@ -80,9 +81,10 @@ export class Selection {
   private wholeLine(index: number): string {
     const known = this.whole[index]
     if (known !== undefined) return known
-    const { margin, body, span } = this.lines[index] as Line
+    const { margin, body, span, signal } = this.lines[index] as Line
     const count = this.lookAlikes[index] as number
-    const note = count >= MIN_LOOK_ALIKES && span === 1 ? ` [${count} like this]` : ''
+    const isMany = count >= MIN_LOOK_ALIKES[signal === 'failure' ? signal : 'other']
+    const note = isMany && span === 1 ? ` [${count} like this]` : ''
     return (this.whole[index] = margin + squeeze(body) + note)
   }
 }

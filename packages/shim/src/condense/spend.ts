@@ -15,6 +15,9 @@ interface Claim {
 
 const WHOLE = Infinity
 const EDGE_LINES = 3
+export const FAILURE_SHARE = 0.75
+/** Wider than any line but a group, since a clip could take the words that matter. */
+const FAILURE_WIDTH = 280
 
 /** Takes two lines from the start for each one from the end, until one does not fit. */
 function keepFromEnds(selection: Selection, indices: readonly number[], width: number, floor: number): number | null {
@@ -46,12 +49,12 @@ export function spendBudget(selection: Selection, lines: readonly Line[], rankin
     )
   const claims: Claim[] = [
     { tiers: [ranking.totals], share: 0.2, minWidth: 120 },
-    { tiers: [ranking.failures], share: 0.6, minWidth: WHOLE },
+    { tiers: [ranking.failures], share: FAILURE_SHARE, minWidth: FAILURE_WIDTH },
     { tiers: [ranking.titles], share: 0.6, minWidth: 100 },
     { tiers: [edge(last, -1), edge(0, 1)], share: 0.15, minWidth: 100 },
     { tiers: [ranking.locations], share: 0.25, minWidth: 80 },
     { tiers: ranking.context, share: 0.3, minWidth: 120 },
-    { tiers: [ranking.repeatedReports], share: 0.25, minWidth: WHOLE },
+    { tiers: [ranking.repeatedReports], share: 0.25, minWidth: FAILURE_WIDTH },
     { tiers: ranking.outline, share: 0.5, minWidth: 100 },
   ]
 
@@ -59,12 +62,12 @@ export function spendBudget(selection: Selection, lines: readonly Line[], rankin
   const edgeWidth = Math.max(MIN_WIDTH, Math.floor(budget / 5))
   selection.keep(last, edgeWidth)
   selection.keep(0, edgeWidth)
-  if (ranking.failures[0] !== undefined) selection.keepPart(ranking.failures[0])
+  if (ranking.failures[0] !== undefined) selection.keepPart(ranking.failures[0], FAILURE_WIDTH)
 
   for (const { tiers, share, minWidth } of claims) grant(selection, tiers, minWidth, budget * share)
   for (const { tiers, minWidth } of claims) grant(selection, tiers, minWidth, selection.room)
   for (const tiers of [[[0, last]], ...claims.map((claim) => claim.tiers), [ranking.repeats]]) {
     const refused = grant(selection, tiers, WHOLE, selection.room)
-    if (refused !== null) selection.keepPart(refused)
+    if (refused !== null) selection.keepPart(refused, WHOLE)
   }
 }
