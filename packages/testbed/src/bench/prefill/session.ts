@@ -1,0 +1,106 @@
+/** One session of real dsh on a fresh llama-server, up to the request after its first compaction. */
+import { writeFileSync } from 'node:fs'
+import type { ServerResponse } from 'node:http'
+import { join } from 'node:path'
+import { dshEntry, installDir } from '../../dsh/installs.ts'
+import { Sandbox } from '../../dsh/sandbox.ts'
+import { compactionsIn, readLogEvents, sessionLogFiles } from '../../dsh/session-log.ts'
+import { serveOnLoopback } from '../../simulator/server.ts'
+import { sendAnswer, type WireRequest } from '../../simulator/wire.ts'
+import { type LlamaServer, startLlamaServer } from './llama-server.ts'
+import { type ConstructedModel, FILE_READ, SUMMARY } from './model.ts'
+import { Reading } from './reading.ts'
+import type { Outcome, Variant } from './variants.ts'
+
+export interface Measurement {
+  /** The whole prompt of the last request before the compaction. */
+  conversationTokens: number
+  instructionTokens: number
+  /** Tokens prefilled by each request of the compaction. */
+  attempts: number[]
+  nextRequest: number
+  outcome: Outcome
+}
+
+export interface Rig extends Pick<ConstructedModel, 'preferSummary'> {
+  modelPath: string
+  contextWindow: number
+}
+
+/** The share of the window at which dsh compacts. */
+const THRESHOLD = 0.8
+const TIMEOUT_MS = 30 * 60_000
+const NO_USAGE = { prompt_tokens: 0, completion_tokens: 0, prompt_tokens_details: { cached_tokens: 0 } }
+
+function instructionIn({ messages }: WireRequest): string | undefined {
+  const texts = messages.flatMap(({ content }) =>
+    Array.isArray(content) ? (content as { text?: string }[]).map(({ text }) => text) : content,
+  )
+  return texts.find((text): text is string => typeof text === 'string' && text.includes('as a compaction engine'))
+}
+
+function timingsIn(stream: string): { prompt_n: number; cache_n: number } {
+  const timings = /"timings":(\{.*?\})/.exec(stream)?.[1]
+  if (timings === undefined) throw new Error(`llama-server reported no timings:\n${stream}`)
+  return JSON.parse(timings) as { prompt_n: number; cache_n: number }
+}
+
+async function countTokens(llama: LlamaServer, content: string): Promise<number> {
+  return (JSON.parse(await llama.request('/tokenize', { content })) as { tokens: number[] }).tokens.length
+}
+
+function outcomeIn(home: string): Outcome {
+  const summary = compactionsIn(sessionLogFiles(home).flatMap(readLogEvents))[0]?.summary
+  return summary === undefined ? 'none' : summary.trim() === SUMMARY ? 'summary' : 'junk'
+}
+
+export async function measure(variant: Variant, rig: Rig): Promise<Measurement & { build: string }> {
+  const { modelPath, contextWindow, preferSummary } = rig
+  const entry = dshEntry(await installDir(variant.setup.install))
+  await using llama = await startLlamaServer(modelPath, contextWindow)
+  const reading = new Reading(variant.pruned ?? false)
+  const attempts: number[] = []
+  let conversationTokens = 0
+  let instructionTokens = 0
+  let nextRequest: number | undefined
+  let failure: unknown
+
+  const relay = async (body: WireRequest, response: ServerResponse): Promise<void> => {
+    const instruction = instructionIn(body)
+    // The title request would evict the one slot's cache, and the model itself never ends a turn.
+    if ((instruction === undefined && !body.tools?.length) || nextRequest !== undefined || failure !== undefined) {
+      return sendAnswer(response, { text: 'Done' }, NO_USAGE)
+    }
+    const showsTools = Boolean(body.tools?.length) || body.messages.some(({ role }) => role === 'tool')
+    const summarizes = instruction !== undefined && (variant.modelObeys || !showsTools)
+    const forwarded = summarizes ? { ...body, logit_bias: { ...body.logit_bias, ...preferSummary } } : body
+    const stream = await llama.request('/v1/chat/completions', forwarded)
+    const { prompt_n: prefilled, cache_n: cached } = timingsIn(stream)
+
+    if (instruction !== undefined) {
+      attempts.push(prefilled)
+      instructionTokens = await countTokens(llama, instruction)
+    } else if (attempts.length > 0) {
+      nextRequest = prefilled
+      return sendAnswer(response, { text: 'Done' }, NO_USAGE)
+    } else {
+      conversationTokens = prefilled + cached
+      writeFileSync(join(sandbox.cwd, FILE_READ), reading.nextSlice(contextWindow * THRESHOLD - conversationTokens))
+    }
+    response.writeHead(200, { 'content-type': 'text/event-stream' }).end(stream)
+  }
+
+  using proxy = await serveOnLoopback((body, response) => {
+    relay(JSON.parse(body.toString()) as WireRequest, response).catch((error: unknown) => {
+      failure = error
+      sendAnswer(response, { text: 'Done' }, NO_USAGE)
+    })
+  })
+  using sandbox = new Sandbox({ baseURL: `${proxy.origin}/v1`, contextWindow, plugins: variant.setup.plugins })
+  const { stdout, stderr } = await sandbox.dsh(entry, ['--profile', 'headless', `Follow ${FILE_READ}.`], TIMEOUT_MS)
+  if (failure !== undefined) throw failure
+  if (nextRequest === undefined) throw new Error(`dsh made no request after a compaction:\n${stdout}${stderr}`)
+
+  const { build_info: build } = JSON.parse(await llama.request('/props')) as { build_info: string }
+  return { conversationTokens, instructionTokens, attempts, nextRequest, outcome: outcomeIn(sandbox.home), build }
+}
