@@ -7,6 +7,7 @@ export default defineConfig({
   },
   test: {
     include: ['packages/*/test/**/*.test.ts'],
+    exclude: process.env.SLOW ? [] : ['**/*.slow.test.ts'],
     // Most tests wait on a child process, so every core gets a worker.
     maxWorkers: '100%',
     maxConcurrency: 2,

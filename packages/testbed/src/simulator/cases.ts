@@ -1,11 +1,10 @@
-/** Ways in which providers answer a summary request. They are kinds of failure from public reports, not frequencies. */
+/** Ways in which providers answer a summary request. `docs/cases.md` describes each. */
 import type { Adapter } from '../dsh/sandbox.ts'
 import { overflowError, type ProviderOptions, type SeenRequest } from './provider.ts'
 import { readNextNote, SECTION_TITLES, summarize } from './task.ts'
 import { type Answer, outputCap } from './wire.ts'
 
 export interface ProviderCase extends ProviderOptions {
-  description: string
   adapter?: Adapter
 }
 
@@ -28,39 +27,32 @@ function leaking(markup: string): ProviderOptions['answerCompaction'] {
 }
 
 const cases = {
-  obedient: { description: 'always summarizes', answerCompaction: summary },
+  obedient: { answerCompaction: summary },
   openai: {
-    description: 'calls a tool when it may; refuses `none` without tools',
     answerCompaction: (request) =>
       request.forbidsCalls && !request.hasTools ? refuse(400, "'tool_choice' needs 'tools'") : callIfCallable(request),
   },
   ollama: {
-    description: 'ignores `none` and calls a tool',
     answerCompaction: (request) => (request.hasTools ? call(request) : summary(request)),
   },
   'llama-cpp': {
-    description: 'writes the call as `<tool_call>` text when it may not call',
     answerCompaction: leaking(HERMES_MARKUP),
   },
   dsml: {
-    description: 'the same in DSML, on the DeepSeek adapter',
     adapter: 'deepseek',
     answerCompaction: leaking(DSML_MARKUP),
   },
   preamble: {
-    description: 'says a sentence, then calls a tool',
     answerCompaction: (request) =>
       request.hasTools ? { text: 'Let me check the file.', ...call(request) } : summary(request),
   },
   vllm: {
-    description: 'returns nothing under `none`; refuses `tools: []`',
     answerCompaction: (request) => {
       if (request.body.tools?.length === 0) return refuse(400, '`tools` must not be an empty array')
       return request.forbidsCalls ? {} : callIfCallable(request)
     },
   },
   'bedrock-gateway': {
-    description: 'refuses `none`, and tool messages without tools',
     answerCompaction: (request) => {
       if (request.forbidsCalls) return refuse(400, 'Unsupported value: none')
       if (request.hasToolMessages && !request.hasTools) return refuse(400, 'The toolConfig field must be defined')
@@ -68,15 +60,12 @@ const cases = {
     },
   },
   openrouter: {
-    description: 'answers `none` with a 404, and calls a tool otherwise',
     answerCompaction: (request) => (request.forbidsCalls ? refuse(404, 'No endpoints found') : callIfCallable(request)),
   },
   'auto-only': {
-    description: 'refuses `none`, and summarizes otherwise',
     answerCompaction: (request) => (request.forbidsCalls ? refuse(400, 'Tool choice must be auto') : summary(request)),
   },
   thinking: {
-    description: 'spends the output cap on reasoning, on the DeepSeek adapter',
     adapter: 'deepseek',
     answerCompaction: (request) =>
       request.body.thinking?.type === 'disabled' || outputCap(request.body) > 8192
@@ -84,25 +73,21 @@ const cases = {
         : { reasoning: 'First I should list what happened so far. '.repeat(20), truncated: true },
   },
   'small-window': {
-    description: 'needs more output than the full request leaves room for',
     answerCompaction: (request) =>
       outputCap(request.body) >= 4000
         ? summary(request)
         : { text: summarize(request.prompt).slice(0, 60), truncated: true },
   },
   overflow: {
-    description: 'refuses a summary request over 2,000 tokens',
     answerCompaction: (request) => (request.tokens > 2000 ? overflowError(2000, request.tokens) : summary(request)),
   },
   quoting: {
-    description: 'writes a summary that quotes `<tool_call>` as code',
     answerCompaction: ({ prompt }) => ({ text: summarize(prompt, SECTION_TITLES, QUOTED_MARKUP) }),
   },
   chinese: {
-    description: 'writes a summary with translated headings',
     answerCompaction: ({ prompt }) => ({ text: summarize(prompt, CHINESE_TITLES) }),
   },
-  hopeless: { description: 'always writes markup', answerCompaction: () => ({ text: HERMES_MARKUP }) },
+  hopeless: { answerCompaction: () => ({ text: HERMES_MARKUP }) },
 } satisfies Record<string, ProviderCase>
 
 export type CaseName = keyof typeof cases

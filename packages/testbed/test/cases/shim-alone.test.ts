@@ -1,0 +1,3 @@
+import { testEveryCaseWithShim } from './suite.ts'
+
+testEveryCaseWithShim('shim alone')
