@@ -5,9 +5,24 @@ import { type Package, packageAt, packageContaining } from './packages.ts'
 
 const MAX_LAUNCHER_BYTES = 65_536
 
-export function findOnPath(command: string, accept: (folder: string) => boolean = () => true): string | undefined {
-  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => folder && accept(folder))
+function foldersOnPath(): string[] {
+  return (process.env.PATH ?? '').split(delimiter).filter(Boolean)
+}
+
+export function findOnPath(command: string, folders: string[] = foldersOnPath()): string | undefined {
   return folders.map((folder) => resolve(folder, command)).find((file) => sizeOfFile(file) !== undefined)
+}
+
+/** Passes over the folders that a package script or `npx` adds to PATH, which the user's shell does not have. */
+export function findOnUsersPath(command: string): string | undefined {
+  const isAdded = (folder: string): boolean => 'npm_command' in process.env && /node_modules[/\\]\.bin$/.test(folder)
+  const folders = foldersOnPath().filter((folder) => !isAdded(folder))
+  return findOnPath(command, folders)
+}
+
+/** Quoted for a POSIX shell. */
+export function commandLine(words: string[]): string {
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ')
 }
 
 function sizeOfFile(path: string): number | undefined {

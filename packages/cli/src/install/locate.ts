@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { UserError } from '../errors.ts'
-import { findOnPath, packageBehind } from './executables.ts'
+import { commandLine, findOnPath, findOnUsersPath, packageBehind } from './executables.ts'
 import { type Package, packageAt, resolvePackage } from './packages.ts'
 
 export const DSH = '@deepseek-ai/dsh'
@@ -45,6 +45,14 @@ export function findDsh(dir: string | undefined): Package {
   const dsh = dshIn(resolve(dir))
   if (!dsh) throw new UserError(`Found no dsh in ${resolve(dir)}. ${PASS_DIR}`)
   return dsh
+}
+
+/** For a user whose current project has a dsh, and who may mean the one that the `dsh` command starts. */
+export function otherDshNote(dsh: Package, dir: string | undefined): string | undefined {
+  const executable = dir === undefined ? findOnUsersPath('dsh') : undefined
+  const other = executable && packageBehind(executable, DSH)
+  if (!other || other.dir === dsh.dir) return undefined
+  return `This is the current project's dsh. For the one on PATH, add ${commandLine([other.dir])} to the command.`
 }
 
 /** Every copy of one of dsh's own packages that dsh reaches. A package manager may install several of one name. */

@@ -1,6 +1,6 @@
 /** `patch` and `unpatch`. */
 import type { Command } from 'commander'
-import { DIR_HELP, findDsh } from '../install/locate.ts'
+import { DIR_HELP, findDsh, otherDshNote } from '../install/locate.ts'
 import { type ChangeOptions, patch, TryFailed, unpatch } from './change.ts'
 import { inspect } from './inspect.ts'
 import { withLock } from './lock.ts'
@@ -10,7 +10,7 @@ async function run(change: typeof patch, dir: string | undefined, options: Chang
   const dsh = findDsh(dir)
   // Output waits until the end: a closed pipe must not cut a change short.
   const work = (): string[] => change(inspect(dsh, readPatchSets()), options)
-  const heading = `dsh ${dsh.version} at ${dsh.dir}`
+  const heading = [`dsh ${dsh.version} at ${dsh.dir}`, otherDshNote(dsh, dir) ?? []].flat().join('\n')
   try {
     console.log([heading, ...(options.dryRun ? work() : await withLock(dsh.dir, work))].join('\n'))
   } catch (error) {

@@ -1,4 +1,6 @@
 /** Whether a profile's rows load the shim, and if not, what to do. */
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { parseConfig } from '../../../shim/src/config.ts'
 import { messageOf } from '../errors.ts'
 import type { Package } from '../install/packages.ts'
@@ -30,15 +32,20 @@ function configError({ config, configuredIn }: Row): string | undefined {
 }
 
 export function checkShim(dsh: Package, profile: Profile, rows: Row[], presets: PresetRows[]): ShimCheck {
-  const isInstalled = (row: Row, base = profile.dir): boolean => packageOfRow(row, profile, base)?.name === SHIM
-  const isDangling = (row: Row): boolean => String(row.name).includes(SHIM) && !packageOfRow(row, profile, profile.dir)
+  const isInstalled = (row: Row, base = profile.dir): boolean => {
+    const found = packageOfRow(row, profile, base)
+    // A link to a checkout may not be built.
+    return found?.name === SHIM && (row.name !== SHIM || existsSync(join(found.dir, 'dist/index.js')))
+  }
+  const isDangling = (row: Row): boolean =>
+    row.name === SHIM ? !isInstalled(row) : String(row.name).includes(SHIM) && !packageOfRow(row, profile, profile.dir)
   const shimRows = rows.filter((row) => isInstalled(row) || isDangling(row))
   const enabled = shimRows.filter(({ disabled }) => !disabled)
 
   const dangling = enabled.find(isDangling)
   if (dangling) {
     const fix = 'Install the shim where that row looks for it, or delete the row.'
-    return problem('broken', `A row in ${dangling.file} names ${dangling.name}, which is not there. ${fix}`)
+    return problem('broken', `A row in ${dangling.file} names ${dangling.name}, where there is no built shim. ${fix}`)
   }
   const refusal = enabled.map(configError).find(Boolean)
   if (refusal) return problem('broken', refusal)

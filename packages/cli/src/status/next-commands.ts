@@ -1,24 +1,13 @@
 /** Commands that the user can paste into the shell from which they ran `status`. */
 import { existsSync } from 'node:fs'
 import { dirname, isAbsolute, join, resolve } from 'node:path'
-import { findOnPath, packageBehind } from '../install/executables.ts'
+import { commandLine, findOnUsersPath, packageBehind } from '../install/executables.ts'
 import { ancestors, type Package, packageAt, packageContaining } from '../install/packages.ts'
 import { existingProfiles, type Profile } from './profiles.ts'
 
 export const SHIM = 'dsh-tool-choice'
 const CLI = 'dsh-tool-choice-cli'
 const SHIM_TARBALL = `${SHIM}.tgz`
-
-function commandLine(words: string[]): string {
-  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ')
-}
-
-/** A package script or `npx` adds folders to PATH that the user's shell does not have. */
-function findOnUsersPath(command: string): string | undefined {
-  const isAdded = (folder: string): boolean =>
-    process.env.npm_command !== undefined && /node_modules[/\\]\.bin$/.test(folder)
-  return findOnPath(command, (folder) => !isAdded(folder))
-}
 
 /** The shortest words that start this very copy of a package. */
 function launcher(command: string, owner: Package, script: string): string[] {
@@ -56,7 +45,7 @@ function shimSource(home: string): string {
   const nearby = [process.cwd(), import.meta.dirname].flatMap(ancestors)
   const candidates = [
     ...[...nearby, ...existingProfiles(home).map(({ dir }) => dir)].flatMap(sourcesKnownTo),
-    ...nearby.flatMap((dir) => [join(dir, SHIM_TARBALL), join(dir, 'tarballs', SHIM_TARBALL)]),
+    ...nearby.flatMap((dir) => ['.', 'tarballs', `${SHIM}/tarballs`].map((folder) => join(dir, folder, SHIM_TARBALL))),
   ]
   return candidates.find((source) => !isAbsolute(source) || existsSync(source)) ?? `/path/to/tarballs/${SHIM_TARBALL}`
 }

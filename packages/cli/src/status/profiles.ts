@@ -1,5 +1,5 @@
 /** The profiles and presets of a dsh home, as dsh would load them. Nothing is created or run. */
-import { existsSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 import { isAbsolute, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { UserError } from '../errors.ts'
@@ -61,7 +61,9 @@ export function presetsOf(home: string): PresetRows[] {
 /** The package that a row's `name` loads: a package name resolves from the profile, and a path from `pathBase`. */
 export function packageOfRow({ name }: Row, profile: Profile, pathBase: string): Package | undefined {
   if (typeof name !== 'string') return undefined
-  if (name.startsWith('file:')) return packageContaining(fileURLToPath(name))
-  if (name.startsWith('.') || isAbsolute(name)) return packageContaining(resolve(pathBase, name))
-  return resolvePackage(name, profile.dir)
+  const path = name.startsWith('file:') ? fileURLToPath(name) : name
+  if (!path.startsWith('.') && !isAbsolute(path)) return resolvePackage(name, profile.dir)
+  const file = resolve(pathBase, path)
+  // Node does not import a folder.
+  return statSync(file, { throwIfNoEntry: false })?.isFile() ? packageContaining(file) : undefined
 }

@@ -1,7 +1,7 @@
 /** Answers "am I protected?" for one install and one dsh home. */
 import { dshHome } from '../dsh-home.ts'
 import { UserError } from '../errors.ts'
-import { findDsh } from '../install/locate.ts'
+import { findDsh, otherDshNote } from '../install/locate.ts'
 import { inspect } from '../patching/inspect.ts'
 import { readPatchSets } from '../patching/patch-sets.ts'
 import { checkPatches } from './check-patches.ts'
@@ -27,6 +27,8 @@ export function readStatus(dir: string | undefined, onlyProfile: string | undefi
   const inspection = inspect(dsh, readPatchSets())
   const profiles = profilesToCheck(home, onlyProfile).map((profile) => checkProfile(inspection, profile))
   const findings = [...profiles.flatMap((profile) => profile.findings), ...checkPatches(inspection, dir)]
+  const message = otherDshNote(dsh, dir)
+  if (message) findings.push({ level: 'note', code: 'other-dsh', message })
   findings.sort((a, b) => URGENCY.indexOf(a.level) - URGENCY.indexOf(b.level))
   return {
     protected: profiles.every(({ status }) => status.protected),

@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, symlinkSync } from 'node:fs'
+import { cpSync, readdirSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { describe, expect, test } from 'vitest'
@@ -113,6 +113,7 @@ describe('what status finds', () => {
     ['a disabled group', false, { [HOME]: inGroup(true) }, ['shim-disabled']],
     ['a file URL', false, { [PROFILE]: `- insert: [{ name: '${pathToFileURL(shimDir)}/dist/index.js' }]` }, []],
     ['a path that is gone', false, { [HOME]: '- insert: [{ name: ./dsh-tool-choice/index.js }]' }, ['shim-broken']],
+    ['a folder for a path', false, { [HOME]: '- insert: [{ name: ./node_modules/dsh-tool-choice }]' }, ['shim-broken']],
     ['a misspelt option', true, { [HOME]: '- { id: tool-choice, config: { quite: true } }' }, ['shim-broken']],
     ['a repeated id', true, { [HOME]: '- insert: [{ id: tool-choice, name: dsh-tool-choice }]' }, ['duplicate-row']],
     ['a preset alone', false, { [PRESET]: installExamples('Preset', 'yaml')[0] }, ['shim-preset-only']],
@@ -131,6 +132,12 @@ describe('what status finds', () => {
     expect(report.findings[0].message).toContain(PRESET)
   })
 
+  test('a shim that is not built', async () => {
+    using home = await homeWith(true, {})
+    rmSync(join(home.sandbox.home, 'profiles/web/node_modules/dsh-tool-choice/dist'), { recursive: true })
+    expect((await status(home)).codes).toEqual(['shim-broken'])
+  })
+
   test('a bundle that is not installed', async () => {
     using home = await homeWith(true, {}, ['dsh-gone'])
     expect((await status(home)).next[0]).toBe('dsh plugin --profile web install')
@@ -147,7 +154,9 @@ describe('what status finds', () => {
 
   test('the checkout reads as patched, and its commands name that dsh', async () => {
     using home = await machine.newHome()
-    const { packages, next } = await status(home, REPO_ROOT)
+    const { stdout } = await machine.cli(['status', '--json'], { cwd: REPO_ROOT, env: home.env })
+    const { packages, findings, next } = JSON.parse(stdout)
+    expect(findings.at(-1).message).toContain(`For the one on PATH, add '${file('dsh')}'`)
     expect(packages.map(({ state }) => state)).toEqual(['patched', 'patched', 'patched', 'patched'])
     expect(next).toEqual([expect.stringMatching(/^node .*\/lib\/bin\.js'? plugin --profile web add /)])
   })
