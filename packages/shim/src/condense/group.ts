@@ -16,6 +16,8 @@ export function groupLines(lines: readonly Line[], roomForFailures: number): Lin
   const groupings = failureChars > roomForFailures ? [...LISTINGS, DIAGNOSTICS] : LISTINGS
   const result: Line[] = []
   const open = new Map<string, Group>()
+  /** Usually the next line's too, which spares hashing its key. */
+  let latest: Group | undefined
 
   const closeGroups = (): void => {
     if (open.size === 0) return
@@ -23,6 +25,7 @@ export function groupLines(lines: readonly Line[], roomForFailures: number): Lin
       if (members.length > 1) result[index] = { ...first, body: grouping.join(first, members), span: members.length }
     }
     open.clear()
+    latest = undefined
   }
 
   /** False if the line is of no kind that forms groups. */
@@ -30,9 +33,12 @@ export function groupLines(lines: readonly Line[], roomForFailures: number): Lin
     for (const grouping of groupings) {
       const member = grouping.parse(line)
       if (member === undefined) continue
-      const group = open.get(member.key)
-      if (group) group.members.push(member)
-      else open.set(member.key, { index: result.push(line) - 1, first: line, grouping, members: [member] })
+      if (latest?.members[0].key !== member.key) latest = open.get(member.key)
+      if (latest) latest.members.push(member)
+      else {
+        latest = { index: result.push(line) - 1, first: line, grouping, members: [member] }
+        open.set(member.key, latest)
+      }
       return true
     }
     return false

@@ -17,8 +17,10 @@ export interface Line extends Scan {
 
 /** A longer line, such as minified JSON, is taken in pieces, so that an error in its middle can be kept. */
 const MAX_PIECE = 240
+const MAX_INDENT = 24
 /** As dsh's `read` tool and `cat -n` write it. */
 const LINE_NUMBER = / {0,6}\d{1,7}(?:: |\t)/y
+const DIGIT_NINE = 0x39
 
 const isSpace = (code: number | undefined): boolean => code === 32 || code === 9
 
@@ -31,14 +33,14 @@ export function splitLines(text: string): Line[] {
     next = text.indexOf('\n', start) + 1 || text.length + 1
     let end = next - 1
     LINE_NUMBER.lastIndex = start
-    const indentStart = LINE_NUMBER.test(text) ? LINE_NUMBER.lastIndex : start
+    const indentStart = (units[start] as number) <= DIGIT_NINE && LINE_NUMBER.test(text) ? LINE_NUMBER.lastIndex : start
     let from = indentStart
     while (from < end && isSpace(units[from])) from++
     while (end > from && isSpace(units[end - 1])) end--
 
     const isBlank = from === end
-    const indent = from - indentStart
-    for (let margin = text.slice(start, from); from < end; margin = '') {
+    const indent = Math.min(from - indentStart, MAX_INDENT)
+    for (let margin = text.slice(start, indentStart + indent); from < end; margin = '') {
       const to = end - from > MAX_PIECE ? cutPoint(text, from + MAX_PIECE, -1) : end
       const body = text.slice(from, to)
       const span = to === end ? 1 : 0

@@ -21,16 +21,23 @@ export interface Ranking {
 
 const CONTEXT_AFTER = 4
 const CONTEXT_BEFORE = 2
-const MAX_INDENT = 8
+const MAX_DEPTH = 8
 /** A line that opens a block counts as this much shallower than it is. */
 const OPENER_LEAD = 5
 
 const hasWords = (line: Line): boolean => (line.cues & (HAS_LETTER | HAS_DIGIT | HAS_NON_ASCII)) !== 0
 
+/** False past either end, and for noise or a copy of the line before. */
+export function isWorthKeeping(lines: readonly Line[], index: number): boolean {
+  if (index < 0 || index >= lines.length) return false
+  const { signal, shape, body } = lines[index] as Line
+  const before = index > 0 ? lines[index - 1] : undefined
+  return signal !== 'noise' && !(before?.shape === shape && before.body === body)
+}
+
 function addContext(context: number[][], lines: readonly Line[], failure: number, blockStart: number): void {
   const add = (index: number, distance: number): void => {
-    const line = lines[index]
-    if (line && line.signal !== 'noise' && hasWords(line)) (context[distance] ??= []).push(index)
+    if (isWorthKeeping(lines, index) && hasWords(lines[index] as Line)) (context[distance] ??= []).push(index)
   }
   if (blockStart < failure) add(blockStart, 0)
   for (let distance = 1; distance <= CONTEXT_AFTER; distance++) add(failure + distance, distance - 1)
@@ -39,7 +46,7 @@ function addContext(context: number[][], lines: readonly Line[], failure: number
 
 function depthOf(line: Line, next: Line | undefined): number {
   const opens = line.opensBlock || (next !== undefined && !next.opensBlock && next.indent > line.indent)
-  return Math.min(line.indent, MAX_INDENT) + (opens ? 0 : OPENER_LEAD)
+  return Math.min(line.indent, MAX_DEPTH) + (opens ? 0 : OPENER_LEAD)
 }
 
 export function rankLines(lines: readonly Line[]): Ranking {
@@ -64,7 +71,7 @@ export function rankLines(lines: readonly Line[]): Ranking {
     if (first === index) firstOfShape.set(shape, index)
     if (hasWords(line)) (ranking.lookAlikes[first] as number)++
 
-    if (line.signal === 'noise' || (first < index && line.body === lines[index - 1]?.body)) return
+    if (!isWorthKeeping(lines, index)) return
     if (line.signal === 'title') ranking.titles.push(index)
     else if (first < index || !hasWords(line)) {
       ranking[line.signal === 'none' ? 'repeats' : 'repeatedReports'].push(index)

@@ -10,18 +10,21 @@ export const HAS_SLASH = 4
 export const HAS_NON_ASCII = 8
 export const FIRST_FREE_CUE = 16
 
-const WORD = HAS_LETTER | HAS_DIGIT
 /** A character outside ASCII may be anything, so it cues every pattern. */
-const EVERY_CUE = 0xff & ~WORD
+const NON_ASCII_CUES = 0xff & ~(HAS_LETTER | HAS_DIGIT)
 
-const ASCII = Array.from({ length: 128 }, (_, code) => String.fromCharCode(code))
-const FOLDED = Uint8Array.from(ASCII, (character) => character.toLowerCase().replace(/\d/, '0').charCodeAt(0))
-const CLASSES = Uint8Array.from(ASCII, (character) => {
-  if (/[a-z]/i.test(character)) return HAS_LETTER
-  return /\d/.test(character) ? HAS_DIGIT : /[/\\]/.test(character) ? HAS_SLASH : 0
+/** One lookup per character. Bits 0-7: its cues; 8-15: how cues spell it; 30: a digit; 31: a letter or a digit. */
+const TRAITS = Int32Array.from({ length: 129 }, (_, code) => {
+  const character = String.fromCharCode(code).toLowerCase()
+  const spelling = character.replace(/\d/, '0').charCodeAt(0) << 8
+  if (/\d/.test(character)) return HAS_DIGIT | spelling | (3 << 30)
+  if (/[a-z]/.test(character)) return HAS_LETTER | spelling | (1 << 31)
+  return code === 128 ? NON_ASCII_CUES : (/[/\\]/.test(character) ? HAS_SLASH : 0) | spelling
 })
 
-const slotOf = (lastFour: number): number => Math.imul(lastFour, 0x9e3779b1) >>> 16
+function slotOf(lastFour: number): number {
+  return Math.imul(lastFour, 0x1e3779b1) >>> 16
+}
 
 /** A cue is four characters, in lower case and with `0` for any digit. A shorter one counts at a line's start only. */
 export function cueTable(cuesByBit: Iterable<[bit: number, cues: readonly string[]]>): Uint8Array {
@@ -36,7 +39,7 @@ export function cueTable(cuesByBit: Iterable<[bit: number, cues: readonly string
 }
 
 export interface Scan {
-  /** A hash that is blind to spaces and to words with a digit, such as times and ids. A collision demotes a line. */
+  /** A hash that is blind to padding and to words with a digit, such as times and ids. A collision demotes a line. */
   shape: number
   /** May hold too many bits, never too few. */
   cues: number
@@ -49,26 +52,27 @@ export function codeUnits(text: string): Uint16Array {
 }
 
 export function scan(units: Uint16Array, start: number, end: number, table: Uint8Array): Scan {
+  const traitsOf = TRAITS
   let cues = 0
   let lastFour = 0
   let hash = 1
   let hashBeforeWord = 1
-  let wordClasses = 0
+  let inNumber = 0
   for (let index = start; index < end; index++) {
     const code = units[index] as number
-    const classes = code < 128 ? (CLASSES[code] as number) : EVERY_CUE
-    lastFour = (lastFour << 8) | (FOLDED[code & 127] as number)
-    cues |= classes | (table[slotOf(lastFour)] as number)
+    const traits = traitsOf[code < 128 ? code : 128] as number
+    lastFour = (lastFour << 8) | ((traits >> 8) & 0xff)
+    cues |= traits | (table[slotOf(lastFour)] as number)
+    // Padding is left out of the shape.
+    if ((lastFour & 0xffff) === 0x2020) continue
 
-    // Each mask is all ones or all zeros. They stand in for branches, which text makes unpredictable.
-    const inWord = (0 - (classes & WORD)) >> 31
-    wordClasses = (wordClasses | classes) & inWord
-    const inNumber = (0 - (wordClasses & HAS_DIGIT)) >> 31
-    const visible = (32 - code) >> 31
-    const mixed = (hash + ((Math.imul(hash, 30) + code) & visible)) | 0
-    hash = (hashBeforeWord & inNumber) | (mixed & ~inNumber)
-    hashBeforeWord = (hashBeforeWord & inWord) | (hash & ~inWord)
+    // These masks, all ones or all zeros, stand in for branches, which text makes unpredictable.
+    const inWord = traits >> 31
+    inNumber = (inNumber | ((traits << 1) >> 31)) & inWord
+    const mixed = ((hash << 5) - hash + code) | 0
+    hash = mixed ^ ((mixed ^ hashBeforeWord) & inNumber)
+    hashBeforeWord = hash ^ ((hash ^ hashBeforeWord) & inWord)
   }
   // 30 bits fit V8's small integers, which a Map holds without allocating.
-  return { shape: hash & 0x3fffffff, cues }
+  return { shape: hash & 0x3fffffff, cues: cues & 0xff }
 }

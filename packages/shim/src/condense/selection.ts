@@ -27,7 +27,7 @@ export class Selection {
     this.lookAlikes = lookAlikes
     this.gapCost = gapMark(lines.reduce((count, line) => count + line.span, 0)).length
     this.room = maxChars - this.gapCost
-    this.whole = lines.map(() => undefined)
+    this.whole = Array<undefined>(lines.length).fill(undefined)
     this.kept = this.whole.slice()
   }
 

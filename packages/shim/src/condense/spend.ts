@@ -1,6 +1,6 @@
 /** Decides which lines get the budget. */
 import type { Line } from './lines.ts'
-import type { Ranking } from './rank.ts'
+import { isWorthKeeping, type Ranking } from './rank.ts'
 import { MIN_WIDTH, type Selection } from './selection.ts'
 
 /** One kind of line. */
@@ -14,7 +14,6 @@ interface Claim {
 }
 
 const WHOLE = Infinity
-const EDGE_LINES = 3
 export const FAILURE_SHARE = 0.75
 /** Wider than any line but a group, since a clip could take the words that matter. */
 const FAILURE_WIDTH = 280
@@ -44,9 +43,7 @@ export function spendBudget(selection: Selection, lines: readonly Line[], rankin
   const budget = selection.room
   const last = lines.length - 1
   const edge = (from: number, step: number): number[] =>
-    Array.from({ length: EDGE_LINES }, (_, offset) => from + offset * step).filter(
-      (index) => lines[index] && lines[index].signal !== 'noise' && lines[index].body !== lines[index - 1]?.body,
-    )
+    [from, from + step, from + 2 * step].filter((index) => isWorthKeeping(lines, index))
   const claims: Claim[] = [
     { tiers: [ranking.totals], share: 0.2, minWidth: 120 },
     { tiers: [ranking.failures], share: FAILURE_SHARE, minWidth: FAILURE_WIDTH },
