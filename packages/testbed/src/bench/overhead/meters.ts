@@ -8,15 +8,24 @@ export interface Job {
   repeats: number
 }
 
-/** The CPU milliseconds of one run of each job, at its best. The jobs take turns, so that they meet the same load. */
-export function cpuTimes<Name extends string>(jobs: Record<Name, Job>, samples: number): Record<Name, number> {
+/** In milliseconds. Blind to time spent waiting for a core, but too coarse for microseconds. */
+function cpuClock(): number {
+  const { user, system } = process.threadCpuUsage()
+  return (user + system) / 1000
+}
+
+/** The best time for one run of each job. The jobs take turns, so that they meet the same load. */
+export function bestTimes<Name extends string>(
+  jobs: Record<Name, Job>,
+  samples: number,
+  clock: () => number = cpuClock,
+): Record<Name, number> {
   const best = {} as Record<Name, number>
   for (let sample = 0; sample < samples; sample++) {
     for (const [name, { work, repeats }] of Object.entries<Job>(jobs) as [Name, Job][]) {
-      const start = process.threadCpuUsage()
+      const start = clock()
       for (let run = 0; run < repeats; run++) work()
-      const { user, system } = process.threadCpuUsage(start)
-      best[name] = Math.min(best[name] ?? Infinity, (user + system) / 1000 / repeats)
+      best[name] = Math.min(best[name] ?? Infinity, (clock() - start) / repeats)
     }
   }
   return best

@@ -8,10 +8,10 @@ export const CHART_FILE: string = join(DOCS_DIR, 'benchmarks.svg')
 
 const LAYOUT = { width: 860, margin: 20, top: 104, rowHeight: 28, barHeight: 16, barLeft: 390, barRoom: 390 }
 const INK = { text: '#1f2328', faint: '#59636e', axis: '#d1d9e0' }
-const OUTCOMES: Record<Outcome, { colour: string; legend: string; note: string }> = {
-  summary: { colour: '#0969da', legend: 'a summary', note: '' },
-  junk: { colour: '#d1570d', legend: 'junk replaces the history', note: ', junk' },
-  none: { colour: '#8c959f', legend: 'no summary', note: ', no summary' },
+const OUTCOMES: Record<Outcome, { colour: string; legend: string; legendLeft: number; note: string }> = {
+  summary: { colour: '#0969da', legend: 'a summary', legendLeft: 20, note: '' },
+  junk: { colour: '#d1570d', legend: 'junk replaces the history', legendLeft: 130, note: ', junk' },
+  none: { colour: '#8c959f', legend: 'no summary', legendLeft: 330, note: ', no summary' },
 }
 
 const text = (x: number, y: number, content: string, attributes = ''): string =>
@@ -42,8 +42,8 @@ export function drawChart({ build, rows }: PrefillFigures): string {
         : text(barLeft + length + 6, baseline, count(tokens) + note),
     ]
   })
-  const legend = Object.values(OUTCOMES).flatMap(({ colour, legend: meaning }, index) => {
-    const x = barLeft + index * 110 + (index === 2 ? 90 : 0)
+  const legend = Object.values(OUTCOMES).flatMap(({ colour, legend: meaning, legendLeft }) => {
+    const x = barLeft + legendLeft
     return [box(x, top - 21, 11, 11, colour), text(x + 16, top - 11, meaning, faint)]
   })
   const title = 'Tokens prefilled by one compaction'

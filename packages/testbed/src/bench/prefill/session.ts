@@ -9,7 +9,7 @@ import { serveOnLoopback } from '../../simulator/server.ts'
 import { sendAnswer, type WireRequest } from '../../simulator/wire.ts'
 import { type LlamaServer, startLlamaServer } from './llama-server.ts'
 import { type ConstructedModel, FILE_READ, SUMMARY } from './model.ts'
-import { Reading } from './reading.ts'
+import { slices } from './reading.ts'
 import type { Outcome, Variant } from './variants.ts'
 
 export interface Measurement {
@@ -29,6 +29,8 @@ export interface Rig extends Pick<ConstructedModel, 'preferSummary'> {
 
 /** The share of the window at which dsh compacts. */
 const THRESHOLD = 0.8
+/** This share of the threshold leaves room for more than one step of the agent. */
+const NEAR = 0.88
 const TIMEOUT_MS = 30 * 60_000
 const NO_USAGE = { prompt_tokens: 0, completion_tokens: 0, prompt_tokens_details: { cached_tokens: 0 } }
 
@@ -45,6 +47,16 @@ function timingsIn(stream: string): { prompt_n: number; cache_n: number } {
   return JSON.parse(timings) as { prompt_n: number; cache_n: number }
 }
 
+/**
+ * Near dsh's threshold, reports a prompt that has reached it. Otherwise pruning alone may bring the history back under the
+ * threshold, and a main request pays for the broken prefix in place of the compaction.
+ */
+function withPressure(stream: string, promptTokens: number, contextWindow: number): string {
+  const threshold = Math.floor(contextWindow * THRESHOLD)
+  if (promptTokens < threshold * NEAR) return stream
+  return stream.replace(/"prompt_tokens":\d+/, `"prompt_tokens":${threshold}`)
+}
+
 async function countTokens(llama: LlamaServer, content: string): Promise<number> {
   return (JSON.parse(await llama.request('/tokenize', { content })) as { tokens: number[] }).tokens.length
 }
@@ -58,7 +70,7 @@ export async function measure(variant: Variant, rig: Rig): Promise<Measurement &
   const { modelPath, contextWindow, preferSummary } = rig
   const entry = dshEntry(await installDir(variant.setup.install))
   await using llama = await startLlamaServer(modelPath, contextWindow)
-  const reading = new Reading(variant.pruned ?? false)
+  const reading = slices(variant.pruned ?? false)
   const attempts: number[] = []
   let conversationTokens = 0
   let instructionTokens = 0
@@ -74,7 +86,7 @@ export async function measure(variant: Variant, rig: Rig): Promise<Measurement &
     const showsTools = Boolean(body.tools?.length) || body.messages.some(({ role }) => role === 'tool')
     const summarizes = instruction !== undefined && (variant.modelObeys || !showsTools)
     const forwarded = summarizes ? { ...body, logit_bias: { ...body.logit_bias, ...preferSummary } } : body
-    const stream = await llama.request('/v1/chat/completions', forwarded)
+    let stream = await llama.request('/v1/chat/completions', forwarded)
     const { prompt_n: prefilled, cache_n: cached } = timingsIn(stream)
 
     if (instruction !== undefined) {
@@ -85,7 +97,8 @@ export async function measure(variant: Variant, rig: Rig): Promise<Measurement &
       return sendAnswer(response, { text: 'Done' }, NO_USAGE)
     } else {
       conversationTokens = prefilled + cached
-      writeFileSync(join(sandbox.cwd, FILE_READ), reading.nextSlice(contextWindow * THRESHOLD - conversationTokens))
+      writeFileSync(join(sandbox.cwd, FILE_READ), reading.next().value)
+      if (variant.pruned) stream = withPressure(stream, conversationTokens, contextWindow)
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' }).end(stream)
   }
