@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { afterAll, describe, expect, test } from 'vitest'
 import { dshEntry } from '../../src/dsh/installs.ts'
-import { installExamples } from '../../src/install/doc-examples.ts'
+import { examplesIn, installExamples } from '../../src/install/doc-examples.ts'
 import { DSH, flatProject, hoistedProject, moveToGlobal, pnpmProject } from '../../src/install/layouts.ts'
 import { Machine } from '../../src/install/machine.ts'
 import {
@@ -64,7 +64,9 @@ describe('npm', () => {
   test('global: the dsh on PATH is the default, and DIR may be any folder that names it', async () => {
     const dsh = await moveToGlobal(machine, project)
     const modules = join(dsh, 'node_modules')
-    await machine.shell(installExamples('Global')[0])
+    const [installGlobally] = installExamples('Global')
+    expect(examplesIn('packages/cli/README.md', 'dsh-tool-choice-cli', 'sh')).toEqual([installGlobally])
+    await machine.shell(installGlobally)
     expect(codeIn(modules)).toEqual(patchedCode())
     expect(await toolChoiceSentBy(machine, join(machine.prefix, 'bin/dsh'))).toBe('none')
 

@@ -158,7 +158,7 @@ describe('what status finds', () => {
     const { packages, findings, next } = JSON.parse(stdout)
     expect(findings.at(-1).message).toContain(`For the one on PATH, add '${file('dsh')}'`)
     expect(packages.map(({ state }) => state)).toEqual(['patched', 'patched', 'patched', 'patched'])
-    expect(next).toEqual([expect.stringMatching(/^node .*\/lib\/bin\.js'? plugin --profile web add /)])
+    expect(next).toEqual([expect.stringContaining('./node_modules/.bin/dsh plugin --profile web add ')])
   })
 })
 
