@@ -1,6 +1,6 @@
 /** A dsh plugin that lets only a real summary replace a conversation's history, and the library behind it. */
 export type { NoToolCallOptions } from './augmentation.ts'
-export type { Config, Strategy } from './config.ts'
+export { type Config, parseConfig, type Strategy } from './config.ts'
 export { condense } from './condense/index.ts'
 export { supportsToolChoice } from './detect.ts'
 export { escapeControls } from './escape.ts'

@@ -1,7 +1,7 @@
 /** Whether a profile's rows load the shim, and if not, what to do. */
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { parseConfig } from '../../../shim/src/config.ts'
+import { parseConfig } from 'dsh-tool-choice'
 import { messageOf } from '../errors.ts'
 import type { Package } from '../install/packages.ts'
 import type { Finding, ProfileStatus } from './findings.ts'

@@ -7,7 +7,7 @@ import { Sandbox } from '../../src/dsh/sandbox.ts'
 import { sessionLogFiles } from '../../src/dsh/session-log.ts'
 import { startWeb } from '../../src/dsh/web.ts'
 import { Machine } from '../../src/install/machine.ts'
-import { REPO_ROOT } from '../../src/paths.ts'
+import { CLI_ENTRY } from '../../src/paths.ts'
 import { runProcess } from '../../src/process.ts'
 import { runTaskIn, SETUPS } from '../../src/scenario.ts'
 import { CASES } from '../../src/simulator/cases.ts'
@@ -16,7 +16,6 @@ import { serveOnLoopback } from '../../src/simulator/server.ts'
 import { SUMMARY_SIGNATURE, summarize, TASK_PROMPT, writeTaskFiles } from '../../src/simulator/task.ts'
 import { sendAnswer } from '../../src/simulator/wire.ts'
 
-const CLI = join(REPO_ROOT, 'packages/cli/dist/bin.js')
 const sandboxes = []
 afterAll(() => sandboxes.forEach((sandbox) => sandbox[Symbol.dispose]()))
 
@@ -25,7 +24,7 @@ function newSandbox(options) {
   return sandboxes.at(-1)
 }
 
-const cli = ({ env }, ...args) => runProcess(process.execPath, [CLI, ...args], { env })
+const cli = ({ env }, ...args) => runProcess(process.execPath, [CLI_ENTRY, ...args], { env })
 const audit = async (sandbox) => JSON.parse((await cli(sandbox, 'audit', '--json')).stdout)
 const findings = ({ compactions }) => compactions.map(({ verdict, cause }) => `${verdict} ${cause}`)
 

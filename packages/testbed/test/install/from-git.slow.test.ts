@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { afterAll, expect, test } from 'vitest'
 import { dshEntry } from '../../src/dsh/installs.ts'
 import { startWeb } from '../../src/dsh/web.ts'
-import { installExamples } from '../../src/install/doc-examples.ts'
+import { examplesIn, installExamples } from '../../src/install/doc-examples.ts'
 import { hoistedProject } from '../../src/install/layouts.ts'
 import { Machine } from '../../src/install/machine.ts'
 import { REPO_ROOT } from '../../src/paths.ts'
@@ -46,6 +46,22 @@ test('a clone gives tarballs that protect dsh, on a machine without pnpm', { tim
   const env = { ...home.env, REPO: machine.env.REPO, TARBALLS: undefined }
   await bare.shell(installExamples('Get the packages')[0] + addBundle, { env, timeoutMs: timeout })
   expect((await home.runTask(dshEntry(project))).outcome).toBe('kept')
+})
+
+test("the README's commands protect and patch the dsh on PATH", { timeout }, async () => {
+  using user = new Machine()
+  using home = await user.newHome()
+  const own = await hoistedProject(user, 'own')
+  symlinkSync(dshEntry(own), join(user.folder('global/bin'), 'dsh'))
+  const [protect] = examplesIn('README.md', 'Protect your dsh', 'sh')
+  const [keepCache] = examplesIn('README.md', 'Keep the cache, and look back', 'sh')
+  expect(examplesIn('README.zh.md', '保护你的 dsh', 'sh')).toEqual([protect])
+  const output = await user.shell(protect + keepCache, {
+    env: { ...home.env, REPO: machine.env.REPO },
+    timeoutMs: timeout,
+  })
+  expect(output).toContain('Protected: profile web')
+  expect(codeIn(join(own, 'node_modules'))).toEqual(patchedCode())
 })
 
 test('the shim from a git URL protects a web session', { timeout }, async () => {

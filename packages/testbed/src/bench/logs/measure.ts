@@ -1,11 +1,10 @@
 /** Runs the built CLI, and measures it. */
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import type { Readable } from 'node:stream'
 import { json } from 'node:stream/consumers'
-import { REPO_ROOT } from '../../paths.ts'
+import { CLI_ENTRY } from '../../paths.ts'
 
 export interface Measurement {
   cpuSeconds: number
@@ -18,8 +17,7 @@ export interface Measurement {
 const REPORT_USAGE = new URL('report-usage.js', import.meta.url).href
 
 export async function measureCli(home: string, args: string[], counted: RegExp): Promise<Measurement> {
-  const cli = join(REPO_ROOT, 'packages/cli/dist/bin.js')
-  const child = spawn(process.execPath, ['--import', REPORT_USAGE, cli, ...args], {
+  const child = spawn(process.execPath, ['--import', REPORT_USAGE, CLI_ENTRY, ...args], {
     env: { ...process.env, DSH_HOME: home },
     stdio: ['ignore', 'pipe', 'inherit', 'pipe'],
   })

@@ -1,0 +1,49 @@
+import { existsSync, globSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { expect, test } from 'vitest'
+import { parse } from 'yaml'
+import { dshEntry } from '../src/dsh/installs.ts'
+import { Sandbox } from '../src/dsh/sandbox.ts'
+import { examplesIn } from '../src/install/doc-examples.ts'
+import { REPO_ROOT, SHIM_DIR } from '../src/paths.ts'
+import { runOrThrow } from '../src/process.ts'
+import { runTaskIn } from '../src/scenario.ts'
+import { CASES } from '../src/simulator/cases.ts'
+import { startProvider } from '../src/simulator/provider.ts'
+
+const testbed = join(REPO_ROOT, 'packages/testbed')
+
+test('the READMEs show what the demo prints', async () => {
+  const output = await runOrThrow(process.execPath, [join(testbed, 'src/commands/demo.ts')])
+  const withoutShare = (text) => text.replace(/\d+%/g, '%')
+  for (const page of ['README.md', 'README.zh.md']) {
+    expect(withoutShare(readFileSync(join(REPO_ROOT, page), 'utf8'))).toContain(withoutShare(output))
+  }
+})
+
+test("the options page's example configures the bundle", async () => {
+  const [example] = examplesIn('docs/options.md', 'Example', 'yaml')
+  using provider = await startProvider(CASES.obedient)
+  using sandbox = new Sandbox({ baseURL: provider.baseURL, adapter: 'deepseek' })
+  await sandbox.dsh(dshEntry(REPO_ROOT), ['plugin', '--profile', 'headless', 'add', `link:${SHIM_DIR}`])
+  sandbox.writeHomeFile('cordis.patch.yml', example)
+  const run = await runTaskIn(sandbox, dshEntry(REPO_ROOT), provider.exchanges)
+  expect(run.outcome).toBe('kept')
+  expect(run.stderr).toContain(`strategy is ${parse(example)[0].config.strategy['deepseek-official']}`)
+})
+
+test("the library page's judge example prints what it says", async () => {
+  const [example] = examplesIn('docs/library.md', 'Judge a reply', 'ts')
+  const output = await runOrThrow(process.execPath, ['--input-type=module', '-e', example], { cwd: testbed })
+  expect(example).toContain(`// ${output}`)
+})
+
+test('every link between pages leads to a file', () => {
+  const pages = globSync(['*.md', '{docs,upstream-pr,packages/*}/*.md'], { cwd: REPO_ROOT })
+  const links = pages.flatMap((page) => {
+    const targets = readFileSync(join(REPO_ROOT, page), 'utf8').matchAll(/\]\((?!https?:|#)([^)#]+)/g)
+    return Array.from(targets, ([, target]) => join(dirname(page), decodeURIComponent(target)))
+  })
+  expect(links.length).toBeGreaterThan(20)
+  expect(links.filter((link) => !existsSync(join(REPO_ROOT, link)))).toEqual([])
+})
