@@ -3,10 +3,8 @@ import { allocatedBytes, bestTimes } from '../../src/bench/overhead/meters.ts'
 
 test('memory that is freed during the work still counts', () => {
   const kept = []
-  const bytes = allocatedBytes(() => {
-    for (let round = 0; round < 2000; round++) kept[0] = Array(10_000).fill(round)
-  })
-  expect(bytes / (2000 * 10_000 * 8)).toBeCloseTo(1, 0)
+  const bytes = allocatedBytes({ work: () => (kept[0] = Array(10_000).fill(1)), repeats: 2000 })
+  expect(bytes / (10_000 * 8)).toBeCloseTo(1, 0)
 })
 
 test('a job is timed by its best sample, for one run', () => {

@@ -33,7 +33,7 @@ function measureGrowth(input: string, requestOf: (chars: number) => Request, sam
   const [smaller, larger] = [gating(requestOf(SIZE / SIZE_STEP)), gating(requestOf(SIZE))]
   const jobs = { smaller: { work: smaller, repeats: SIZE_STEP }, larger: { work: larger, repeats: 1 } }
   const ms = bestTimes(jobs, samples)
-  return { input, ms: [ms.smaller, ms.larger], bytes: [allocatedBytes(smaller), allocatedBytes(larger)] }
+  return { input, ms: [ms.smaller, ms.larger], bytes: [allocatedBytes(jobs.smaller), allocatedBytes(jobs.larger)] }
 }
 
 function growthTarget(what: string, pairs: readonly Pair[], limit: number): Target {

@@ -31,17 +31,17 @@ export function bestTimes<Name extends string>(
   return best
 }
 
-/** All the heap that `work` allocates, freed or not. Its peak use of the heap is no more than this. */
-export function allocatedBytes(work: () => unknown): number {
+/** All the heap that one run allocates, freed or not. Its peak use of the heap is no more than this. */
+export function allocatedBytes({ work, repeats }: Job): number {
   const profiler = new GCProfiler()
   profiler.start()
   const before = getHeapStatistics().used_heap_size
-  work()
+  for (let run = 0; run < repeats; run++) work()
   const after = getHeapStatistics().used_heap_size
   const freed = profiler
     .stop()
     .statistics.map(
       ({ beforeGC, afterGC }) => beforeGC.heapStatistics.usedHeapSize - afterGC.heapStatistics.usedHeapSize,
     )
-  return after - before + sum(freed)
+  return (after - before + sum(freed)) / repeats
 }
