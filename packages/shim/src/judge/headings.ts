@@ -5,8 +5,8 @@ export interface Label {
   title: string
   /** What follows the title on its line. */
   rest: string
-  /** Styled as a heading. An unstyled label counts only if it is a title that was asked for. */
-  styled: boolean
+  /** `marked` has a heading's own syntax, `bare` only stands as one would, and `inline` may be any text. */
+  style: 'marked' | 'bare' | 'inline'
 }
 
 const MAX_TITLE_CHARS = 60
@@ -32,5 +32,5 @@ export function labelOf(line: string): Label | undefined {
   // A short line at the margin that is no sentence: plain, underlined, numbered, or a label with a colon.
   const standsAlone = !/^\s/.test(line) && (!isListItem(line) || /^\d/.test(line)) && !/[.!?。！？,，]$/.test(title)
   const isShort = title.split(' ').length <= 6
-  return { title, rest, styled: HEADING_STYLE.test(line) || (standsAlone && isShort) }
+  return { title, rest, style: HEADING_STYLE.test(line) ? 'marked' : standsAlone && isShort ? 'bare' : 'inline' }
 }

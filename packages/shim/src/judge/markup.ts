@@ -16,8 +16,10 @@ const OPENERS = [
   .join('|')
 const ANYWHERE = new RegExp(OPENERS, 'i')
 const AT_START = new RegExp(`^(?:${OPENERS})`, 'i')
-/** Sets a call apart from a sentence that mentions a tag. */
-const CALL_SHAPE = /[>}\]]\s*$|>\s*\{/
+/** A tag with arguments behind it, unlike one that a sentence mentions. */
+const WITH_PAYLOAD = new RegExp(`(?:${OPENERS})[^\\s>\\]]{0,24}[>\\]]\\s{0,8}(?:[{[]|<(?!/)|\\w{1,64}[<{[(:])`, 'i')
+/** A chat template's control token, which is how most new dialects open. One that ends the turn is harmless. */
+const CONTROL_TOKEN = /^<[|｜‖]{1,2}(?!im_end|end|eot|eom|return)[^\s<>]{1,40}>/i
 
 export const hasMarkup = (text: string): boolean => ANYWHERE.test(text)
 export const opensWithMarkup = (text: string): boolean => AT_START.test(text)
@@ -29,9 +31,9 @@ export function leaksMarkup(lines: readonly Line[]): boolean {
   const lastItem = lines.findLastIndex(({ text, kind }) => kind === 'prose' && isListItem(text))
   return lines.some(({ text, kind }, index) => {
     if (kind !== 'prose') return false
-    if (opensWithMarkup(text)) return true
+    if (opensWithMarkup(text) || CONTROL_TOKEN.test(text)) return true
     const isQuotation = /^[\s>]/.test(text) || (isListItem(text) && index < lastItem)
     const prose = isQuotation ? '' : withoutCodeSpans(text)
-    return hasMarkup(prose) && CALL_SHAPE.test(prose)
+    return hasMarkup(prose) && WITH_PAYLOAD.test(`${prose}\n${lines[index + 1]?.text ?? ''}`)
   })
 }

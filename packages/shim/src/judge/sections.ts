@@ -6,19 +6,19 @@ import { isRefusal } from './prose.ts'
 import { topicOf } from './topics.ts'
 
 const NOTHING =
-  /^(?:none|na|nil|null|nothing|empty|unknown|tbd|todo|无|無|暂无|なし|없음|нет|keine|aucune?|ningun[oa]|nenhuma?)?$/
-const PLACEHOLDER = /^[\s*+•-]*\[[^\]]*\]\s*$/
+  /^(?:none(?:yet|sofar)?|no(?:information|content|data)\w{0,12}|not(?:applicable|available|provided)|na|nil|null|nothing|empty|unknown|tbd|todo|无|無|暂无|なし|없음|нет|keine|aucune?|ningun[oa]|nenhuma?)?$/
+const PLACEHOLDER = /^[\s*+•-]*(?:\[[^\]]*\]|<[^>]*>)\s*$/
 /** A closing remark after the sections, or a lead-in between them, fills none. */
 const CHATTER = /^\W{0,4}(?:let me\b|i hope\b|hope this\b|would you like\b)/i
 
 /** Maps each section that `identify` knows to whether it says anything. */
 type Outline = Map<string, boolean>
 
-function outlineOf(
-  lines: readonly Line[],
-  saysSomething: (text: string) => boolean,
-  identify: (label: Label, line: Line) => string | undefined,
-): Outline {
+/** Names the section that a line opens, if any. */
+type Identify = (label: Label, line: Line) => string | undefined
+type OutlineBy = (identify: Identify) => Outline
+
+function outlineOf(lines: readonly Line[], saysSomething: (text: string) => boolean, identify: Identify): Outline {
   const outline: Outline = new Map()
   let section: string | undefined
   for (const line of lines) {
@@ -37,45 +37,65 @@ function outlineOf(
 
 const filledCount = (outline: Outline): number => [...outline.values()].filter(Boolean).length
 
-/**
- * Whether headings that `topicOf` does not know may be dsh's in another language: they hold letters from outside
- * English and Chinese, or a section is marked empty in the very way that dsh's instruction prescribes.
- */
-function mayBeTranslated(titles: readonly string[], lines: readonly Line[]): boolean {
-  const foreign = titles.filter((title) => /(?![a-z\p{sc=Han}])\p{L}/iu.test(title))
-  return foreign.length >= 2 || lines.some(({ text }) => /^(?:[-*] )?\(none\)$/.test(text.trim()))
+/** Reworded or translated headings, known by their meaning. Labels that merely stand alone need more agreement. */
+function coversTopics(outlineBy: OutlineBy): boolean {
+  const covers = (styles: readonly Label['style'][], needed: number): boolean => {
+    const topics = outlineBy(({ title, style }) => (styles.includes(style) ? topicOf(title) : undefined))
+    const tracksWork = topics.get('current') || topics.get('next') || topics.get('pending')
+    return Boolean(tracksWork) && filledCount(topics) >= (topics.get('request') ? needed : needed + 2)
+  }
+  return covers(['marked'], 3) || covers(['marked', 'bare'], 5)
 }
 
-export function hasSections(lines: readonly Line[], expectation: SectionsExpectation): boolean {
-  const { kind, titles, template = [] } = expectation
-  const echoes = new Set(template.map(titleKey))
-  const saysSomething = (text: string): boolean => {
-    const key = titleKey(text)
-    return !NOTHING.test(key) && !echoes.has(key) && !PLACEHOLDER.test(text) && !isRefusal(text) && !CHATTER.test(text)
-  }
+/**
+ * Whether headings that `topicOf` does not know may be dsh's in another language. English and Chinese headings, whose
+ * words it does know, need a second sign: a known topic or two, or dsh's own way to mark a section as empty.
+ */
+function mayBeTranslated(titles: readonly string[], lines: readonly Line[]): boolean {
+  const count = (pattern: RegExp): number => titles.filter((title) => pattern.test(title)).length
+  if (count(/(?![a-z\p{sc=Han}])\p{L}/iu) >= 2) return true
+  if (count(/\p{sc=Han}/u) >= 2 && new Set(titles.map(topicOf).filter(Boolean)).size >= 3) return true
+  return lines.some(({ text }) => /^(?:[-*] )?\(none\)$/.test(text.trim()))
+}
 
-  const keys = titles.map(titleKey)
-  const named = outlineOf(lines, saysSomething, ({ title, styled }) => {
-    const key = titleKey(title)
-    return keys.find((asked) => key === asked || key === `${asked}s` || (styled && key.startsWith(asked)))
-  })
-  // The first section holds the user's request. Without it, more of the rest must be there.
-  const needed = Math.min(3, titles.length)
-  if (named.get(keys[0] ?? '') && (named.size >= needed || filledCount(named) >= 2)) return true
-  if (filledCount(named) >= needed) return true
-
-  if (kind === 'checkpoint') {
-    const topics = outlineOf(lines, saysSomething, ({ title, styled }) => (styled ? topicOf(title) : undefined))
-    const tracksWork = topics.has('current') || topics.has('next') || topics.has('pending')
-    if (topics.get('request') ? topics.size >= 4 && tracksWork : filledCount(topics) >= 5) return true
-  }
-
-  // In any other language, only the shape can tell: about as many headings as were asked for, the first one filled.
-  const headings = outlineOf(lines, saysSomething, ({ title }, { text, kind: lineKind }) =>
-    lineKind === 'prose' && /^(?:#{2,3}(?!#)|\*\*)/.test(text) ? title : undefined,
+/** In a language that is not known, only the shape can tell: about as many headings as were asked for. */
+function hasTranslatedShape(
+  outlineBy: OutlineBy,
+  lines: readonly Line[],
+  { kind, titles }: SectionsExpectation,
+): boolean {
+  const headings = outlineBy(({ title, style }, line) =>
+    style === 'marked' && line.kind === 'prose' && !/^(?:\s|[-*] )/.test(line.text) ? title : undefined,
   )
   const found = [...headings.keys()]
   const isTranslated =
     kind === 'checkpoint' ? mayBeTranslated(found, lines) : found.some((title) => /[^ -~]/.test(title))
-  return isTranslated && Math.abs(found.length - titles.length) <= 1 && filledCount(headings) >= Math.min(2, needed)
+  const isAboutAsMany = Math.abs(found.length - titles.length) <= titles.length / 4
+  return isTranslated && isAboutAsMany && filledCount(headings) >= 2
+}
+
+function hasTitles(outlineBy: OutlineBy, titles: readonly string[]): boolean {
+  const keys = titles.map(titleKey)
+  const named = outlineBy(({ title, style }) => {
+    const key = titleKey(title)
+    return keys.find((asked) => key === asked || key === `${asked}s` || (style !== 'inline' && key.startsWith(asked)))
+  })
+  // The first section holds the user's request. Without it, more of the rest must be there.
+  const needed = Math.min(3, titles.length)
+  if (named.get(keys[0] ?? '')) return named.size >= needed || filledCount(named) >= 2
+  return filledCount(named) >= needed
+}
+
+export function hasSections(lines: readonly Line[], expectation: SectionsExpectation): boolean {
+  const echoes = new Set(expectation.template?.map(titleKey))
+  const saysSomething = (text: string): boolean => {
+    const key = titleKey(text)
+    return !NOTHING.test(key) && !echoes.has(key) && !PLACEHOLDER.test(text) && !isRefusal(text) && !CHATTER.test(text)
+  }
+  const outlineBy: OutlineBy = (identify) => outlineOf(lines, saysSomething, identify)
+  return (
+    hasTitles(outlineBy, expectation.titles) ||
+    (expectation.kind === 'checkpoint' && coversTopics(outlineBy)) ||
+    hasTranslatedShape(outlineBy, lines, expectation)
+  )
 }
