@@ -87,12 +87,8 @@ export function apply(ctx: Context, config?: Config): void {
       if (!isIntercepted(request)) return next()
       const claims: Claim[] = []
       host.emit(CLAIM_EVENT, request, claims)
-      return (
-        claims
-          .toSorted((a, b) => a.rank - b.rank)
-          .at(-1)
-          ?.handle() ?? next()
-      )
+      const winner = claims.toSorted((a, b) => a.rank - b.rank).at(-1)
+      return winner?.handle() ?? next()
     },
     // First in line, so that other listeners see each attempt once and never the request that it replaces.
     { global: true, prepend: true },

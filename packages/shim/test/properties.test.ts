@@ -22,13 +22,13 @@ function streamedVerdict(reply, sizes) {
   return judge(assembler.reply)
 }
 
-test('the verdict does not depend on how the stream is chunked', () => {
+test('the verdict does not depend on how the stream is chunked', async () => {
   const property = fc.property(replies, fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 }), (reply, sizes) => {
     const { cause, content } = judge({ content: [text(reply)] })
     const streamed = streamedVerdict(reply, sizes)
     expect([streamed.cause, streamed.content]).toEqual([cause, content])
   })
-  fc.assert(property, { seed, numRuns: 1500 })
+  await fc.assert(property, { seed, numRuns: 1500 })
 })
 
 const setbacks = fc.constantFrom(
@@ -78,7 +78,7 @@ test("whatever goes wrong: input intact, the user's words in every attempt, four
   await fc.assert(property, { seed, numRuns: 200 })
 })
 
-test('judging time is linear in the reply', () => {
+test('judging time is linear in the reply', async () => {
   // A ratio of this process's own CPU time, so a slow or busy machine does not matter. Quadratic work would give 256.
   const cost = (reply) => {
     const samples = [0, 1, 2].map(() => {
@@ -114,5 +114,5 @@ test('judging time is linear in the reply', () => {
     const replyOf = (length) => `${SUMMARY}\nx${unit.repeat(length / unit.length)}x`
     expect(cost(replyOf(64_000)) / cost(replyOf(4000))).toBeLessThan(100)
   })
-  fc.assert(property, { seed, numRuns: 40, examples: pieces.map((piece) => [piece]), endOnFailure: true })
+  await fc.assert(property, { seed, numRuns: 40, examples: pieces.map((piece) => [piece]), endOnFailure: true })
 })

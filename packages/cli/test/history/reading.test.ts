@@ -45,7 +45,7 @@ describe('encodings', () => {
     expect((await recover('one', file)).includes(output)).toBe(true)
   })
 
-  it('splits lines alike however the bytes are chunked', () => {
+  it('splits lines alike however the bytes are chunked', async () => {
     const lines = fc.array(fc.string({ unit: 'grapheme' }).filter((line) => !line.includes('\n')))
     const property = fc.property(lines, fc.integer({ min: 1, max: 40 }), (expected, size) => {
       const bytes = Buffer.from(expected.map((line) => `${line}\n`).join(''))
@@ -54,7 +54,7 @@ describe('encodings', () => {
       for (let at = 0; at < bytes.length; at += size) actual.push(...splitter.push(bytes.subarray(at, at + size)))
       expect(actual).toEqual(expected)
     })
-    fc.assert(property, { seed: 1 })
+    await fc.assert(property, { seed: 1 })
   })
 })
 
