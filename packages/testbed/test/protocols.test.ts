@@ -7,6 +7,7 @@ import { zstdDecompressSync } from 'node:zlib'
 import * as shim from 'dsh-tool-choice'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
 import { installDir } from '../src/dsh/installs.ts'
+import { REPO_ROOT } from '../src/paths.ts'
 import { serveOnLoopback } from '../src/simulator/server.ts'
 
 const PROTOCOLS = [
@@ -92,6 +93,36 @@ describe('patched', () => {
     }
     expect(route.read(await wireOf(ctx, route, { toolChoice: 'none' }))).toBe(route.unset)
     expect(route.read(await wireOf(ctx, route, { tools: [], toolChoice: 'none' }))).toBe(route.unset)
+  })
+
+  test('pi-messages, which no setting can select, carries it too', async () => {
+    const { PiAiAdapter } = await import('@deepseek-ai/dsh-llm-pi-ai')
+    const piAi = join(
+      realpathSync(join(REPO_ROOT, 'node_modules/@deepseek-ai/dsh-llm-pi-ai')),
+      '../../@earendil-works/pi-ai',
+    )
+    const { radiusProvider } = await import(pathToFileURL(join(piAi, 'dist/providers/radius.js')).href)
+    const route = { provider: 'radius', model: 'stub' }
+    const model = {
+      id: 'stub',
+      name: 'stub',
+      provider: 'radius',
+      api: 'pi-messages',
+      baseUrl: server.origin,
+      input: ['text'],
+    }
+    const piProvider = {
+      ...radiusProvider({ gateway: server.origin }),
+      getModels: () => [{ ...model, contextWindow: 16_384 }],
+    }
+    const profiles = new Map([['radius', { piProvider, configuredMaxTokens: new Map(), streamIdleTimeoutMs: 60_000 }]])
+    ctx.llm.registerAdapter(
+      ['radius'],
+      new PiAiAdapter({ profiles: () => profiles, resolveApiKey: async () => 'dummy' }),
+    )
+
+    expect((await wireOf(ctx, route, { tools, toolChoice: 'none' })).options.toolChoice).toBe('none')
+    expect((await wireOf(ctx, route, { toolChoice: 'none' })).options).not.toHaveProperty('toolChoice')
   })
 
   test('support is reported per route', () => {

@@ -92,6 +92,26 @@ test('a preset mount serves its own sessions only, and an edit reaches new sessi
   expect(await run(switched)).toEqual({ model: 'stub', hasTools: true })
 })
 
+test('cancelling a turn stops its compaction, and keeps the history', async () => {
+  const asked = Promise.withResolvers()
+  using provider = await startProvider({
+    answerCompaction: () => {
+      asked.resolve()
+      return { text: '## Primary Request', hang: true }
+    },
+  })
+  using sandbox = new Sandbox({ baseURL: provider.baseURL, plugins: [shimRow()] })
+  writeTaskFiles(sandbox.cwd)
+  await using web = await startWeb(sandbox, dshEntry(await installDir('patched')))
+  const sessionId = await web.createSession('standard')
+
+  const turn = web.prompt(sessionId, TASK_PROMPT)
+  await asked.promise
+  await web.rpc('session.cancel', { sessionId })
+  expect(compactionsIn(await turn)).toEqual([{ id: expect.any(String), error: 'compaction was cancelled' }])
+  expect(takeSummaryRequests(provider)).toHaveLength(1)
+})
+
 test('/compact gets a full try in a session whose automatic compaction is paused', async () => {
   let behaviour = CASES.hopeless
   using provider = await startProvider({

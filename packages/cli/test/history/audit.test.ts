@@ -27,6 +27,7 @@ it.each([
   ['compaction: session surface changed during summarization', 'history-changed'],
   ['compaction: the selected span is no longer a valid replacement target', 'history-changed'],
   ['DeepSeek request aborted by caller', 'cancelled'],
+  ['compaction was cancelled', 'cancelled'],
   ["400: This model's maximum context length is 2000 tokens", 'overflow'],
   ['401: invalid key', 'other'],
 ])('names the cause of "%s"', async (error, cause) => {

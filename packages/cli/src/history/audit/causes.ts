@@ -32,7 +32,7 @@ const DSH_ERRORS: readonly (readonly [RegExp, AuditCause])[] = [
   [/^compaction: .{0,30}(?:changed|rewritten|no longer a valid)/, 'history-changed'],
   [/returned a completed response with no content/, 'empty'],
   [/context[\s_-](?:length|window|size|overflow)|(?:prompt|input) is too long/i, 'overflow'],
-  [/aborted by caller|^(?:this operation|request) was aborted/i, 'cancelled'],
+  [/aborted by caller|^compaction was cancelled|^(?:this operation|request) was aborted/i, 'cancelled'],
 ]
 
 /** The cause that ended the compaction, and each attempt's if the error is the shim's. */
