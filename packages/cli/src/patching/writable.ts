@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { ancestors } from '../install/packages.ts'
 
 /** With pnpm's global virtual store, projects share whole package folders, and not just files. */
-export function isInSharedStore(path: string): boolean {
+function isInSharedStore(path: string): boolean {
   return ancestors(path).some((dir) => /[/\\]v\d+[/\\]links$/.test(dir) && existsSync(join(dir, '../files')))
 }
 
