@@ -31,7 +31,7 @@ export function formatTargets(targets: readonly Target[]): string {
 export function withFigures(page: string, section: string, markdown: string): string {
   const [open, close] = [`<!-- bench:${section} -->`, `<!-- /bench:${section} -->`]
   const [start, end] = [page.indexOf(open), page.indexOf(close)]
-  if (start < 0 || end < start) throw new Error(`${DOCS_PAGE} needs the comments ${open} and ${close}`)
+  if (start < 0 || end < start) throw new Error(`The docs page of ${section} needs the comments ${open} and ${close}`)
   return `${page.slice(0, start)}${open}\n\n${markdown}\n\n${page.slice(end)}`
 }
 
@@ -39,8 +39,13 @@ export async function formatted(path: string, content: string): Promise<string> 
   return format(content, { ...(await resolveConfig(path)), filepath: path })
 }
 
-export async function report(section: string, markdown: string, { updateDocs }: BenchOptions): Promise<void> {
+export async function report(
+  section: string,
+  markdown: string,
+  { updateDocs }: BenchOptions,
+  page: string = DOCS_PAGE,
+): Promise<void> {
   console.log(markdown)
   if (!updateDocs) return
-  writeFileSync(DOCS_PAGE, await formatted(DOCS_PAGE, withFigures(readFileSync(DOCS_PAGE, 'utf8'), section, markdown)))
+  writeFileSync(page, await formatted(page, withFigures(readFileSync(page, 'utf8'), section, markdown)))
 }

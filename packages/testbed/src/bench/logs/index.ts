@@ -1,9 +1,8 @@
 /** `audit` and `recover` on 1 GB of logs: peak memory, and how the time grows with the size. */
-import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { LogEvent } from '../../dsh/session-log.ts'
 import { formatTable } from '../../table.ts'
-import { DOCS_DIR, formatTargets, formatted, machine, type Target, withFigures } from '../report.ts'
+import { DOCS_DIR, formatTargets, machine, report, type Target } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
 import { scratchFolder } from '../system.ts'
 import { generateLogs, type Layout } from './generate.ts'
@@ -84,8 +83,8 @@ function targetsOf(rows: readonly Row[]): Target[] {
   ]
 }
 
-export async function run({ small, updateDocs }: BenchOptions): Promise<boolean> {
-  const size = (small ? 30 : 1000) * MB
+export async function run(options: BenchOptions): Promise<boolean> {
+  const size = (options.small ? 30 : 1000) * MB
   const task = await recordTask()
   const rows: Row[] = []
   for (const layout of LAYOUTS) rows.push(...(await measureLayout(task, layout, size)))
@@ -100,10 +99,6 @@ export async function run({ small, updateDocs }: BenchOptions): Promise<boolean>
   const table = formatTable(['Logs', 'Command', ...sizes, 'Growth', 'Peak memory'], cells)
   const targets = targetsOf(rows)
   const markdown = [table, formatTargets(targets), `Measured on ${machine()}.`].join('\n\n')
-  console.log(markdown)
-  if (updateDocs) {
-    const page = join(DOCS_DIR, 'audit.md')
-    writeFileSync(page, await formatted(page, withFigures(readFileSync(page, 'utf8'), 'logs', markdown)))
-  }
+  await report('logs', markdown, options, join(DOCS_DIR, 'audit.md'))
   return targets.every(({ holds }) => holds)
 }
