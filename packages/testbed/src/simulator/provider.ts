@@ -35,6 +35,9 @@ export interface SimulatedProvider extends Disposable {
   exchanges: Exchange[]
 }
 
+/** Words from dsh's instruction, by which a provider can tell a summary request. */
+export const COMPACTION_MARKER = 'acting as a compaction engine'
+
 const tokensIn = (characters: number): number => Math.ceil(characters / 4)
 
 export function overflowError(limit: number, tokens: number): Answer {
@@ -87,7 +90,7 @@ export async function startProvider(options: ProviderOptions): Promise<Simulated
 
   const server = await serveOnLoopback((body, response) => {
     const request = inspect(JSON.parse(body.toString()) as WireRequest)
-    const isCompaction = request.prompt.includes('acting as a compaction engine')
+    const isCompaction = request.prompt.includes(COMPACTION_MARKER)
     const kind = isCompaction ? 'compaction' : request.hasTools ? 'main' : 'other'
     const answer = answerFor(kind, request)
     const usage = usageFor(request, answer)

@@ -11,7 +11,7 @@ import { CLI_ENTRY } from '../../src/paths.ts'
 import { runProcess } from '../../src/process.ts'
 import { runTaskIn, SETUPS } from '../../src/scenario.ts'
 import { CASES } from '../../src/simulator/cases.ts'
-import { startProvider } from '../../src/simulator/provider.ts'
+import { COMPACTION_MARKER, startProvider } from '../../src/simulator/provider.ts'
 import { serveOnLoopback } from '../../src/simulator/server.ts'
 import { SUMMARY_SIGNATURE, summarize, TASK_PROMPT, writeTaskFiles } from '../../src/simulator/task.ts'
 import { sendAnswer } from '../../src/simulator/wire.ts'
@@ -133,7 +133,7 @@ it('reads plain logs of stock dsh web: pruned results, the code preset, /compact
       prompt_tokens_details: { cached_tokens: 0 },
     }
     let answer = { text: 'I have read them all, one after the other. '.repeat(60) }
-    if (prompt.includes('acting as a compaction engine')) {
+    if (prompt.includes(COMPACTION_MARKER)) {
       answer = prompt.includes('Second request') ? CASES.hopeless.answerCompaction() : { text: summarize(prompt) }
     } else if (prompt.includes('"run_code"') && !prompts.some((earlier) => earlier.includes('"role":"tool"'))) {
       answer = { call }

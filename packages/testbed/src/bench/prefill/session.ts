@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { dshEntry, installDir } from '../../dsh/installs.ts'
 import { Sandbox } from '../../dsh/sandbox.ts'
 import { compactionsIn, readLogEvents, sessionLogFiles } from '../../dsh/session-log.ts'
+import { COMPACTION_MARKER } from '../../simulator/provider.ts'
 import { serveOnLoopback } from '../../simulator/server.ts'
 import { sendAnswer, type WireRequest } from '../../simulator/wire.ts'
 import { type LlamaServer, startLlamaServer } from './llama-server.ts'
@@ -38,7 +39,7 @@ function instructionIn({ messages }: WireRequest): string | undefined {
   const texts = messages.flatMap(({ content }) =>
     Array.isArray(content) ? (content as { text?: string }[]).map(({ text }) => text) : content,
   )
-  return texts.find((text): text is string => typeof text === 'string' && text.includes('as a compaction engine'))
+  return texts.find((text): text is string => typeof text === 'string' && text.includes(COMPACTION_MARKER))
 }
 
 function timingsIn(stream: string): { prompt_n: number; cache_n: number } {
