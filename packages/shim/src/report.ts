@@ -3,10 +3,11 @@ import type { Setback } from './recovery/assess.ts'
 import { type Attempt, type CampaignResult, setbackOf } from './recovery/attempts.ts'
 import type { Form, Plan } from './request/build.ts'
 import type { Choice } from './request/first-form.ts'
-import type { Usage } from './types.ts'
+import type { Failure, Usage } from './types.ts'
 import { cachedTokens, uncachedTokens } from './usage.ts'
 
-export const PREFIX = 'dsh-tool-choice: '
+const PREFIX = 'dsh-tool-choice: '
+const NO_SUMMARY = `${PREFIX}no summary from `
 
 /** `paused`: the shim sent nothing, after repeated failures. */
 export type Cause = Setback['cause'] | 'paused'
@@ -56,14 +57,21 @@ export function accountOfFailure({ attempts }: CampaignResult): string {
   return `${listSetbacks(attempts)} To fix it, ${CAUSES[cause].fix}; /compact tries again at once.`
 }
 
+const historyKept = (route: string): string => `${NO_SUMMARY}${route}, so the history is kept`
+
+/** For a failure that dsh gets as it is. */
+export function passedOnLine(route: string, failure: Failure | undefined): string {
+  return `${historyKept(route)}: ${failure?.message}`
+}
+
 export function failureMessage(route: string, account: string, paused = false): string {
   const pause = paused ? ' Nothing was sent this time [paused], because the last tries failed.' : ''
-  return `${PREFIX}no summary from ${route}, so the history is kept. ${account}${pause}`
+  return `${historyKept(route)}. ${account}${pause}`
 }
 
 /** The causes that one of the shim's errors lists, in order. Empty for any other message. */
 export function causesInError(message: string): Cause[] {
-  if (!message.includes(`${PREFIX}no summary from `)) return []
+  if (!message.includes(NO_SUMMARY)) return []
   const labels = message.replace(/«[^«»]*»/g, '').matchAll(/\) \[([a-z-]+)\]: |this time \[(paused)\]/g)
   return Array.from(labels, ([, cause, paused]) => (cause ?? paused) as Cause)
 }

@@ -8,7 +8,7 @@ import { extendStreak } from './recovery/backoff.ts'
 import { lessonFrom, RouteLessons } from './recovery/lessons.ts'
 import type { StreamedReply } from './reply/assembler.ts'
 import { replay } from './reply/replay.ts'
-import { accountOfFailure, failureMessage, PREFIX, successLine } from './report.ts'
+import { accountOfFailure, failureMessage, passedOnLine, successLine } from './report.ts'
 import { firstForm } from './request/first-form.ts'
 import { gate } from './request/gate.ts'
 import { forRoute, routeName } from './routes.ts'
@@ -79,7 +79,7 @@ export class Shim {
     if (lesson !== undefined) this.#lessons.learn(route, lesson)
 
     if (outcome.kind === 'not-ours') {
-      this.#print(`${PREFIX}no summary from ${route}, so the history is kept: ${reply.finish.failure?.message}`)
+      this.#print(passedOnLine(route, reply.finish.failure))
       return { content: [], usage, finish: reply.finish }
     }
     if (outcome.kind === 'setback') {
