@@ -1,6 +1,6 @@
 /** Which requests the shim takes over, and how it sends its own past its listener. */
-import { asksForToolCall } from './judge/expectation.ts'
-import type { Chunk, Llm, Request } from './types.ts'
+import { asksForToolCall } from './checkpoint/judge/expectation.ts'
+import type { Chunk, Llm, Request } from './dsh/types.ts'
 
 /** Registered, so that two installed copies of this package know each other's requests. */
 const OWN_REQUEST = Symbol.for('dsh-tool-choice.own-request')

@@ -4,7 +4,7 @@ import { type Config, parseConfig } from './config.ts'
 import { isIntercepted } from './interception.ts'
 import type { SessionEvent } from './sessions.ts'
 import { Shim } from './shim.ts'
-import type { Chunk, Failure, Llm, Request } from './types.ts'
+import type { Chunk, Failure, Llm, Request } from './dsh/types.ts'
 
 export const name = 'tool-choice'
 export const inject: string[] = ['llm']

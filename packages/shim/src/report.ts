@@ -3,7 +3,7 @@ import type { Setback } from './recovery/assess.ts'
 import { type Attempt, type CampaignResult, setbackOf } from './recovery/attempts.ts'
 import type { Form, Plan } from './request/build.ts'
 import type { Choice } from './request/first-form.ts'
-import type { Failure, Usage } from './types.ts'
+import type { Failure, Usage } from './dsh/types.ts'
 import { cachedTokens, uncachedTokens } from './usage.ts'
 
 const PREFIX = 'dsh-tool-choice: '

@@ -2,7 +2,7 @@
 import { BoundedMap } from './bounded-map.ts'
 import type { FailureStreak } from './recovery/backoff.ts'
 import { routeName } from './routes.ts'
-import type { Failure, Route, Usage } from './types.ts'
+import type { Failure, Route, Usage } from './dsh/types.ts'
 import { cachedTokens, uncachedTokens } from './usage.ts'
 
 /** The shortest time for which hosted providers keep a prefix. */

@@ -13,7 +13,7 @@ import { firstForm } from './request/first-form.ts'
 import { gate } from './request/gate.ts'
 import { forRoute, routeName } from './routes.ts'
 import { cacheIsWarm, Sessions } from './sessions.ts'
-import type { Chunk, Llm, Request, Usage } from './types.ts'
+import type { Chunk, Llm, Request, Usage } from './dsh/types.ts'
 import { totalUsage } from './usage.ts'
 
 export class Shim {

@@ -1,10 +1,10 @@
 /** Reads the outcome of one attempt, from the provider's error or the judge's verdict. */
 import { excerptOf } from '../escape.ts'
-import type { Expectation } from '../judge/expectation.ts'
-import { judge, type ReplyCause } from '../judge/index.ts'
-import { textOf } from '../messages.ts'
+import type { Expectation } from '../checkpoint/judge/expectation.ts'
+import { judge, type ReplyCause } from '../checkpoint/judge/index.ts'
+import { textOf } from '../dsh/shapes.ts'
 import type { StreamedReply } from '../reply/assembler.ts'
-import type { Block, Failure, Request } from '../types.ts'
+import type { Block, Failure, Request } from '../dsh/types.ts'
 
 export interface Setback {
   cause: ReplyCause | 'refused' | 'overflow'

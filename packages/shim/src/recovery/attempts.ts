@@ -1,10 +1,10 @@
 /** Asks for a summary until one comes, within a bound. */
 import { isDeepStrictEqual } from 'node:util'
-import { expectationOf } from '../judge/expectation.ts'
+import { expectationOf } from '../checkpoint/judge/expectation.ts'
 import type { StreamedReply } from '../reply/assembler.ts'
 import { collectReply } from '../reply/collect.ts'
 import { buildRequest, type Form, type Plan } from '../request/build.ts'
-import type { Llm, Request } from '../types.ts'
+import type { Llm, Request } from '../dsh/types.ts'
 import { assess, type Outcome, type Setback } from './assess.ts'
 import { lowerEffort } from './effort.ts'
 import { nextPlan, type Situation } from './next-plan.ts'

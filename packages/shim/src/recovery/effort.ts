@@ -1,5 +1,5 @@
 /** Finds a way to ask a model for less reasoning. */
-import type { ReasoningInfo } from '../types.ts'
+import type { ReasoningInfo } from '../dsh/types.ts'
 
 /** Effort ids belong to each adapter, and their listed order is for display only. These are the known low ones. */
 const LOW_EFFORTS = ['off', 'none', 'minimal', 'low']

@@ -1,6 +1,6 @@
 /** What one compaction teaches about its route. */
 import { BoundedMap } from '../bounded-map.ts'
-import { instructionOf } from '../messages.ts'
+import { instructionOf } from '../dsh/shapes.ts'
 import type { Choice } from '../request/first-form.ts'
 import { cachedTokens, uncachedTokens } from '../usage.ts'
 import { type Attempt, type CampaignResult, refusedForms } from './attempts.ts'

@@ -1,6 +1,6 @@
 /** Sends one request and holds its reply back. */
 import { sendOwn } from '../interception.ts'
-import type { Finish, Llm, Request } from '../types.ts'
+import type { Finish, Llm, Request } from '../dsh/types.ts'
 import { ReplyAssembler, type StreamedReply } from './assembler.ts'
 
 /** A call is short and its usage comes right behind it, so a doomed stream gets this long to report what it cost. */

@@ -1,7 +1,7 @@
 /** Builds the request for one attempt at a summary. */
-import { expectationOf } from '../judge/expectation.ts'
-import { userMessage } from '../messages.ts'
-import type { Request } from '../types.ts'
+import { expectationOf } from '../checkpoint/judge/expectation.ts'
+import { userMessage } from '../dsh/shapes.ts'
+import type { Request } from '../dsh/types.ts'
 import { gate } from './gate.ts'
 import { capsAt, LAST_SHRINK_STEP } from './shrink.ts'
 

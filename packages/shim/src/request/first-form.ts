@@ -1,6 +1,6 @@
 /** Chooses the form of the first request. */
 import type { Strategy } from '../config.ts'
-import type { Request } from '../types.ts'
+import type { Request } from '../dsh/types.ts'
 import type { Form } from './build.ts'
 
 export interface Choice {

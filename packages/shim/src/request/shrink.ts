@@ -1,6 +1,6 @@
 /** How far each step of shrinking cuts a gated request. */
-import { textOf, toolResultsIn } from '../messages.ts'
-import type { Message } from '../types.ts'
+import { textOf, toolResultsIn } from '../dsh/shapes.ts'
+import type { Message } from '../dsh/types.ts'
 import type { Caps } from './transcript.ts'
 
 /** Room for a mark of the cut and little else. */

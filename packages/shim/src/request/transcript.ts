@@ -1,8 +1,8 @@
 /** Renders a history that used tools as a plain-text record. */
 import { createHash } from 'node:crypto'
-import { condense } from '../condense/index.ts'
-import { blocksOf, textOf, userMessage } from '../messages.ts'
-import type { Block, Message } from '../types.ts'
+import { condense } from './condense/index.ts'
+import { blocksOf, textOf, userMessage } from '../dsh/shapes.ts'
+import type { Block, Message } from '../dsh/types.ts'
 
 /** The most characters of one part of the record; 0 or absent for no cap. The user's words have none. */
 export interface Caps {

@@ -1,6 +1,6 @@
 /** Works out what a compaction request asked for. */
-import { blocksOf, instructionOf, textOf } from '../messages.ts'
-import type { Request } from '../types.ts'
+import { blocksOf, instructionOf, textOf } from '../../dsh/shapes.ts'
+import type { Request } from '../../dsh/types.ts'
 import { LINE_END } from './markdown.ts'
 
 export interface SectionsExpectation {

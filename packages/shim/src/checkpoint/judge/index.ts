@@ -1,7 +1,7 @@
 /** Decides whether a reply to a compaction request is a summary. Pure, and linear in the reply. */
-import { excerptOf } from '../escape.ts'
-import { textOf } from '../messages.ts'
-import type { Block } from '../types.ts'
+import { excerptOf } from '../../escape.ts'
+import { textOf } from '../../dsh/shapes.ts'
+import type { Block } from '../../dsh/types.ts'
 import { DSH_CHECKPOINT, type Expectation } from './expectation.ts'
 import { type Line, parseLines } from './markdown.ts'
 import { MarkupWatch } from './markup-watch.ts'
