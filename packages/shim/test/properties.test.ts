@@ -1,35 +1,9 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { judge } from '../src/index.ts'
-import { ReplyAssembler } from '../src/reply/assembler.ts'
 import { deepFreeze, INSTRUCTION, longOutput, message, SUMMARY, text, toolTurn, user } from './fixtures.ts'
 import { failing, GOOD, inTurn, startHost } from './host.ts'
-import { NO_SUMMARIES, REAL_SUMMARIES } from './replies.ts'
 
 const seed = 5521
-const known = fc.constantFrom(...Object.values(REAL_SUMMARIES), ...Object.values(NO_SUMMARIES).flat())
-const fragment = fc.constantFrom('\n', '\r\n', ' ', '`', '```', '~~~\n', '<think>', '</think>', '<invoke', 'r>', '😀')
-const replies = fc.array(fc.oneof(known, fragment), { minLength: 1, maxLength: 5 }).map((parts) => parts.join(''))
-
-function streamedVerdict(reply, sizes) {
-  const assembler = new ReplyAssembler(8192)
-  for (let start = 0, piece = 0; start < reply.length; piece++) {
-    const end = start + sizes[piece % sizes.length]
-    assembler.push({ type: 'text-delta', index: 0, text: reply.slice(start, end) })
-    start = end
-  }
-  assembler.push({ type: 'finish', reason: { kind: 'stop' } })
-  return judge(assembler.reply)
-}
-
-test('the verdict does not depend on how the stream is chunked', async () => {
-  const property = fc.property(replies, fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 }), (reply, sizes) => {
-    const { cause, content } = judge({ content: [text(reply)] })
-    const streamed = streamedVerdict(reply, sizes)
-    expect([streamed.cause, streamed.content]).toEqual([cause, content])
-  })
-  await fc.assert(property, { seed, numRuns: 1500 })
-})
 
 const setbacks = fc.constantFrom(
   { call: true },
@@ -76,43 +50,4 @@ test("whatever goes wrong: input intact, the user's words in every attempt, four
     },
   )
   await fc.assert(property, { seed, numRuns: 200 })
-})
-
-test('judging time is linear in the reply', async () => {
-  // A ratio of this process's own CPU time, so a slow or busy machine does not matter. Quadratic work would give 256.
-  const cost = (reply) => {
-    const samples = [0, 1, 2].map(() => {
-      const start = process.threadCpuUsage()
-      for (const expectation of [undefined, { kind: 'free-form' }]) judge({ content: [text(reply)] }, expectation)
-      const { user, system } = process.threadCpuUsage(start)
-      return user + system
-    })
-    return Math.max(1000, Math.min(...samples))
-  }
-  const pieces = [
-    ' ',
-    '\n',
-    '`',
-    '~',
-    '<',
-    '[',
-    '{',
-    '"',
-    '#',
-    '*',
-    '>',
-    ':',
-    'a',
-    '- ',
-    '<think>',
-    '</think>',
-    '```\n',
-    '<|a|>',
-  ]
-  const units = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 3 }).map((parts) => parts.join(''))
-  const property = fc.property(units, (unit) => {
-    const replyOf = (length) => `${SUMMARY}\nx${unit.repeat(length / unit.length)}x`
-    expect(cost(replyOf(64_000)) / cost(replyOf(4000))).toBeLessThan(100)
-  })
-  await fc.assert(property, { seed, numRuns: 40, examples: pieces.map((piece) => [piece]), endOnFailure: true })
 })

@@ -71,3 +71,12 @@ export function judge({ content, finish }: Reply, expectation: Expectation = DSH
   const others = content.filter(({ type }) => type !== 'text')
   return { ok: true, content: [...others, { type: 'reasoning', text: inline }, { type: 'text', text: answer }] }
 }
+
+/** Whether a reply that was cut off was on its way to being a summary, so that more room could help. */
+export function isSummaryInTheMaking(text: string, expectation: Expectation): boolean {
+  const { answer } = splitReasoning(text)
+  const lines = answer.split('\n').filter((line) => line.trim() !== '')
+  if (new Set(lines).size < lines.length / 2 || hasMarkup(answer.slice(0, 200))) return false
+  if (!('titles' in expectation)) return true
+  return /^(?:#|\*\*)/m.test(answer) || meets(expectation, answer, parseLines(answer))
+}
