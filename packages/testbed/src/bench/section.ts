@@ -5,8 +5,6 @@ export interface BenchOptions {
   small: boolean
   /** Store this run's figures in the docs. */
   updateDocs: boolean
-  /** Tokens per second, for the `cost` projection. */
-  prefillSpeed: number
 }
 
 export interface Section {

@@ -1,16 +1,9 @@
 /** `pnpm bench`: runs the benchmark sections, and exits 1 if one misses its targets. */
-import { Argument, Command, InvalidArgumentError, Option } from 'commander'
-import { DEFAULT_PREFILL_SPEED } from '../bench/cost/index.ts'
+import { Argument, Command, Option } from 'commander'
 import { findLlamaServer, NO_LLAMA_SERVER } from '../bench/prefill/llama-server.ts'
 import type { BenchOptions, Section } from '../bench/section.ts'
 
-const SECTIONS = ['tool-output', 'prefill', 'cost', 'overhead', 'logs'] as const
-
-function parseSpeed(value: string): number {
-  const speed = Number(value)
-  if (speed > 0 && Number.isFinite(speed)) return speed
-  throw new InvalidArgumentError('Give a number of tokens per second, such as 500.')
-}
+const SECTIONS = ['tool-output', 'prefill', 'logs'] as const
 
 async function runSections(named: string[], options: BenchOptions, command: Command): Promise<void> {
   let sections = SECTIONS.filter((name) => named.length === 0 || named.includes(name))
@@ -33,7 +26,6 @@ await new Command('pnpm bench')
   .description('Measures what a compaction costs. docs/benchmarks.md has the methods.')
   .addArgument(new Argument('[section...]', 'what to run, or else all').choices(SECTIONS))
   .option('--small', 'use the quick sizes meant for CI', false)
-  .option('--prefill-speed <tokens>', 'tokens per second, for the cost section', parseSpeed, DEFAULT_PREFILL_SPEED)
   .addOption(new Option('--update-docs', 'write the figures to the docs').default(false).conflicts('small'))
   .action(runSections)
   .parseAsync()

@@ -8,17 +8,9 @@ const bench = (...args) =>
     env: { ...toolEnvironment(), LLAMA_SERVER: join(REPO_ROOT, 'no-such-llama-server') },
   })
 
-test('a section runs alone, and cost needs no llama-server', async () => {
-  const { exitCode, stdout } = await bench('cost', '--prefill-speed', '120')
-  expect(exitCode).toBe(0)
-  expect(stdout.match(/^## .*/gm)).toEqual(['## cost'])
-  expect(stdout).toMatch(/A projection.* at 120 tokens a second/)
-})
-
 test.each([
   [['prefill'], 'set LLAMA_SERVER'],
-  [['cost', '--prefill-speed', '0'], 'tokens per second'],
-  [['cost', '--small', '--update-docs'], 'cannot be used with'],
+  [['--small', '--update-docs'], 'cannot be used with'],
 ])('%j is refused with the reason', async (args, reason) => {
   expect(await bench(...args)).toMatchObject({ exitCode: 1, stdout: '', stderr: expect.stringContaining(reason) })
 })

@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { DEFAULT_PREFILL_SPEED, describeCost } from '../../src/bench/cost/index.ts'
 import { CHART_FILE, drawChart } from '../../src/bench/prefill/chart.ts'
 import { describePrefill, latestFigures, targetsOf } from '../../src/bench/prefill/figures.ts'
 import { DOCS_PAGE, formatted, withFigures } from '../../src/bench/report.ts'
@@ -15,8 +14,7 @@ test('the chart and the tables in the docs are made from the recorded figures', 
   expect(readFileSync(CHART_FILE, 'utf8')).toBe(drawChart(recorded))
   const page = readFileSync(DOCS_PAGE, 'utf8')
   const withPrefill = withFigures(page, 'prefill', describePrefill(recorded))
-  const withCost = withFigures(withPrefill, 'cost', describeCost(recorded, DEFAULT_PREFILL_SPEED))
-  expect(await formatted(DOCS_PAGE, withCost)).toBe(page)
+  expect(await formatted(DOCS_PAGE, withPrefill)).toBe(page)
 })
 
 test.each([
@@ -28,9 +26,4 @@ test.each([
 ])('the target "%s" can be missed', (target, row, change) => {
   const missed = targetsOf(withRow(row, change)).filter(({ holds }) => !holds)
   expect(missed.map(({ name }) => name)).toEqual([expect.stringContaining(target)])
-})
-
-test('the projection counts every request of a compaction, at the given speed', () => {
-  const table = describeCost(withRow('banned', { attempts: [1000, 500], nextRequest: 2500 }), 200)
-  expect(table).toMatch(/banToken.*\| 1,500 +\| 7\.5 +\| 4,000 +\| 20\.0 /)
 })
