@@ -1,7 +1,8 @@
 /** One headless run of real dsh through the task, against a simulated provider. */
 import { join } from 'node:path'
-import { dshEntry, installDir, type InstallKind } from './dsh/installs.ts'
-import { type Adapter, type PluginRow, Sandbox, shimRow } from './dsh/sandbox.ts'
+import { type Dsh, hostFor, OLD_RELEASE } from './dsh/hosts.ts'
+import type { InstallKind } from './dsh/installs.ts'
+import { type PluginRow, Sandbox, type SandboxSettings, shimRow } from './dsh/sandbox.ts'
 import { compactionsIn, type LoggedCompaction, readLogEvents, sessionLogFiles } from './dsh/session-log.ts'
 import type { ProcessResult } from './process.ts'
 import { type Exchange, type ProviderOptions, startProvider } from './simulator/provider.ts'
@@ -42,18 +43,18 @@ function outcomeOf(stdout: string, compactions: LoggedCompaction[]): Outcome {
   return committed.length > 0 && stdout.includes(TASK_DONE) ? 'kept' : 'fails'
 }
 
-/** Runs the task with the dsh script `entry`, in a sandbox that points at the provider that records `exchanges`. */
-export async function runTaskIn(sandbox: Sandbox, entry: string, exchanges: Exchange[]): Promise<TaskRun> {
+/** Runs the task in a sandbox that points at the provider that records `exchanges`. */
+export async function runTaskIn(sandbox: Sandbox, dsh: Dsh, exchanges: Exchange[]): Promise<TaskRun> {
   writeTaskFiles(sandbox.cwd)
-  const result = await sandbox.dsh(entry, ['--profile', 'headless', TASK_PROMPT])
+  const result = await sandbox.dsh(dsh, ['--profile', 'headless', TASK_PROMPT])
   const compactions = compactionsIn(sessionLogFiles(sandbox.home).flatMap(readLogEvents))
   const summaryRequests = exchanges.filter(({ kind }) => kind === 'compaction')
   return { ...result, outcome: outcomeOf(result.stdout, compactions), exchanges, summaryRequests, compactions }
 }
 
-export async function runTask(setup: Setup, behaviour: ProviderOptions & { adapter?: Adapter }): Promise<TaskRun> {
-  const entry = dshEntry(await installDir(setup.install))
+export async function runTask(setup: Setup, behaviour: ProviderOptions & SandboxSettings): Promise<TaskRun> {
+  const host = await hostFor(behaviour.release ?? OLD_RELEASE, setup.install)
   using provider = await startProvider(behaviour)
   using sandbox = new Sandbox({ ...behaviour, baseURL: provider.baseURL, plugins: setup.plugins })
-  return await runTaskIn(sandbox, entry, provider.exchanges)
+  return await runTaskIn(sandbox, host, provider.exchanges)
 }

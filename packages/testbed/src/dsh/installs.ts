@@ -1,9 +1,9 @@
-/** Real dsh installs: the checkout's patched one, and others made from the same lockfile. */
-import { createHash } from 'node:crypto'
-import { cpSync, existsSync, globSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs'
+/** Installs of dsh 0.1.0-rc.8 from npm: the checkout's patched one, and others made from the same lockfile. */
+import { cpSync, globSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { REPO_ROOT } from '../paths.ts'
 import { runOrThrow } from '../process.ts'
+import { cachedFolder } from './cached-folder.ts'
 
 /** `half-patched` has the patched core and summarizer with stock adapters, which drop `toolChoice` silently. */
 export type InstallKind = 'stock' | 'patched' | 'half-patched'
@@ -30,22 +30,8 @@ async function install(folder: string, patchedFiles: string[]): Promise<void> {
 export async function installDir(kind: InstallKind): Promise<string> {
   if (kind === 'patched') return REPO_ROOT
   const patchedFiles = kind === 'half-patched' ? HALF_PATCHED_FILES : []
-  const hash = createHash('sha256')
-  for (const file of ['pnpm-lock.yaml', ...patchedFiles]) hash.update(readFileSync(join(REPO_ROOT, file)))
-  const folder = join(CACHE_DIR, `${kind}-${hash.digest('hex').slice(0, 12)}`)
-  if (existsSync(folder)) return folder
-
-  mkdirSync(CACHE_DIR, { recursive: true })
-  const staging = mkdtempSync(`${folder}-staging-`)
-  try {
-    await install(staging, patchedFiles)
-    renameSync(staging, folder)
-  } catch (error) {
-    rmSync(staging, { recursive: true, force: true })
-    // Another process may have finished the same install first.
-    if (!existsSync(folder)) throw error
-  }
-  return folder
+  const inputs = ['pnpm-lock.yaml', ...patchedFiles].map((file) => join(REPO_ROOT, file))
+  return cachedFolder(join(CACHE_DIR, kind), inputs, (staging) => install(staging, patchedFiles))
 }
 
 /** The script behind the `dsh` command of a project folder. */

@@ -26,7 +26,7 @@ interface SummaryData {
 }
 
 export function sessionLogFiles(home: string): string[] {
-  return globSync(join(home, 'sessions/*/*/session.jsonl.zstd'))
+  return globSync(join(home, 'sessions/*/*/session*.jsonl.zstd'))
 }
 
 export function readLogEvents(file: string): LogEvent[] {

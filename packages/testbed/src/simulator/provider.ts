@@ -1,10 +1,12 @@
 /** A simulated model provider on loopback, with a context window and a prefix cache. It counts 4 characters a token. */
+import { fromMessages, type MessagesRequest, sendMessagesAnswer } from './messages-wire.ts'
 import { serveOnLoopback } from './server.ts'
 import { workOnTask } from './task.ts'
 import { type Answer, outputCap, sendAnswer, type WireRequest, type WireUsage } from './wire.ts'
 
 /** A request, with the facts that providers' behaviour turns on. */
 export interface SeenRequest {
+  /** In the chat-completions form, whichever protocol carried it. */
   body: WireRequest
   /** The messages as text. */
   prompt: string
@@ -19,6 +21,8 @@ export interface SeenRequest {
 export interface Exchange extends SeenRequest {
   /** `other` is a call without tools, such as the session title's. */
   kind: 'main' | 'compaction' | 'other'
+  /** The body as it was sent. */
+  raw: object
   answer: Answer
   usage: WireUsage
 }
@@ -88,14 +92,18 @@ export async function startProvider(options: ProviderOptions): Promise<Simulated
     }
   }
 
-  const server = await serveOnLoopback((body, response) => {
-    const request = inspect(JSON.parse(body.toString()) as WireRequest)
+  const server = await serveOnLoopback((body, response, { url }) => {
+    if (!/\/(?:messages|chat\/completions)\b/.test(url ?? '')) return void response.writeHead(404).end()
+    const isMessages = url?.includes('/messages')
+    const raw = JSON.parse(body.toString()) as object
+    const request = inspect(isMessages ? fromMessages(raw as MessagesRequest) : (raw as WireRequest))
     const isCompaction = request.prompt.includes(COMPACTION_MARKER)
     const kind = isCompaction ? 'compaction' : request.hasTools ? 'main' : 'other'
     const answer = answerFor(kind, request)
     const usage = usageFor(request, answer)
-    exchanges.push({ ...request, kind, answer, usage })
-    sendAnswer(response, answer, usage)
+    exchanges.push({ ...request, kind, raw, answer, usage })
+    const send = isMessages ? sendMessagesAnswer : sendAnswer
+    send(response, answer, usage)
   })
   return { ...server, baseURL: `${server.origin}/v1`, exchanges }
 }

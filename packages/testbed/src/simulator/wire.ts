@@ -1,10 +1,11 @@
-/** The OpenAI chat-completions wire format, which both of dsh's adapters speak. */
+/** The OpenAI chat-completions wire format, which pi-ai speaks, and the DeepSeek adapter of 0.1.0-rc.8. */
 import type { ServerResponse } from 'node:http'
 
 export interface WireMessage {
   role: string
   content: unknown
   tool_calls?: unknown[]
+  tool_call_id?: string
 }
 
 export interface WireRequest {
@@ -15,6 +16,7 @@ export interface WireRequest {
   max_tokens?: number
   max_completion_tokens?: number
   thinking?: { type: string }
+  reasoning_effort?: string
   logit_bias?: Record<string, number>
 }
 
@@ -40,16 +42,19 @@ export function outputCap(request: WireRequest): number {
   return request.max_completion_tokens ?? request.max_tokens ?? Infinity
 }
 
-function pieces(text = ''): string[] {
+export function pieces(text = ''): string[] {
   return text.match(/[^]{1,40}/gu) ?? []
 }
 
+export const newCallId = (): string => `call_${crypto.randomUUID().slice(0, 8)}`
+
+export function sendError(response: ServerResponse, { status, message }: NonNullable<Answer['error']>): void {
+  response.writeHead(status, { 'content-type': 'application/json' })
+  response.end(message === '' ? '' : JSON.stringify({ error: { message } }))
+}
+
 export function sendAnswer(response: ServerResponse, answer: Answer, usage: WireUsage): void {
-  if (answer.error) {
-    response.writeHead(answer.error.status, { 'content-type': 'application/json' })
-    response.end(JSON.stringify({ error: { message: answer.error.message } }))
-    return
-  }
+  if (answer.error) return sendError(response, answer.error)
   const send = (delta: object, finish: string | null = null): void => {
     const choices = [{ index: 0, delta, finish_reason: finish }]
     response.write(`data: ${JSON.stringify({ id: 'reply', choices, ...(finish && { usage }) })}\n\n`)
@@ -61,7 +66,7 @@ export function sendAnswer(response: ServerResponse, answer: Answer, usage: Wire
   if (answer.call) {
     const call = { name: answer.call.name, arguments: JSON.stringify(answer.call.arguments) }
     send({
-      tool_calls: [{ index: 0, id: `call_${crypto.randomUUID().slice(0, 8)}`, type: 'function', function: call }],
+      tool_calls: [{ index: 0, id: newCallId(), type: 'function', function: call }],
     })
   }
   if (answer.hang) return
