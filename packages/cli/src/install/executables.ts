@@ -3,7 +3,8 @@ import { readFileSync, realpathSync, statSync } from 'node:fs'
 import { delimiter, dirname, join, resolve } from 'node:path'
 import { type Package, packageAt, packageContaining } from './packages.ts'
 
-const MAX_LAUNCHER_BYTES = 65_536
+/** On Windows, pip's launcher is a program of about 100 KB with its script appended. */
+const MAX_LAUNCHER_BYTES = 262_144
 
 function foldersOnPath(): string[] {
   return (process.env.PATH ?? '').split(delimiter).filter(Boolean)
@@ -34,20 +35,23 @@ function sizeOfFile(path: string): number | undefined {
   }
 }
 
+/** The content of a file that is small enough to be a launcher. */
+export function launcherText(path: string): string | undefined {
+  return (sizeOfFile(path) ?? Infinity) > MAX_LAUNCHER_BYTES ? undefined : readFileSync(path, 'utf8')
+}
+
 /**
  * The package called `name` that an executable starts, if any. npm links to the package's script; pnpm, and npm on
  * Windows, write a shell script that quotes its path, either in full or from the launcher's own folder.
  */
 export function packageBehind(executable: string, name: string): Package | undefined {
-  const size = sizeOfFile(executable)
-  if (size === undefined) return undefined
+  if (sizeOfFile(executable) === undefined) return undefined
   const linked = packageContaining(executable)
   if (linked?.name === name) return linked
-  if (size > MAX_LAUNCHER_BYTES) return undefined
 
   const folder = dirname(realpathSync(executable))
   const quotedPath = new RegExp(`["'](?:\\$basedir\\w*)?([^"'\\n]*/${name})/`, 'g')
-  return [...readFileSync(executable, 'utf8').matchAll(quotedPath)]
+  return [...(launcherText(executable) ?? '').matchAll(quotedPath)]
     .flatMap(([, path = '']) => [join(folder, path), resolve(folder, path)])
     .map(packageAt)
     .find((found) => found?.name === name)

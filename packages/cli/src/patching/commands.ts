@@ -5,9 +5,11 @@ import { type ChangeOptions, patch, TryFailed, unpatch } from './change.ts'
 import { inspect } from './inspect.ts'
 import { withLock } from './lock.ts'
 import { readPatchSets } from './patch-sets.ts'
+import { sealedNote } from './wording.ts'
 
 async function run(change: typeof patch, dir: string | undefined, options: ChangeOptions): Promise<void> {
   const dsh = findDsh(dir)
+  if (dsh.sealed) return console.log([sealedNote(dsh), otherDshNote(dsh, dir) ?? []].flat().join('\n'))
   // Output waits until the end: a closed pipe must not cut a change short.
   const work = (): string[] => change(inspect(dsh, readPatchSets()), options)
   const heading = [`dsh ${dsh.version} at ${dsh.dir}`, otherDshNote(dsh, dir) ?? []].flat().join('\n')

@@ -1,5 +1,5 @@
 /** The patch state of a whole install. It changes nothing. */
-import { loadedPackages } from '../install/locate.ts'
+import { type Dsh, loadedPackages } from '../install/locate.ts'
 import type { Package } from '../install/packages.ts'
 import { type FileState, inspectFiles, same } from './files.ts'
 import { hasNativeToolChoice } from './native.ts'
@@ -16,8 +16,8 @@ export interface Target extends Package {
 }
 
 export interface Inspection {
-  dsh: Package
-  support: 'verified' | 'unverified' | 'native'
+  dsh: Dsh
+  support: 'verified' | 'unverified' | 'native' | 'sealed'
   verifiedVersions: string[]
   targets: Target[]
   /** Packages that the patches change and this dsh lacks. */
@@ -44,7 +44,9 @@ function inspectAgainst(patches: PatchSet, loaded: Package[]): Pick<Inspection, 
 }
 
 /** An unverified dsh is held against the newest patches that fit it, or else the newest. */
-export function inspect(dsh: Package, patchSets: PatchSet[]): Inspection {
+export function inspect(dsh: Dsh, patchSets: PatchSet[]): Inspection {
+  const verifiedVersions = patchSets.map(({ version }) => version)
+  if (dsh.sealed) return { dsh, support: 'sealed', verifiedVersions, targets: [], missing: [] }
   const loaded = loadedPackages(dsh)
   const own = patchSets.find(({ version }) => version === dsh.version)
   const results = (own ? [own] : patchSets).map((patches) => inspectAgainst(patches, loaded))
@@ -56,7 +58,7 @@ export function inspect(dsh: Package, patchSets: PatchSet[]): Inspection {
   const isNative = (): boolean =>
     targets.some(({ name, dir, files }) => name === LLM && hasNativeToolChoice(dir, files))
   const support = isVerified ? 'verified' : isNative() ? 'native' : 'unverified'
-  return { dsh, support, verifiedVersions: patchSets.map(({ version }) => version), targets, missing }
+  return { dsh, support, verifiedVersions, targets, missing }
 }
 
 export function filesOf(targets: Target[]): FileState[] {
