@@ -11,6 +11,22 @@ overrides:
 importers:
 
   .:
+    dependencies:
+      commander:
+        specifier: ^15.1.0
+        version: 15.1.0
+      cross-spawn:
+        specifier: ^7.1.2
+        version: 7.1.2
+      patch-package:
+        specifier: 8.0.1
+        version: 8.0.1
+      rolldown:
+        specifier: 1.5.1
+        version: 1.5.1
+      yaml:
+        specifier: ^2.9.1
+        version: 2.9.1
     devDependencies:
       '@changesets/cli':
         specifier: ^3.2.0
@@ -30,9 +46,6 @@ importers:
       oxlint:
         specifier: ^1.99.0
         version: 1.99.0
-      patch-package:
-        specifier: 8.0.1
-        version: 8.0.1
       pnpm:
         specifier: ^12.30.1
         version: 12.30.1
@@ -54,6 +67,9 @@ importers:
       commander:
         specifier: ^15.1.0
         version: 15.1.0
+      cross-spawn:
+        specifier: ^7.1.2
+        version: 7.1.2
       patch-package:
         specifier: 8.0.1
         version: 8.0.1
@@ -61,6 +77,9 @@ importers:
         specifier: ^2.9.1
         version: 2.9.1
     devDependencies:
+      '@types/cross-spawn':
+        specifier: ^6.0.6
+        version: 6.0.6
       dsh-tool-choice:
         specifier: workspace:*
         version: link:../shim
@@ -3383,6 +3402,9 @@ packages:
 
   '@types/chai@5.2.3':
     resolution: {integrity: sha512-Mw558oeA9fFbv65/y4mHtXDs9bPnFMZAL/jxdPFUpOHHIXX91mcgEHbS5Lahr+pwZFR8A7GQleRWeI6cGFC2UA==}
+
+  '@types/cross-spawn@6.0.6':
+    resolution: {integrity: sha512-fXRhhUkG4H3TQk5dBhQ7m/JDdSNHKwR2BBia62lhwEIq9xGiQKLxd6LymNhn47SjXhsUEPmxi+PKw2OkW4LLjA==}
 
   '@types/deep-eql@4.0.2':
     resolution: {integrity: sha512-c9h9dVVMigMPc4bwTvC5dxqtqJZwQPePsWjPlpSOnojbor6pGqdk541lfA7AqFQr5pB1BRdq0juY9db81BwyFw==}
@@ -8459,6 +8481,10 @@ snapshots:
     dependencies:
       '@types/deep-eql': 4.0.2
       assertion-error: 2.0.1
+
+  '@types/cross-spawn@6.0.6':
+    dependencies:
+      '@types/node': 24.19.5
 
   '@types/deep-eql@4.0.2': {}
 

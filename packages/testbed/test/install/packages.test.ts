@@ -17,7 +17,7 @@ const listing = async (name: string) =>
 
 describe.each([
   ['dsh-tool-choice', /^(?:dist\/index\.(?:js|d\.ts)|cordis\.patch\.yml|examples\/.+)$/],
-  ['dsh-tool-choice-cli', /^dist\/(?:[\w-]+\.js|patches\/.+\.patch|THIRD_PARTY_NOTICES\.md)$/],
+  ['dsh-tool-choice-cli', /^dist\/(?:[\w-]+\.js|patches\/.+\.patch|shim\/.+|THIRD_PARTY_NOTICES\.md)$/],
 ])('the tarball of %s', (name, needed) => {
   test('holds a README, a licence and only what is needed', async () => {
     const rest = (await listing(name)).filter((file) => !needed.test(file))
