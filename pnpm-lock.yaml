@@ -18,9 +18,9 @@ importers:
       cross-spawn:
         specifier: ^7.1.2
         version: 7.1.2
-      patch-package:
-        specifier: 8.0.1
-        version: 8.0.1
+      diff:
+        specifier: ^10.0.1
+        version: 10.0.1
       rolldown:
         specifier: 1.5.1
         version: 1.5.1
@@ -46,6 +46,9 @@ importers:
       oxlint:
         specifier: ^1.99.0
         version: 1.99.0
+      patch-package:
+        specifier: 8.0.1
+        version: 8.0.1
       pnpm:
         specifier: ^12.30.1
         version: 12.30.1
@@ -70,9 +73,9 @@ importers:
       cross-spawn:
         specifier: ^7.1.2
         version: 7.1.2
-      patch-package:
-        specifier: 8.0.1
-        version: 8.0.1
+      diff:
+        specifier: ^10.0.1
+        version: 10.0.1
       yaml:
         specifier: ^2.9.1
         version: 2.9.1
@@ -3743,6 +3746,9 @@ packages:
   detect-libc@2.1.2:
     resolution: {integrity: sha512-Btj2BOOO83o3WyH59e8MgXsxEQVcarkUOpEYrubB0urwnN10yQ364rsiByU11nZlqWYZm05i/of7io4mzihBtQ==}
     engines: {node: '>=8'}
+
+  diff@10.0.1:
+    resolution: {integrity: sha512-fWUzbsVHDNoW/++dd0s3nrRiidk2uU12VJYV+km5D1KrDmYeBytG2aNcdHQqB/M2dHGBtrKAV2/sFVCvk1392w==}
 
   diff@9.0.0:
     resolution: {integrity: sha512-svtcdpS8CgJyqAjEQIXdb3OjhFVVYjzGAPO8WGCmRbrml64SPw/jJD4GoE98aR7r25A0XcgrK3F02yw9R/vhQw==}
@@ -8767,6 +8773,8 @@ snapshots:
   depd@2.0.0: {}
 
   detect-libc@2.1.2: {}
+
+  diff@10.0.1: {}
 
   diff@9.0.0: {}
 

@@ -1,33 +1,54 @@
-/** Where the checkout keeps its patch files and the packages that they change. */
-import { readdirSync, readFileSync } from 'node:fs'
+/** Keeps the packages in a project's `node_modules` in step with `patches/`. */
+import { copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
+import { undoEdits } from '../packages/cli/src/patching/edits.ts'
+import { type Edit, type PatchFile, readPatchFiles } from '../packages/cli/src/patching/patch-sets.ts'
 
 export const ROOT: string = join(import.meta.dirname, '..')
 
-export interface PatchFile {
-  path: string
-  /** Such as `@deepseek-ai/dsh-llm`. */
-  packageName: string
-  version: string
-  /** 0 for a package's main patch; an add-on such as `+002+logit-bias` applies after it. */
-  sequence: number
-}
-
-function installedVersion(packageName: string): string {
-  const manifest = readFileSync(join(ROOT, 'node_modules', packageName, 'package.json'), 'utf8')
+export function installedRelease(): string {
+  const manifest = readFileSync(join(ROOT, 'node_modules/@deepseek-ai/dsh/package.json'), 'utf8')
   return (JSON.parse(manifest) as { version: string }).version
 }
 
-/** The patch files for the installed dsh, in the order in which patch-package applies them. */
-export function patchFiles(): PatchFile[] {
-  const dshVersion = installedVersion('@deepseek-ai/dsh')
-  const files = readdirSync(join(ROOT, 'patches'))
-    .filter((file) => file.endsWith('.patch'))
-    .map((file) => {
-      const [scope, name, version = '', sequence = '0'] = basename(file, '.patch').split('+')
-      return { path: join(ROOT, 'patches', file), packageName: `${scope}/${name}`, version, sequence: Number(sequence) }
-    })
-    .filter(({ version }) => version === dshVersion)
-  if (files.length === 0) throw new Error(`patches/ has no files for dsh ${dshVersion}. See docs/contributing.md.`)
-  return files.sort((a, b) => a.sequence - b.sequence)
+/** The files that patch-package would apply, of every release. */
+export function allPatchFiles(): PatchFile[] {
+  return readPatchFiles(join(ROOT, 'patches')).filter(({ path }) => path.endsWith('.patch'))
+}
+
+export function patchFiles(release: string): PatchFile[] {
+  const files = allPatchFiles().filter(({ version }) => version === release)
+  if (files.length === 0) throw new Error(`patches/ has no files for dsh ${release}. See docs/contributing.md.`)
+  return files
+}
+
+export function pathIn(project: string, { packageName, file }: Pick<Edit, 'packageName' | 'file'>): string {
+  return join(project, 'node_modules', packageName, file)
+}
+
+/** Never writes through the old file, which may be a hard link into the pnpm store. */
+export function replaceFile(path: string, content: Buffer): void {
+  rmSync(path)
+  writeFileSync(path, content)
+}
+
+/** Holds a copy of the patch files that `project` has. The root `postinstall` gives it to patch-package. */
+const recordDir = (project: string): string => join(project, 'node_modules/.cache/patches')
+
+export function recordPatches(project: string, patches: PatchFile[]): void {
+  rmSync(recordDir(project), { recursive: true, force: true })
+  mkdirSync(recordDir(project), { recursive: true })
+  for (const { path } of patches) copyFileSync(path, join(recordDir(project), basename(path)))
+}
+
+/** Takes the recorded patches out of `project` unless they are `patches`, as after a pull. True if it did. */
+export function removeOutdatedPatches(project: string, patches: PatchFile[]): boolean {
+  const recorded = readPatchFiles(recordDir(project))
+  const [had, wanted] = [recorded, patches].map((files) => files.flatMap(({ edits }) => edits))
+  if (JSON.stringify(had) === JSON.stringify(wanted)) return false
+  for (const edit of had?.toReversed() ?? []) {
+    const path = pathIn(project, edit)
+    if (existsSync(path)) replaceFile(path, undoEdits(readFileSync(path), [edit]))
+  }
+  return true
 }

@@ -1,7 +1,7 @@
 /** Runs before patch-package: picks the patch files for the installed dsh, and makes its packages safe to write to. */
-import { copyFileSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs'
-import { basename, join } from 'node:path'
-import { patchFiles, ROOT } from './patched-packages.ts'
+import { copyFileSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { installedRelease, patchFiles, recordPatches, removeOutdatedPatches, ROOT } from './patched-packages.ts'
 
 /**
  * pnpm hard-links files to its store, and patch-package, like an editor, writes in place: it would change the store
@@ -16,13 +16,12 @@ function detachFromStore(folder: string): void {
   }
 }
 
-const patchDir = join(ROOT, 'node_modules/.cache/patches')
-rmSync(patchDir, { recursive: true, force: true })
-mkdirSync(patchDir, { recursive: true })
+const patches = patchFiles(installedRelease())
+removeOutdatedPatches(ROOT, patches)
+recordPatches(ROOT, patches)
 
-for (const { path, packageName } of patchFiles()) {
+for (const { packageName } of patches) {
   const folder = join(ROOT, 'node_modules', packageName)
-  copyFileSync(path, join(patchDir, basename(path)))
   // With this record present, patch-package skips a package without looking at its files.
   rmSync(join(folder, '.patch-package.json'), { force: true })
   detachFromStore(folder)

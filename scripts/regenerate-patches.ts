@@ -1,51 +1,84 @@
 /**
- * Rewrites patch files from the edits in `node_modules`, keeping each file's header. With no arguments, edits go
- * into each package's main patch; name a patch file to put them into that one instead.
+ * Rewrites the patch files of every release from its edited packages, and records the fingerprints of the files that
+ * they change. With no arguments, edits go into each package's main patch; name a patch file to put them there instead.
  */
-import { execFileSync, spawnSync } from 'node:child_process'
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join, relative, resolve } from 'node:path'
-import { type PatchFile, patchFiles, ROOT } from './patched-packages.ts'
+import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { basename, join, relative, resolve } from 'node:path'
+import { applyEdits } from '../packages/cli/src/patching/edits.ts'
+import { fingerprint } from '../packages/cli/src/patching/originals.ts'
+import type { PatchFile } from '../packages/cli/src/patching/patch-sets.ts'
+import { hostFor, type Release, RELEASES } from '../packages/testbed/src/dsh/hosts.ts'
+import {
+  allPatchFiles,
+  installedRelease,
+  patchFiles,
+  pathIn,
+  recordPatches,
+  removeOutdatedPatches,
+  replaceFile,
+  ROOT,
+} from './patched-packages.ts'
+import { type Projects, rewritePatch } from './rewrite-patches.ts'
 
-function unpackPublished({ packageName, version }: PatchFile, destination: string, scratch: string): void {
-  const pack = ['pack', '--silent', `${packageName}@${version}`]
-  const tarball = execFileSync('npm', pack, { cwd: scratch, encoding: 'utf8' }).trim()
-  mkdirSync(destination, { recursive: true })
-  execFileSync('tar', ['-xzf', tarball, '--strip-components=1', '-C', destination], { cwd: scratch })
+const PUBLISHED = join(ROOT, 'packages/cli/src/patching/published.json')
+
+/** Applies each hunk that fits, and names the others. */
+function applyWhatFits(project: string, { path, edits }: PatchFile): string[] {
+  return edits.flatMap((edit) =>
+    edit.diff.hunks.flatMap((hunk) => {
+      const file = pathIn(project, edit)
+      const patched = applyEdits(readFileSync(file), [{ ...edit, diff: { ...edit.diff, hunks: [hunk] } }])
+      if (patched) replaceFile(file, patched)
+      return patched ? [] : `${basename(path)}: ${edit.file}, line ${hunk.oldStart}`
+    }),
+  )
 }
 
-/** Diffs the published package, plus the patches before `patch`, against the edited one, less those after it. */
-function diffFor(patch: PatchFile, siblings: PatchFile[], scratch: string): string {
-  const folder = join('node_modules', patch.packageName)
-  const position = siblings.indexOf(patch)
-  unpackPublished(patch, join(scratch, 'a', folder), scratch)
-  cpSync(join(ROOT, folder, 'lib'), join(scratch, 'b', folder, 'lib'), { recursive: true })
-  for (const { path } of siblings.slice(0, position)) execFileSync('git', ['apply', path], { cwd: join(scratch, 'a') })
-  for (const { path } of siblings.slice(position + 1).reverse()) {
-    execFileSync('git', ['apply', '--reverse', path], { cwd: join(scratch, 'b') })
+/** The installed release is edited in the checkout. Any other gets a patched copy of its packages on first need. */
+async function projectsFor(release: Release, patches: PatchFile[]): Promise<Projects> {
+  const stock = (await hostFor(release, 'unpacked')).projectDir!
+  const edited = release === installedRelease() ? ROOT : join(ROOT, 'node_modules/.cache/editable', release)
+  for (const { packageName } of patches) {
+    const [from = '', to = ''] = [stock, edited].map((project) => join(project, 'node_modules', packageName, 'lib'))
+    if (!existsSync(to)) cpSync(from, to, { recursive: true })
   }
-  const sides = ['a', 'b'].map((side) => join(side, folder, 'lib'))
-  const flags = ['--no-index', '--no-prefix', '--no-color', '--no-ext-diff', '--unified=2']
-  const diff = spawnSync('git', ['diff', ...flags, ...sides], { cwd: scratch, encoding: 'utf8' })
-  if (diff.status !== 1) throw new Error(`${folder} has no edits for ${patch.path}. ${diff.stderr}`)
-  return diff.stdout.replace(/^index .*\n/gm, '').replace(/^(@@ .*? @@).*$/gm, '$1')
+  console.log(`dsh ${release}: reading ${relative(ROOT, join(edited, 'node_modules/@deepseek-ai'))}`)
+  const misfits = removeOutdatedPatches(edited, patches) ? patches.flatMap((patch) => applyWhatFits(edited, patch)) : []
+  recordPatches(edited, patches)
+  if (misfits.length > 0) throw new Error(`Port these hunks there, then run this again:\n  ${misfits.join('\n  ')}`)
+  return { stock, edited }
 }
 
-const all = patchFiles()
-const named = process.argv.slice(2).map((path) => resolve(path))
-const unknown = named.find((path) => !all.some((patch) => patch.path === path))
-if (unknown) throw new Error(`${unknown} is not a patch file for the installed dsh. Create it with its header first.`)
+function writeIfChanged(path: string, text: string): void {
+  if (readFileSync(path, 'utf8') === text) return
+  writeFileSync(path, text)
+  console.log(`wrote ${relative(ROOT, path)}`)
+}
 
-for (const patch of all) {
-  if (named.length > 0 ? !named.includes(patch.path) : patch.sequence > 0) continue
-  const scratch = mkdtempSync(join(tmpdir(), 'regenerate-patches-'))
-  try {
-    const siblings = all.filter((other) => other.packageName === patch.packageName)
-    const [header] = readFileSync(patch.path, 'utf8').split(/^diff --git /m)
-    writeFileSync(patch.path, header + diffFor(patch, siblings, scratch))
-    console.log(`wrote ${relative(ROOT, patch.path)}`)
-  } finally {
-    rmSync(scratch, { recursive: true })
+async function regenerate(named: string[]): Promise<void> {
+  const unknown = named.find((path) => !allPatchFiles().some((patch) => patch.path === path))
+  if (unknown) throw new Error(`${unknown} is not a .patch file in patches/. Create it with its header first.`)
+  const isChosen = ({ path, isAddOn }: PatchFile): boolean => (named.length > 0 ? named.includes(path) : !isAddOn)
+  const published = JSON.parse(readFileSync(PUBLISHED, 'utf8')) as Record<string, Record<string, string>>
+
+  for (const release of RELEASES) {
+    const patches = patchFiles(release)
+    if (!patches.some(isChosen)) continue
+    const projects = await projectsFor(release, patches)
+    const texts = patches.filter(isChosen).map((patch) => [patch.path, rewritePatch(patch, patches, projects)] as const)
+    for (const [path, text] of texts) writeIfChanged(path, text)
+
+    const rewritten = patchFiles(release)
+    recordPatches(projects.edited, rewritten)
+    for (const edit of rewritten.flatMap(({ edits }) => edits)) {
+      const files = (published[`${edit.packageName}@${release}`] ??= {})
+      files[edit.file] = fingerprint(readFileSync(pathIn(projects.stock, edit)))
+    }
   }
+  writeIfChanged(PUBLISHED, `${JSON.stringify(published, undefined, 2)}\n`)
 }
+
+await regenerate(process.argv.slice(2).map((path) => resolve(path))).catch((error: Error) => {
+  console.error(error.message)
+  process.exitCode = 1
+})

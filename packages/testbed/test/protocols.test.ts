@@ -1,44 +1,57 @@
-/** dsh's real LLM service and pi-ai adapter, in this process, with every protocol pointed at loopback. */
-import { realpathSync } from 'node:fs'
+/** dsh's real LLM service and adapters, in this process, with every protocol pointed at loopback. */
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs'
 import { createRequire } from 'node:module'
+import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { zstdDecompressSync } from 'node:zlib'
 import * as shim from 'dsh-tool-choice'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
-import { installDir } from '../src/dsh/installs.ts'
-import { REPO_ROOT } from '../src/paths.ts'
+import { CURRENT_RELEASE, hostFor, OLD_RELEASE, RELEASES } from '../src/dsh/hosts.ts'
 import { serveOnLoopback } from '../src/simulator/server.ts'
 
-const PROTOCOLS = [
-  { api: 'openai-completions', read: (body) => body.tool_choice },
-  { api: 'openai-responses', read: (body) => body.tool_choice },
-  { api: 'anthropic-messages', read: (body) => body.tool_choice?.type },
-  { provider: 'azure-openai-responses', model: 'gpt-4.1', read: (body) => body.tool_choice },
-  { provider: 'openai-codex', model: 'gpt-5.4', read: (body) => body.tool_choice, unset: 'auto' },
-  { provider: 'mistral', model: 'codestral-latest', read: (body) => body.tool_choice },
-  {
-    provider: 'google',
-    model: 'gemini-2.0-flash',
-    read: (body) => body.toolConfig?.functionCallingConfig.mode,
-    spell: (choice) => choice.toUpperCase(),
-  },
-].map((protocol) => ({ provider: protocol.api, model: 'stub', spell: (choice) => choice, ...protocol }))
+const plain = (body) => body.tool_choice
+const typed = (body) => body.tool_choice?.type
+const DEEPSEEK = { provider: 'deepseek-official', model: 'stub' }
 // Asked about, never called: their credential chains reach other hosts.
 const BEDROCK = { provider: 'amazon-bedrock', model: 'amazon.nova-lite-v1:0' }
 const VERTEX = { provider: 'google-vertex', model: 'gemini-2.5-flash' }
 
+function routesOf(release) {
+  const isOld = release === OLD_RELEASE
+  return [
+    { api: 'openai-completions', read: plain },
+    { api: 'openai-responses', read: plain },
+    { api: 'anthropic-messages', read: typed },
+    { provider: isOld ? 'azure-openai-responses' : 'azure', model: 'gpt-4.1', read: plain },
+    { provider: 'openai-codex', model: isOld ? 'gpt-5.4' : 'gpt-5.5', read: plain, unset: 'auto' },
+    { provider: 'mistral', model: 'codestral-latest', read: plain },
+    {
+      provider: 'google',
+      model: 'gemini-2.5-flash',
+      read: (body) => body.toolConfig?.functionCallingConfig.mode.toLowerCase(),
+    },
+    ...(isOld ? [] : [{ provider: 'radius', model: 'balanced', read: (body) => body.options.toolChoice }]),
+    { ...DEEPSEEK, read: isOld ? plain : typed },
+  ].map((route) => ({ provider: route.api, model: 'stub', ...route }))
+}
+
 const tools = [{ name: 'read', description: 'Read a file', parameters: { type: 'object', properties: {} } }]
 const message = (role, block) => ({ role, content: [block], source: { kind: 'plugin', plugin: 'test' } })
 const question = message('user', { type: 'text', text: 'What does it say?' })
-const toolHistory = [
-  question,
-  message('assistant', { type: 'tool-call', id: 'call12345', name: 'read', arguments: '{}' }),
-  message('user', { type: 'tool-result', toolCallId: 'call12345', content: [{ type: 'text', text: 'file body' }] }),
-  question,
-]
+
+function historyWithCall(release) {
+  const [toolCallId, text] = ['call12345', { type: 'text', text: 'file body' }]
+  const result =
+    release === OLD_RELEASE
+      ? message('user', { type: 'tool-result', toolCallId, content: [text] })
+      : { ...message('tool', text), toolCallId }
+  const call = message('assistant', { type: 'tool-call', id: toolCallId, name: 'read', arguments: '{}' })
+  return [question, call, result, question]
+}
 
 const bodies = []
+const home = mkdtempSync(join(tmpdir(), 'dsh-protocols-'))
 let server
 beforeAll(async () => {
   server = await serveOnLoopback((body, response, request) => {
@@ -55,20 +68,32 @@ beforeAll(async () => {
   const claims = btoa(JSON.stringify({ 'https://api.openai.com/auth': { chatgpt_account_id: 'dummy' } }))
   vi.stubEnv('LOCAL_API_KEY', `dummy.${claims}.dummy`)
   vi.stubEnv('AZURE_OPENAI_BASE_URL', server.origin)
+  vi.stubEnv('DEEPSEEK_BASE_URL', server.origin)
+  vi.stubEnv('DSH_HOME', home)
 })
-afterAll(() => server[Symbol.dispose]())
+afterAll(() => {
+  server[Symbol.dispose]()
+  rmSync(home, { recursive: true })
+})
 
-async function mount(install) {
-  const require = createRequire(join(realpathSync(await installDir(install)), 'package.json'))
+async function mount(release, kind) {
+  const { projectDir } = await hostFor(release, kind)
+  const require = createRequire(join(realpathSync(projectDir), 'package.json'))
   const load = (name) => import(pathToFileURL(require.resolve(`@deepseek-ai/${name}`)).href)
   const ctx = new (await load('cordis')).Context()
   await ctx.plugin((await load('dsh-llm')).default)
-  const providers = [...PROTOCOLS, BEDROCK, VERTEX].map(({ provider, api, model }) => [
-    provider,
-    { baseURL: server.origin, apiKeyEnv: 'LOCAL_API_KEY', transport: 'sse', api, models: [{ id: model }] },
-  ])
+
+  const connection = { baseURL: server.origin, apiKeyEnv: 'LOCAL_API_KEY' }
+  const providers = [...routesOf(release), BEDROCK, VERTEX]
+    .filter(({ provider }) => provider !== DEEPSEEK.provider)
+    .map(({ provider, api, model }) => [provider, { ...connection, transport: 'sse', api, models: [{ id: model }] }])
   await ctx.plugin(await load('dsh-llm-pi-ai'), { providers: Object.fromEntries(providers) })
-  return ctx
+  const [deepseek, models] =
+    release === OLD_RELEASE
+      ? ['dsh-llm-deepseek', [{ id: 'stub' }]]
+      : ['dsh-llm-deepseek-api-key', [{ id: 'stub' }, { id: 'remembers-tools', toolUpdate: 'in-history' }]]
+  await ctx.plugin(await load(deepseek), { ...connection, models })
+  return { ctx, load, require }
 }
 
 async function wireOf(ctx, { provider, model }, fields) {
@@ -78,83 +103,90 @@ async function wireOf(ctx, { provider, model }, fields) {
   return bodies.pop()
 }
 
-describe('patched', () => {
-  let ctx
-  beforeAll(async () => void (ctx = await mount('patched')))
+const offersTools = (body) => JSON.stringify(body).includes(tools[0].description)
 
-  test.each(PROTOCOLS)('$provider carries the choice in its own form, and only beside tools', async (route) => {
-    expect(shim.supportsToolChoice(ctx.llm, route)).toBe(true)
+describe.each(RELEASES)('patched dsh %s', (release) => {
+  let ctx
+  beforeAll(async () => void ({ ctx } = await mount(release, 'patched')))
+
+  test.each(routesOf(release))('$provider carries the choice in its own form, and only beside tools', async (route) => {
+    expect(ctx.llm.supportsToolChoice(route.provider, route.model)).toBe(true)
     const unset = await wireOf(ctx, route, { tools })
     expect(route.read(unset)).toBe(route.unset)
     for (const toolChoice of ['none', 'auto']) {
       const body = await wireOf(ctx, route, { tools, toolChoice })
-      expect(route.read(body)).toBe(route.spell(toolChoice))
+      expect(route.read(body)).toBe(toolChoice)
+      expect(offersTools(body)).toBe(true)
       expect(body.tools).toEqual(unset.tools)
     }
     expect(route.read(await wireOf(ctx, route, { toolChoice: 'none' }))).toBe(route.unset)
     expect(route.read(await wireOf(ctx, route, { tools: [], toolChoice: 'none' }))).toBe(route.unset)
   })
 
-  test('pi-messages, which no setting can select, carries it too', async () => {
-    const { PiAiAdapter } = await import('@deepseek-ai/dsh-llm-pi-ai')
-    const piAi = join(
-      realpathSync(join(REPO_ROOT, 'node_modules/@deepseek-ai/dsh-llm-pi-ai')),
-      '../../@earendil-works/pi-ai',
-    )
-    const { radiusProvider } = await import(pathToFileURL(join(piAi, 'dist/providers/radius.js')).href)
-    const route = { provider: 'radius', model: 'stub' }
-    const model = {
-      id: 'stub',
-      name: 'stub',
-      provider: 'radius',
-      api: 'pi-messages',
-      baseUrl: server.origin,
-      input: ['text'],
-    }
-    const piProvider = {
-      ...radiusProvider({ gateway: server.origin }),
-      getModels: () => [{ ...model, contextWindow: 16_384 }],
-    }
-    const profiles = new Map([['radius', { piProvider, configuredMaxTokens: new Map(), streamIdleTimeoutMs: 60_000 }]])
-    ctx.llm.registerAdapter(
-      ['radius'],
-      new PiAiAdapter({ profiles: () => profiles, resolveApiKey: async () => 'dummy' }),
-    )
-
-    expect((await wireOf(ctx, route, { tools, toolChoice: 'none' })).options.toolChoice).toBe('none')
-    expect((await wireOf(ctx, route, { toolChoice: 'none' })).options).not.toHaveProperty('toolChoice')
+  test.each(routesOf(release))('$provider reports logitBias exactly where it sends it', async (route) => {
+    const body = await wireOf(ctx, route, { tools, toolChoice: 'none', logitBias: { 7: -100 } })
+    const isSent = route.api === 'openai-completions'
+    expect(ctx.llm.supportsLogitBias(route.provider, route.model)).toBe(isSent)
+    expect(body.logit_bias).toEqual(isSent ? { 7: -100 } : undefined)
+    expect(route.read(body)).toBe('none')
   })
 
   test('support is reported per route', () => {
     expect(ctx.llm.supportsToolChoice(VERTEX.provider, VERTEX.model)).toBe(true)
-    expect(ctx.llm.supportsToolChoice(BEDROCK.provider, BEDROCK.model)).toBe(false)
-    expect(ctx.llm.supportsToolChoice('google', 'no-such-model')).toBe(false)
-    expect(ctx.llm.supportsToolChoice('no-such-provider', 'stub')).toBe(false)
-  })
-
-  test('logitBias reaches openai-completions only', async () => {
-    const fields = { tools, toolChoice: 'none', logitBias: { 7: -100 } }
-    expect(await wireOf(ctx, PROTOCOLS[0], fields)).toMatchObject({ tool_choice: 'none', logit_bias: { 7: -100 } })
-    expect(await wireOf(ctx, PROTOCOLS[1], fields)).not.toHaveProperty('logit_bias')
+    for (const supports of ['supportsToolChoice', 'supportsLogitBias']) {
+      expect(ctx.llm[supports](BEDROCK.provider, BEDROCK.model)).toBe(false)
+      expect(ctx.llm[supports]('openai-completions', 'no-such-model')).toBe(false)
+      expect(ctx.llm[supports]('no-such-provider', 'stub')).toBe(false)
+    }
   })
 })
 
-describe.each(['stock', 'half-patched', 'patched'])(
-  "another plugin's frozen call, on %s dsh with the shim",
-  (install) => {
-    let ctx
-    beforeAll(async () => {
-      ctx = await mount(install)
-      await ctx.plugin(shim)
-    })
+test(`on ${CURRENT_RELEASE}, the choice follows the tools that dsh rebuilds from toolHistory`, async () => {
+  const { ctx } = await mount(CURRENT_RELEASE, 'patched')
+  const fields = { toolChoice: 'none', toolHistory: { tools, updates: [] } }
+  const rebuilt = await wireOf(ctx, { ...DEEPSEEK, model: 'remembers-tools' }, fields)
+  expect(rebuilt).toMatchObject({ tools: [{ name: 'read' }], tool_choice: { type: 'none' } })
+  expect(await wireOf(ctx, DEEPSEEK, fields)).not.toHaveProperty('tool_choice')
+})
 
-    test.each(PROTOCOLS)('$provider', async (route) => {
-      const body = await wireOf(ctx, route, { tools, toolChoice: 'none', messages: toolHistory })
-      expect(JSON.stringify(body)).toContain('file body')
-      expect(shim.supportsToolChoice(ctx.llm, route)).toBe(install === 'patched')
-      expect('tools' in body).toBe(install === 'patched')
-      expect(route.read(body)).toBe(install === 'patched' ? route.spell('none') : route.unset)
-      expect(await wireOf(ctx, route, { toolChoice: 'none', messages: toolHistory })).not.toHaveProperty('tools')
-    })
-  },
-)
+test(`on ${OLD_RELEASE}, pi-messages, which no setting can select, carries the choice too`, async () => {
+  const { ctx, load, require } = await mount(OLD_RELEASE, 'patched')
+  const { PiAiAdapter } = await load('dsh-llm-pi-ai')
+  const piAi = join(require.resolve('@deepseek-ai/dsh-llm-pi-ai'), '../../../../@earendil-works/pi-ai')
+  const { radiusProvider } = await import(pathToFileURL(join(piAi, 'dist/providers/radius.js')).href)
+  const route = { provider: 'radius', model: 'stub' }
+  const model = { id: 'stub', name: 'stub', provider: 'radius', api: 'pi-messages', input: ['text'] }
+  const piProvider = {
+    ...radiusProvider({ gateway: server.origin }),
+    getModels: () => [{ ...model, baseUrl: server.origin, contextWindow: 16_384 }],
+  }
+  const profiles = new Map([['radius', { piProvider, configuredMaxTokens: new Map(), streamIdleTimeoutMs: 60_000 }]])
+  ctx.llm.registerAdapter(['radius'], new PiAiAdapter({ profiles: () => profiles, resolveApiKey: async () => 'dummy' }))
+
+  expect((await wireOf(ctx, route, { tools, toolChoice: 'none' })).options.toolChoice).toBe('none')
+  expect((await wireOf(ctx, route, { toolChoice: 'none' })).options).not.toHaveProperty('toolChoice')
+})
+
+describe.each([
+  [OLD_RELEASE, 'stock'],
+  [OLD_RELEASE, 'half-patched'],
+  [OLD_RELEASE, 'patched'],
+  [CURRENT_RELEASE, 'unpacked'],
+  [CURRENT_RELEASE, 'patched'],
+])("another plugin's frozen call, on dsh %s, %s, with the shim", (release, kind) => {
+  let ctx
+  beforeAll(async () => {
+    ;({ ctx } = await mount(release, kind))
+    await ctx.plugin(shim)
+  })
+
+  test.each(routesOf(release))('$provider', async (route) => {
+    const messages = historyWithCall(release)
+    const body = await wireOf(ctx, route, { tools, toolChoice: 'none', messages })
+    expect(JSON.stringify(body)).toContain('file body')
+    expect(shim.supportsToolChoice(ctx.llm, route)).toBe(kind === 'patched')
+    expect(offersTools(body)).toBe(kind === 'patched')
+    expect(route.read(body)).toBe(kind === 'patched' ? 'none' : route.unset)
+    expect(await wireOf(ctx, route, { toolChoice: 'none', messages })).not.toHaveProperty('tools')
+  })
+})

@@ -50,17 +50,21 @@ function carryOut(targets: Target[], replacements: Replacement[], goal: Goal, dr
     return [name, files.length === 0 ? unchanged : dryRun ? `would be ${changed}` : changed, files.join(', ')]
   })
   const outcome = dryRun ? 'Dry run: nothing was changed.' : 'Restart dsh if it is running.'
-  return [...columns(rows), changes.length === 0 ? 'Nothing to do.' : outcome]
+  const passedOver = goal === 'patched' ? filesOf(targets).filter((file) => file.passedOver) : []
+  const notes = passedOver.map(
+    (file) => `The types in ${pathOf(file)} do not fit and stay as they are. dsh needs none.`,
+  )
+  return [...columns(rows), ...notes, changes.length === 0 ? 'Nothing to do.' : outcome]
 }
 
-function tryPatches({ targets, missing }: Inspection, dryRun?: boolean): string[] {
+function tryPatches({ dsh, targets, missing }: Inspection, dryRun?: boolean): string[] {
   if (missing.length > 0) throw new TryFailed(`The patches do not fit: this dsh lacks${listed(missing)}`)
   const misfits = filesOf(targets).filter(({ current, original, patched }) => !current || (original && !patched))
   if (misfits.length > 0) throw new TryFailed(`The patches do not fit these files:${listed(misfits.map(pathOf))}`)
   const replacements = plan(targets, 'patched')
-  const failure = checkWire(targets)
+  const failure = checkWire(dsh, targets)
   if (failure) throw new TryFailed(`The patches fit, but failed the check on loopback: ${failure}`)
-  const passed = 'Every hunk fits, and the patched adapters put tool_choice on the wire.'
+  const passed = 'The patches fit, and the patched adapters put tool_choice on the wire.'
   return [passed, ...carryOut(targets, replacements, 'patched', dryRun)]
 }
 

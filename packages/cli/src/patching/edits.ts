@@ -1,29 +1,18 @@
-/** Runs patch-package's engine on a private copy of a file, because it writes in place and so through hard links. */
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { executeEffects } from 'patch-package/dist/patch/apply.js'
-import type { Effect } from 'patch-package/dist/patch/parse.js'
-import { reversePatch } from 'patch-package/dist/patch/reverse.js'
-import { messageOf } from '../errors.ts'
+/** Applies hunks in memory. A hunk fits wherever its lines stand unchanged, and takes the place nearest to its own. */
+import { applyPatch, reversePatch } from 'diff'
+import type { Edit } from './patch-sets.ts'
 
 /** Undefined unless every hunk fits. */
-export function applyEdits(content: Buffer, edits: Effect[]): Buffer | undefined {
-  const staging = mkdtempSync(join(tmpdir(), 'dsh-tool-choice-'))
-  const path = join(staging, 'file')
-  try {
-    writeFileSync(path, content)
-    for (const edit of edits) executeEffects([{ ...edit, path }], { dryRun: false, bestEffort: false })
-    return readFileSync(path)
-  } catch (error) {
-    if (messageOf(error).startsWith('Cannot apply hunk')) return undefined
-    throw error
-  } finally {
-    rmSync(staging, { recursive: true })
-  }
+export function applyEdits(content: Buffer, edits: Edit[]): Buffer | undefined {
+  let text: string | false = content.toString()
+  for (const { diff } of edits) if (text !== false) text = applyPatch(text, diff)
+  return text === false ? undefined : Buffer.from(text)
 }
 
 /** Takes out those of `edits` that are present. */
-export function undoEdits(content: Buffer, edits: Effect[]): Buffer {
-  return reversePatch(edits).reduce((undone, edit) => applyEdits(undone, [edit]) ?? undone, content)
+export function undoEdits(content: Buffer, edits: Edit[]): Buffer {
+  return edits.reduceRight(
+    (undone, edit) => applyEdits(undone, [{ ...edit, diff: reversePatch(edit.diff) }]) ?? undone,
+    content,
+  )
 }

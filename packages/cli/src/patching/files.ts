@@ -7,7 +7,7 @@ import { fingerprint, type SavedOriginal, savedOriginals } from './originals.ts'
 import type { Edit, PatchSet } from './patch-sets.ts'
 import published from './published.json' with { type: 'json' }
 
-/** Fingerprints of files as npm serves them, by `NAME@VERSION`. They reveal an edit that no hunk touches. */
+/** Fingerprints of files as dsh publishes them, by `NAME@VERSION`. They reveal an edit that no hunk touches. */
 const PUBLISHED: Record<string, Record<string, string> | undefined> = published
 
 export interface FileState {
@@ -20,6 +20,8 @@ export interface FileState {
   original?: Buffer
   /** Absent if a hunk does not fit. */
   patched?: Buffer
+  /** Its hunks do not fit, and it can do without them. */
+  passedOver?: boolean
 }
 
 export function pathOf({ packageDir, file }: FileState): string {
@@ -41,23 +43,26 @@ function originalOf(current: Buffer, saved: SavedOriginal[], edits: Edit[], expe
   return isPublished(undone) ? undone : undefined
 }
 
+/** Types that nobody has verified are a convenience: where they are absent, edited or do not fit, they stay as they are. */
+function asOptional(state: FileState): FileState[] {
+  if (!state.original) return []
+  return [state.patched ? state : { ...state, patched: state.original, passedOver: true }]
+}
+
 export function inspectFiles({ name, version, dir }: Package, patches: PatchSet): FileState[] {
   const edits = patches.edits.filter(({ packageName }) => packageName === name)
   const saved = savedOriginals(dir)
   const isVerified = version === patches.version
 
-  return [...new Set([...edits, ...saved].map(({ file }) => file))].map((file) => {
-    if (!existsSync(join(dir, file))) return { packageDir: dir, file }
-    const current = readFileSync(join(dir, file))
+  return [...new Set([...edits, ...saved].map(({ file }) => file))].flatMap((file) => {
+    const expected = PUBLISHED[`${name}@${version}`]?.[file]
     const ownEdits = edits.filter((edit) => edit.file === file)
-    const original = originalOf(
-      current,
-      saved.filter((entry) => entry.file === file),
-      // In another version, lines that match ours may be dsh's own, and must stay.
-      isVerified ? ownEdits : [],
-      PUBLISHED[`${name}@${version}`]?.[file],
-    )
-    const patched = original && applyEdits(original, ownEdits)
-    return { packageDir: dir, file, current, original: isVerified && !patched ? undefined : original, patched }
+    const ownSaved = saved.filter((entry) => entry.file === file)
+    const current = existsSync(join(dir, file)) ? readFileSync(join(dir, file)) : undefined
+    // In another version, lines that match ours may be dsh's own, and must stay.
+    const original = current && originalOf(current, ownSaved, isVerified ? ownEdits : [], expected)
+    const state = { packageDir: dir, file, current, original, patched: original && applyEdits(original, ownEdits) }
+    if (file.endsWith('.d.ts') && !(isVerified && expected)) return asOptional(state)
+    return isVerified && !state.patched ? { ...state, original: undefined } : state
   })
 }

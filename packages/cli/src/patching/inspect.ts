@@ -43,14 +43,15 @@ function inspectAgainst(patches: PatchSet, loaded: Package[]): Pick<Inspection, 
   return { targets, missing: [...wanted].filter((name) => !loaded.some((found) => found.name === name)) }
 }
 
-/** An unverified dsh is held against the newest patches that fit it, or else the newest. */
+/** An unverified dsh is held against the patches that fit it best, and the newest of those. */
 export function inspect(dsh: Dsh, patchSets: PatchSet[]): Inspection {
   const verifiedVersions = patchSets.map(({ version }) => version)
   if (dsh.sealed) return { dsh, support: 'sealed', verifiedVersions, targets: [], missing: [] }
   const loaded = loadedPackages(dsh)
   const own = patchSets.find(({ version }) => version === dsh.version)
   const results = (own ? [own] : patchSets).map((patches) => inspectAgainst(patches, loaded))
-  const result = results.find(({ targets }) => filesOf(targets).every(({ patched }) => patched)) ?? results[0]
+  const misfits = (targets: Target[]): number => filesOf(targets).filter(({ patched }) => !patched).length
+  const [result] = results.sort((a, b) => misfits(a.targets) - misfits(b.targets))
   if (!result) throw new Error('this copy of the CLI has no patch files; reinstall it')
 
   const { targets, missing } = result

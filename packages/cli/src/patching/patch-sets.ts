@@ -1,12 +1,26 @@
 /** The patch files that the CLI carries. A dsh version is verified when there are files named for it. */
-import { readdirSync, readFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
-import { type Effect, parsePatchFile } from 'patch-package/dist/patch/parse.js'
+import { readFileSync } from 'node:fs'
+import { join, parse } from 'node:path'
+import { parsePatch, type StructuredPatch } from 'diff'
+import { namesIn } from '../install/packages.ts'
 
-export interface Edit extends Effect {
+/** What one patch file does to one file. */
+export interface Edit {
   packageName: string
   /** From the package's folder. */
   file: string
+  diff: StructuredPatch
+}
+
+export interface PatchFile {
+  path: string
+  packageName: string
+  version: string
+  /** Applies after its package's main patch, as `+002+logit-bias` does. */
+  isAddOn: boolean
+  /** The text above the first diff. */
+  header: string
+  edits: Edit[]
 }
 
 export interface PatchSet {
@@ -15,24 +29,33 @@ export interface PatchSet {
   edits: Edit[]
 }
 
+function readPatchFile(path: string): PatchFile {
+  const [scope, name, version = '', sequence] = parse(path).name.split('+')
+  const packageName = `${scope}/${name}`
+  const prefix = `a/node_modules/${packageName}/`
+  const [header = '', ...diffs] = readFileSync(path, 'utf8').split(/^(?=diff --git )/m)
+  const edits = diffs.flatMap(parsePatch).map((diff) => {
+    if (!diff.oldFileName?.startsWith(prefix)) throw new Error(`${path} may only edit existing files of ${packageName}`)
+    return { packageName, file: diff.oldFileName.slice(prefix.length), diff }
+  })
+  return { path, packageName, version, isAddOn: sequence !== undefined, header, edits }
+}
+
+/**
+ * In the order in which they apply. A `.diff` holds types that could not be verified: patch-package passes over that
+ * extension, and would fail an install on a hunk that does not fit.
+ */
+export function readPatchFiles(dir: string): PatchFile[] {
+  return namesIn(dir)
+    .filter((name) => /\.(?:patch|diff)$/.test(name))
+    .map((name) => readPatchFile(join(dir, name)))
+    .sort((a, b) => Number(a.isAddOn) - Number(b.isAddOn))
+}
+
 /** Newest version first. The build copies the patch files beside this module. */
 export function readPatchSets(dir: string = join(import.meta.dirname, 'patches')): PatchSet[] {
-  const sets = new Map<string, Edit[]>()
-  // Without its extension, a main patch sorts before its add-ons, such as `+002+logit-bias`.
-  const stems = readdirSync(dir).flatMap((name) => (name.endsWith('.patch') ? basename(name, '.patch') : []))
-  for (const stem of stems.sort()) {
-    const [scope, name, version = ''] = stem.split('+')
-    const packageName = `${scope}/${name}`
-    const prefix = `node_modules/${packageName}/`
-    const edits = parsePatchFile(readFileSync(join(dir, `${stem}.patch`), 'utf8')).map((effect) => {
-      if (effect.type !== 'patch' || !effect.path.startsWith(prefix)) {
-        throw new Error(`${stem}.patch may only edit existing files of ${packageName}`)
-      }
-      return { ...effect, packageName, file: effect.path.slice(prefix.length) }
-    })
-    sets.set(version, [...(sets.get(version) ?? []), ...edits])
-  }
-  return [...sets]
-    .map(([version, edits]) => ({ version, edits }))
-    .sort((a, b) => b.version.localeCompare(a.version, 'en', { numeric: true }))
+  const files = readPatchFiles(dir)
+  return [...new Set(files.map(({ version }) => version))]
+    .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+    .map((version) => ({ version, edits: files.flatMap((file) => (file.version === version ? file.edits : [])) }))
 }

@@ -15,19 +15,27 @@ import { messageOf } from '../errors.ts'
 
 export interface ProbeInput {
   packages: { name: string; dir: string }[]
+  /** The folder of each package that dsh loads, by name. */
+  loaded: Record<string, string>
   /** Patched text, by path. */
   sources: Record<string, string>
 }
 
 interface Adapter {
   provider: string
+  /** The package that mounts it, in releases where it is no plugin itself. */
+  mountedBy?: string
   config: (baseURL: string) => unknown
 }
 
 const apiKeyEnv = 'PROBE_API_KEY'
 const model = 'probe'
 const ADAPTERS: Record<string, Adapter | undefined> = {
-  '@deepseek-ai/dsh-llm-deepseek': { provider: 'deepseek-official', config: (baseURL) => ({ baseURL, apiKeyEnv }) },
+  '@deepseek-ai/dsh-llm-deepseek': {
+    provider: 'deepseek-official',
+    mountedBy: '@deepseek-ai/dsh-llm-deepseek-api-key',
+    config: (baseURL) => ({ baseURL, apiKeyEnv }),
+  },
   '@deepseek-ai/dsh-llm-pi-ai': {
     provider: 'probe',
     config: (baseURL) => {
@@ -73,7 +81,7 @@ function fail(reason: string): never {
 }
 
 if (!module.registerHooks) fail(`the check needs Node 22.19 or later, as dsh does, and this is ${process.version}`)
-const { packages, sources } = (await json(process.stdin)) as ProbeInput
+const { packages, loaded, sources } = (await json(process.stdin)) as ProbeInput
 module.registerHooks({
   load(url, context, next) {
     const source = url.startsWith('file:') ? sources[fileURLToPath(url)] : undefined
@@ -82,7 +90,8 @@ module.registerHooks({
 })
 for (const { name, dir } of packages) {
   const adapter = ADAPTERS[name]
-  const check = adapter ? checkAdapter(name, dir, adapter) : importFrom(dir, name)
+  const plugin = adapter?.mountedBy && loaded[adapter.mountedBy] ? adapter.mountedBy : name
+  const check = adapter ? checkAdapter(plugin, plugin === name ? dir : loaded[plugin]!, adapter) : importFrom(dir, name)
   await check.catch((error: unknown) => fail(`${name}: ${messageOf(error)}`))
 }
 process.stdout.write('passed\n', () => process.exit(0))

@@ -3,6 +3,8 @@ import { spawnSync } from 'node:child_process'
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { loadedPackages } from '../install/locate.ts'
+import type { Package } from '../install/packages.ts'
 import { pathOf } from './files.ts'
 import { filesOf, type Target } from './inspect.ts'
 import type { ProbeInput } from './probe.ts'
@@ -10,9 +12,10 @@ import type { ProbeInput } from './probe.ts'
 const TIMEOUT_MS = 30_000
 
 /** Why the patched adapters do not put `tool_choice` on the wire, or undefined if they do. */
-export function checkWire(targets: Target[]): string | undefined {
+export function checkWire(dsh: Package, targets: Target[]): string | undefined {
   const input: ProbeInput = {
     packages: targets.map(({ name, dir }) => ({ name, dir })),
+    loaded: Object.fromEntries(loadedPackages(dsh).map(({ name, dir }) => [name, dir])),
     sources: Object.fromEntries(filesOf(targets).map((file) => [pathOf(file), String(file.patched)])),
   }
   const home = mkdtempSync(join(tmpdir(), 'dsh-tool-choice-'))

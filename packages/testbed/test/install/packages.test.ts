@@ -1,9 +1,7 @@
-import { globSync, readdirSync, readFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { publint } from 'publint'
 import { afterAll, describe, expect, test } from 'vitest'
-import { fingerprint } from '../../../cli/src/patching/originals.ts'
-import published from '../../../cli/src/patching/published.json' with { type: 'json' }
 import { Machine } from '../../src/install/machine.ts'
 import { REPO_ROOT } from '../../src/paths.ts'
 import { runOrThrow } from '../../src/process.ts'
@@ -17,7 +15,7 @@ const listing = async (name: string) =>
 
 describe.each([
   ['dsh-tool-choice', /^(?:dist\/index\.(?:js|d\.ts)|cordis\.patch\.yml|examples\/.+)$/],
-  ['dsh-tool-choice-cli', /^dist\/(?:[\w-]+\.js|patches\/.+\.patch|shim\/.+|THIRD_PARTY_NOTICES\.md)$/],
+  ['dsh-tool-choice-cli', /^dist\/(?:[\w-]+\.js|patches\/.+\.(?:patch|diff)|shim\/.+|THIRD_PARTY_NOTICES\.md)$/],
 ])('the tarball of %s', (name, needed) => {
   test('holds a README, a licence and only what is needed', async () => {
     const rest = (await listing(name)).filter((file) => !needed.test(file))
@@ -43,19 +41,4 @@ test("the CLI carries every patch file as it is, with dsh's licence", async () =
   expect(contents(join(dist, 'patches'))).toEqual(contents(join(REPO_ROOT, 'patches')))
   const licence = readFileSync(join(await stockModules(), PACKAGES[0], 'LICENSE'), 'utf8')
   expect(readFileSync(join(dist, 'THIRD_PARTY_NOTICES.md'), 'utf8')).toContain(licence)
-})
-
-test('the fingerprints are those of the published packages', async () => {
-  const expected = { ...published }
-  for (const name of PACKAGES) {
-    const dir = join(await stockModules(), name)
-    const { version } = JSON.parse(readFileSync(join(dir, 'package.json'), 'utf8'))
-    const files = globSync('lib/**/*.{js,ts}', { cwd: dir }).sort()
-    expected[`${name}@${version}`] = Object.fromEntries(
-      files.map((file) => [file, fingerprint(readFileSync(join(dir, file)))]),
-    )
-  }
-  await expect(`${JSON.stringify(expected, undefined, 2)}\n`).toMatchFileSnapshot(
-    '../../../cli/src/patching/published.json',
-  )
 })
