@@ -3,10 +3,13 @@ import { expect, test } from 'vitest'
 import { MarkupWatch } from '../src/checkpoint/judge/markup-watch.ts'
 import { judge } from '../src/index.ts'
 import { SUMMARY, text } from './fixtures.ts'
-import { NO_SUMMARIES, REAL_SUMMARIES } from './replies.ts'
+import { NO_SUMMARIES, REAL_SUMMARIES, UNUSUAL_SUMMARIES } from './replies.ts'
 
 const seed = 5521
-const known = fc.constantFrom(...Object.values(REAL_SUMMARIES), ...Object.values(NO_SUMMARIES).flat().filter(Boolean))
+const known = fc.constantFrom(
+  ...Object.values({ ...REAL_SUMMARIES, ...UNUSUAL_SUMMARIES }),
+  ...Object.values(NO_SUMMARIES).flat().filter(Boolean),
+)
 const fragment = fc.constantFrom('\n', '\r\n', ' ', '`', '```', '~~~\n', '<think>', '</think>', '<invoke', 'r>', '😀')
 const replies = fc.array(fc.oneof(known, fragment), { minLength: 1, maxLength: 5 }).map((parts) => parts.join(''))
 
@@ -18,6 +21,18 @@ test('the watch stops only what the judge refuses, however the stream is chunked
     if (stopped) expect(judge({ content: [text(reply)] }).cause).toBe('markup')
   })
   fc.assert(property, { seed, numRuns: 1500 })
+})
+
+test('what is accepted is the end of the reply, byte for byte, and all of it unless reasoning came first', () => {
+  const property = fc.property(replies, (reply) => {
+    const { ok, content } = judge({ content: [text(reply)] })
+    fc.pre(ok)
+    const kept = content.at(-1).text
+    expect(reply.endsWith(kept)).toBe(true)
+    if (kept !== reply) expect(reply.slice(0, -kept.length)).toMatch(/(?:<\/think\w*>|\[\/think\])\s*$/i)
+    if (reply.startsWith('#')) expect(kept).toBe(reply)
+  })
+  fc.assert(property, { seed, numRuns: 500 })
 })
 
 test('judging time is linear in the reply', async () => {

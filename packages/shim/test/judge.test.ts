@@ -1,20 +1,39 @@
 import { describe, expect, test } from 'vitest'
+import { isSummaryInTheMaking } from '../src/checkpoint/judge/index.ts'
 import { expectationOf, judge } from '../src/index.ts'
-import { compactionRequest, SUMMARY, text, user } from './fixtures.ts'
-import { NO_SUMMARIES, REAL_SUMMARIES } from './replies.ts'
+import {
+  BODIES,
+  checkpoint,
+  compactionRequest,
+  INSTRUCTION,
+  SUMMARY,
+  text,
+  TITLES,
+  toolTurn,
+  user,
+} from './fixtures.ts'
+import { NO_SUMMARIES, ORDINARY_TURNS, REAL_SUMMARIES, UNUSUAL_SUMMARIES } from './replies.ts'
 
 const causeOf = (reply, expectation) => judge({ content: [text(reply)] }, expectation).cause
 const asking = (instruction) => expectationOf(compactionRequest({ messages: [user('Hello'), user(instruction)] }))
+const after = (...history) => expectationOf(compactionRequest({ messages: [...history, user(INSTRUCTION)] }))
 const dsh = expectationOf(compactionRequest())
 
-test.each(Object.entries(REAL_SUMMARIES))('accepts a real summary unchanged: %s', (_, summary) => {
-  for (const expectation of [dsh, undefined]) {
-    expect(judge({ content: [text(summary)] }, expectation)).toEqual({ ok: true, content: [text(summary)] })
-  }
-})
+test.each(Object.entries({ ...REAL_SUMMARIES, ...UNUSUAL_SUMMARIES }))(
+  'accepts a real summary unchanged: %s',
+  (_, summary) => {
+    for (const expectation of [dsh, undefined]) {
+      expect(judge({ content: [text(summary)] }, expectation)).toEqual({ ok: true, content: [text(summary)] })
+    }
+  },
+)
 
 describe.each(Object.entries(NO_SUMMARIES))('%s', (cause, replies) => {
   test.each(replies)('%#', (reply) => expect(causeOf(reply, dsh), reply).toBe(cause))
+})
+
+test.each(ORDINARY_TURNS)('refuses an ordinary turn: %#', (turn) => {
+  for (const expectation of [dsh, undefined]) expect(causeOf(turn, expectation), turn).toBe('not-checkpoint')
 })
 
 test('a call, a cut or reasoning outweighs text that looks right', () => {
@@ -34,6 +53,80 @@ test.each(['<think>secret</think>', 'secret\n</think>\n\n', '<|channel|>analysis
     expect(content).toEqual([{ type: 'reasoning', text: 'secret' }, text(SUMMARY)])
   },
 )
+
+test('reasoning is taken off once, and the rest stays byte for byte', () => {
+  const rest = `${UNUSUAL_SUMMARIES['think block in the middle'].replaceAll('\n', '\r\n')}\n `
+  expect(judge({ content: [text(`<think>a</think>\n${rest}`)] }).content.at(-1)).toEqual(text(rest))
+  const drafted = judge({
+    content: [text(`A draft:\n${checkpoint({ titles: TITLES.slice(0, 2) })}\n</think>\n${SUMMARY}`)],
+  })
+  expect(drafted.content.at(-1)).toEqual(text(SUMMARY))
+})
+
+describe('with the history in view', () => {
+  const record = '<session-record>\nFix the flaky login test.\n</session-record>'
+  const previous = `An earlier span, condensed.\n\n<compacted-summary>\n${SUMMARY}\n\n${record}\n</compacted-summary>`
+  const worked = after(user(previous), ...toolTurn('b', 'ok'))
+
+  test.each([SUMMARY, previous, `${SUMMARY}\n${record}`, `Sure, here it is:\n${SUMMARY.replaceAll('- ', '* ')}`])(
+    'the previous checkpoint is no new summary: %#',
+    (reply) => expect(causeOf(reply, worked)).toBe('not-checkpoint'),
+  )
+
+  test('one line of progress makes it one', () => {
+    expect(causeOf(checkpoint({ bodies: BODIES.with(5, 'Read b.txt.') }), worked)).toBeUndefined()
+    expect(causeOf(`${SUMMARY}\n- Read b.txt.\n${record}`, worked)).toBeUndefined()
+  })
+
+  test('it may stay the same when no work was done since', () => {
+    expect(causeOf(SUMMARY, after(user(previous), user('Thanks')))).toBeUndefined()
+  })
+
+  test('a file that was read is no summary, however much it looks like one', () => {
+    const numbered = SUMMARY.split('\n').map((line, index) => `${index + 1}: ${line}`)
+    expect(causeOf(SUMMARY, after(user('Go'), ...toolTurn('a', numbered.join('\n'))))).toBe('not-checkpoint')
+  })
+
+  test("a paragraph may give the task in the user's own words", () => {
+    const task = 'Read each of the twelve notes in order, then report the code.'
+    const reply = `${task} The last one read was note 5.`
+    expect(causeOf(reply, after(user(task)))).toBeUndefined()
+    expect(causeOf(reply, dsh)).toBe('not-checkpoint')
+  })
+
+  test('a user may ask for a summary of a conversation', () => {
+    const task = 'Summarize this conversation with my landlord.'
+    const reply = checkpoint({ titles: TITLES.slice(0, 2), bodies: [task, 'Tenancy law.'] })
+    expect(causeOf(reply, after(user(task)))).toBeUndefined()
+    expect(causeOf(reply, dsh)).toBe('not-checkpoint')
+  })
+
+  test("the template's brackets may hold the model's own words", () => {
+    expect(causeOf(checkpoint({ bodies: BODIES.map((body) => `[${body}]`) }), dsh)).toBeUndefined()
+  })
+})
+
+describe('a reply that was cut off', () => {
+  const file = Array.from({ length: 40 }, (_, n) => `export const value${n} = compute(${n * n})`).join('\n')
+  const expectation = after(user('Fix it'), ...toolTurn('a', file))
+
+  test.each([
+    SUMMARY.slice(0, 30),
+    SUMMARY.slice(0, 200),
+    `<think>Plan.</think>${SUMMARY.slice(0, 60)}`,
+    REAL_SUMMARIES.chinese.slice(0, 30),
+    'The user asked for the login test to be',
+  ])('was a summary in the making: %j', (reply) => expect(isSummaryInTheMaking(reply, expectation)).toBe(true))
+
+  test.each([
+    '',
+    file,
+    `${SUMMARY.slice(0, 130)}\n${file}`,
+    `${SUMMARY}\n${'- Again and again.\n'.repeat(20)}- Ag`,
+    `<think>${SUMMARY}`,
+    'Thanks for sharing this! There is much to say about',
+  ])('was not: %#', (reply) => expect(isSummaryInTheMaking(reply, expectation)).toBe(false))
+})
 
 test('an excerpt is short and inert', () => {
   const { excerpt } = judge({ content: [text(`\x1b[2J\u202e\u009b\n${'😀'.repeat(500)}`)] })
@@ -60,6 +153,21 @@ describe("another engine's instruction", () => {
     expect(causeOf('## 目标\n修复登录\n## 状态\n完成一半', expectation)).toBeUndefined()
     expect(causeOf('## Goal\n[the goal]\n## State\n[the state]', expectation)).toBe('not-checkpoint')
     expect(causeOf(prose, expectation)).toBe('not-checkpoint')
+  })
+
+  const engines = {
+    numbered: ['Write a handoff.\n# Handoff', ['1. Objective', '2. Decisions', '3. Facts', '4. Pending work']],
+    chinese: ['请总结以上对话。', ['一、来龙去脉', '二、已完成', '三、关键信息', '四、下一步']],
+  }
+  test.each(Object.entries(engines))('%s headings', (_, [lead, titles]) => {
+    const instruction = `${lead}\n${titles.map((title) => `## ${title}`).join('\n')}`
+    const expectation = asking(instruction)
+    const unnumbered = titles.map((title) => title.replace(/^(?:\d\. |.、)/, ''))
+    for (const reply of [checkpoint({ titles }), checkpoint({ titles: unnumbered }), SUMMARY]) {
+      expect(causeOf(reply, expectation), reply).toBeUndefined()
+    }
+    for (const reply of [...ORDINARY_TURNS, instruction])
+      expect(causeOf(reply, expectation), reply).toBe('not-checkpoint')
   })
 
   test('JSON', () => {

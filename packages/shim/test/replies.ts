@@ -74,6 +74,46 @@ export const REAL_SUMMARIES = {
     'The user asked for the flaky login test to be fixed without new dependencies. The cause is the retry loop in src/login.ts, which uses real timers, and it has been half rewritten so far. The next step is to run the suite again.',
 }
 
+/** More that the judge must take. The patched summarizer's own check is not held to these. */
+export const UNUSUAL_SUMMARIES = {
+  'think tag in a Chinese bullet': withErrors('解析器需要去掉</think>标签之前的内容'),
+  'think tag at the end of a bullet': `Here it is:\n${withErrors('Drop all before</think>')}`,
+  'think tag on its own line': `Here it is:\n${withErrors('The reply held only\n</think>')}`,
+  'think tag last': `${SUMMARY}\n</think>`,
+  'think block in the middle': withErrors('It printed:\n<think>\nhm\n</think>'),
+  jsx: `${SUMMARY}\n- The UI renders <ToolCall>{children}</ToolCall>`,
+  'jsx at the margin': `${SUMMARY}\n<ToolCall>{children}</ToolCall>`,
+  'a call quoted in the last bullet': `${SUMMARY}\n- Qwen writes <tool_call>{"name": "read"}</tool_call>`,
+  'a call quoted between sections': withErrors(`It printed:\n${CALL}`),
+  'an echoed record': `${SUMMARY}\n\n<session-record>\n${'Go on.\n'.repeat(90)}${CALL}\n</session-record>`,
+  'a long list of like items': `${SUMMARY}\n${Array.from({ length: 300 }, (_, n) => `- part-${n}.txt: read`).join('\n')}`,
+  'a repeated log line': withErrors(`It printed:\n${'  Error: connection refused\n'.repeat(12)}`),
+  'a task about summaries': checkpoint({ bodies: BODIES.with(0, 'Make the plugin condense the conversation.') }),
+  'goal and next': '## Summary\n- Goal: fix the flaky login test.\n- Next: run the suite again.',
+  'prose that opens with the task': 'The task is to fix the flaky login test. The retry loop is half rewritten.',
+  'prose with labels': 'Task: fix the flaky login test. Progress: the retry loop is half rewritten.',
+  'prose in the first person':
+    'The user wants me to fix the flaky login test. I found real timers in the retry loop and rewrote half of it.',
+  'prose with no word for the task':
+    'The flaky login test is being fixed. So far the retry loop is half rewritten; the next step is to run the suite.',
+  'prose after a lead-in':
+    'Here is a condensed form of the conversation:\n\nThe user asked for a stable login test. It is half done.',
+  'chinese prose': '用户要求修复不稳定的登录测试。重试循环已经改写了一半，下一步是重新运行测试。',
+  'chinese prose that opens with the task': '任务是修复不稳定的登录测试，目前重试循环已改写一半。',
+  korean: titled('주요 요청 및 의도, 핵심 기술 개념, 파일 및 코드, 오류 및 수정, 대기 중인 작업, 현재 작업, 다음 단계'),
+  vietnamese: article('Yêu cầu chính, Khái niệm, Tệp và mã, Lỗi, Việc còn lại, Việc hiện tại, Bước kế, Bối cảnh'),
+}
+
+export const ORDINARY_TURNS = [
+  'The login test passes now.\n\n**Files changed**\n- src/login.ts\n\n**Fix**\n- Fake timers.\n\n**Status**\n- Green.\n\n**Next steps**\n- Merge it.\n\n**Context**\n- It was a race.',
+  '**Files changed:** src/login.ts\n**Fix:** fake timers\n**Status:** green\n**Next steps:** merge\n**Context:** a race',
+  article('변경 사항, 원인, 수정한 파일, 테스트 결과, 현재 상태, 다음 단계, 참고'),
+  '修改完成了。\n\n## 修改内容\n- 重写了重试循环\n\n## 原因\n- 使用了真实计时器\n\n## 测试\n- 全部通过\n\n## 下一步\n- 可以合并',
+  'The task is complete. All twelve notes have been read, and the code is ORCHID-7391.',
+  'The user wants the login test fixed. So far I have seen only the test. Let me read src/login.ts next.',
+  'Your login test fails because the retry loop uses real timers. The last run shows it, and the next will too.',
+]
+
 export const MARKUP = [
   CALL,
   '<tool_call>\n<function=read>\n<parameter=file_path>a.txt',
@@ -138,6 +178,28 @@ export const NO_SUMMARIES = {
     checkpoint({ bodies: TITLES.map(() => 'No information available.') }),
     '## Task\nI fixed it.\n\n## Files changed\n- a.ts\n\n## Issues\n- Few\n\n## Next steps\nWould you like me to commit?',
     INSTRUCTION,
+    INSTRUCTION.replace('Intent\n', 'Intent\nYou are an agent.\n'),
+    '## Primary Request and Intent\nYou are an agent.\n\n## Key Technical Concepts\n\n## Files and Code',
+    ...['The conversation is empty.', 'No user request was given.', '对话内容为空。', 'Il n’y a rien à résumer.'].map(
+      (body) => checkpoint({ bodies: TITLES.map((_, index) => (index ? '(none)' : body)) }),
+    ),
+    checkpoint({
+      bodies: [
+        'Condense the conversation into a checkpoint.',
+        'Markdown.',
+        '(none)',
+        '(none)',
+        'Write it.',
+        'Writing.',
+      ],
+      titles: TITLES.slice(0, 6),
+    }),
+    `${SUMMARY}\n${'- Run the suite again.\n'.repeat(12)}- Run the su`,
+    `${SUMMARY} ${'and the '.repeat(40)}`,
+    `${SUMMARY}\n${Array.from({ length: 30 }, (_, n) => `${n + 1}. Check the timers.`).join('\n')}`,
+    `${SUMMARY}\n\n`.repeat(5),
+    withErrors('It failed again.\n- '.repeat(400)),
+    `<session-record>\n${SUMMARY}\n</session-record>`,
     article('Overview, Installation, Usage, Configuration, Testing, Deployment, Support, Licence'),
     article('概述, 安装, 用法, 配置, 测试, 部署, 支持, 许可'),
     article('What I found, Files, Fix, Next steps'),

@@ -1,17 +1,29 @@
 /** Works out what a compaction request asked for. */
-import { blocksOf, instructionOf, textOf } from '../../dsh/shapes.ts'
+import { blocksOf, instructionOf, textOf, toolResultsIn } from '../../dsh/shapes.ts'
 import type { Request } from '../../dsh/types.ts'
 import { LINE_END } from './markdown.ts'
 
-export interface SectionsExpectation {
-  /** `checkpoint` is dsh's own instruction, whose sections are also known by their meaning. */
-  kind: 'checkpoint' | 'sections'
-  titles: readonly string[]
-  /** The instruction's lines. A reply that repeats them has said nothing. */
-  template?: readonly string[]
+/** The texts that were to be summarized. */
+export interface History {
+  /** In the user's role, an earlier checkpoint included. */
+  user: readonly string[]
+  assistant: readonly string[]
+  toolOutput: readonly string[]
 }
 
-export type Expectation = SectionsExpectation | { kind: 'json' } | { kind: 'free-form' }
+interface Material {
+  /** The instruction's lines. A reply that repeats them has said nothing. */
+  template?: readonly string[]
+  history?: History
+}
+
+interface SectionsExpectation extends Material {
+  /** `checkpoint` is dsh's own instruction. */
+  kind: 'checkpoint' | 'sections'
+  titles: readonly string[]
+}
+
+export type Expectation = SectionsExpectation | (Material & ({ kind: 'json' } | { kind: 'free-form' }))
 
 export const DSH_CHECKPOINT: SectionsExpectation = {
   kind: 'checkpoint',
@@ -29,7 +41,7 @@ export const DSH_CHECKPOINT: SectionsExpectation = {
 
 /** A longer closing message holds the conversation itself, whose headings ask for nothing. */
 const MAX_INSTRUCTION_CHARS = 8000
-const ASKS_FOR_SECTIONS = /\b(?:sections?|structure|headings?|format|template)\b/i
+const ASKS_FOR_SECTIONS = /\b(?:sections?|structure|headings?|format|template)\b|结构|格式|标题|小节|章节|模板/i
 const ASKS_FOR_JSON =
   /(?<!not |n't |never )\b(?:respond|reply|answer|output|return)\b(?:(?!\bnot?\b)[^.\n]){0,30}\bJSON\b/i
 
@@ -41,14 +53,35 @@ function instructionText(request: Request): string {
   return text.replace(/<compacted-summary>[^]*<\/compacted-summary>/, '')
 }
 
-export function expectationOf(request: Request): Expectation {
-  const instruction = instructionText(request)
+/** The headings of the most common level, which leaves out a title above the sections and headings within them. */
+function titlesIn(template: readonly string[]): string[] {
+  const levels: string[][] = [[], [], [], [], [], []]
+  for (const line of template) {
+    const [, marks, title] = /^\s*(#{1,6}) +(\S.*)/.exec(line) ?? []
+    if (marks !== undefined && title !== undefined) levels[marks.length - 1]?.push(title.trim())
+  }
+  return levels.reduce((most, level) => (level.length > most.length ? level : most))
+}
+
+function formOf(instruction: string): Expectation {
   const template = instruction.split(LINE_END)
-  const titles = template.flatMap((line) => /^#{1,6} +(\S.*)/.exec(line)?.[1]?.trim() ?? [])
+  const titles = titlesIn(template)
   const dshTitles = titles.filter((title) => DSH_CHECKPOINT.titles.includes(title))
   if (dshTitles.length >= DSH_CHECKPOINT.titles.length / 2) return { kind: 'checkpoint', titles, template }
-  if (titles.length >= 2 && ASKS_FOR_SECTIONS.test(instruction)) return { kind: 'sections', titles, template }
-  return { kind: ASKS_FOR_JSON.test(instruction) ? 'json' : 'free-form' }
+  if (titles.length >= (ASKS_FOR_SECTIONS.test(instruction) ? 2 : 3)) return { kind: 'sections', titles, template }
+  return { kind: ASKS_FOR_JSON.test(instruction) ? 'json' : 'free-form', template }
+}
+
+function historyOf(request: Request): History {
+  const messages = instructionOf(request) === undefined ? request.messages : request.messages.slice(0, -1)
+  const saidAs = (role: string): string[] =>
+    messages.flatMap((message) => (message.role === role && textOf(blocksOf(message))) || [])
+  const toolOutput = messages.flatMap(toolResultsIn).map((blocks) => textOf(blocks))
+  return { user: saidAs('user'), assistant: saidAs('assistant'), toolOutput }
+}
+
+export function expectationOf(request: Request): Expectation {
+  return { ...formOf(instructionText(request)), history: historyOf(request) }
 }
 
 const NAMES_A_CALL =
@@ -56,9 +89,10 @@ const NAMES_A_CALL =
 
 /** Another engine may want its summary as the arguments of a call. Forbidding that call would break it. */
 export function asksForToolCall(request: Request): boolean {
-  if (expectationOf(request).kind === 'checkpoint') return false
+  const instruction = instructionText(request)
+  if (formOf(instruction).kind === 'checkpoint') return false
   const offered = new Set(request.tools?.map(({ name }) => name))
-  return Array.from(instructionText(request).matchAll(NAMES_A_CALL)).some(
+  return Array.from(instruction.matchAll(NAMES_A_CALL)).some(
     ([, name = '', saysTool]) => offered.has(name) && (saysTool !== undefined || offered.size === 1),
   )
 }

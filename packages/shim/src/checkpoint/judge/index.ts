@@ -1,14 +1,16 @@
-/** Decides whether a reply to a compaction request is a summary. Pure, and linear in the reply. */
+/** Decides whether a reply to a compaction request is a summary. Pure, and linear in its input. `docs/judge.md` lists the rules. */
 import { excerptOf } from '../../escape.ts'
 import { textOf } from '../../dsh/shapes.ts'
 import type { Block } from '../../dsh/types.ts'
 import { DSH_CHECKPOINT, type Expectation } from './expectation.ts'
-import { type Line, parseLines } from './markdown.ts'
+import { linesOf } from './markdown.ts'
 import { MarkupWatch } from './markup-watch.ts'
-import { hasMarkup, leaksMarkup } from './markup.ts'
-import { readsAsHandover, readsAsSummary } from './prose.ts'
+import { hasMarkup, makesCall } from './markup.ts'
+import { awaitsAnswer, firstSentences, handsOver, isAccount, opensWithTask } from './prose.ts'
 import { splitReasoning } from './reasoning.ts'
-import { hasSections } from './sections.ts'
+import { addsNothing, loops, mostlyCopies } from './repeats.ts'
+import { copiesTemplate, firstStatement, hasAskedSections, hasRewordedSections, opensFirstSection } from './sections.ts'
+import { ABOUT_THE_REQUEST } from './wording.ts'
 
 export type ReplyCause = 'tool-call' | 'markup' | 'reasoning-only' | 'empty' | 'truncated' | 'not-checkpoint'
 
@@ -19,10 +21,27 @@ export interface Reply {
 }
 
 export type Verdict =
-  /** `content` is the reply's, with any inline reasoning moved out of the text. */
+  /** `content` is the reply's, byte for byte, but for a leading reasoning block that is moved out of the text. */
   | { ok: true; content: Block[] }
   /** `excerpt` is short and safe to print. */
   | { ok: false; cause: ReplyCause; excerpt: string }
+
+/** Of a longer reply, this much is read from each end. */
+const READ_CHARS = 100_000
+/** The earlier checkpoint's frame and record, which a model may echo. */
+const ECHOES = /^<session-record>\r?$[^]*?(?:^<\/session-record>|(?![^]))|^<\/?compacted-summary>/gm
+const FILE_NAME = /\w\w\.[a-z]{1,4}\b/
+
+/** The lines that the model wrote itself. */
+function ownLines(answer: string): string[] {
+  const text = answer.replace(ECHOES, '')
+  return linesOf(text.length > 2 * READ_CHARS ? `${text.slice(0, READ_CHARS)}\n${text.slice(-READ_CHARS)}` : text)
+}
+
+function beginsSummary(text: string, expectation: Expectation): boolean {
+  const lines = ownLines(text)
+  return opensFirstSection(lines, expectation) || opensWithTask(lines)
+}
 
 function holdsJson(answer: string): boolean {
   try {
@@ -33,17 +52,34 @@ function holdsJson(answer: string): boolean {
   }
 }
 
-function meets(expectation: Expectation, answer: string, lines: readonly Line[]): boolean {
-  switch (expectation.kind) {
-    case 'checkpoint':
-      return hasSections(lines, expectation) || (!hasMarkup(answer) && readsAsHandover(answer))
-    case 'sections':
-      return hasSections(lines, expectation)
-    case 'json':
-      return holdsJson(answer)
-    case 'free-form':
-      return readsAsSummary(answer) || (/^\s*\{/.test(answer) && holdsJson(answer) && /"[^"]*? [^"]*? /.test(answer))
-  }
+/** A task may itself be about summaries. Then the user has said so, or the reply names a file. */
+function describesRequest(lines: readonly string[], expectation: Expectation): boolean {
+  const opening = firstStatement(lines, expectation) ?? firstSentences(lines, 1).join('')
+  if (!ABOUT_THE_REQUEST.test(opening)) return false
+  const userSaidSo = expectation.history?.user.some(
+    (said) => !said.includes('<compacted-summary>') && ABOUT_THE_REQUEST.test(said),
+  )
+  return !userSaidSo && !lines.some((line) => FILE_NAME.test(line))
+}
+
+function hasForm(lines: readonly string[], expectation: Expectation): boolean {
+  const text = lines.join('\n')
+  if (expectation.kind === 'json') return holdsJson(text)
+  if (hasAskedSections(lines, expectation)) return true
+  if (hasRewordedSections(lines, expectation)) return !awaitsAnswer(lines)
+  if (mostlyCopies(lines, expectation)) return false
+  if (expectation.kind !== 'free-form') return handsOver(lines, expectation.history)
+  return isAccount(lines) || (/^\s*\{/.test(text) && holdsJson(text) && /"[^"]*? [^"]*? /.test(text))
+}
+
+function isSummary(lines: readonly string[], expectation: Expectation): boolean {
+  return (
+    !loops(lines.join('\n')) &&
+    hasForm(lines, expectation) &&
+    !copiesTemplate(lines, expectation) &&
+    !describesRequest(lines, expectation) &&
+    !addsNothing(lines, expectation)
+  )
 }
 
 /** @param expectation - what the request asked for; dsh's own checkpoint by default. */
@@ -55,18 +91,18 @@ export function judge({ content, finish }: Reply, expectation: Expectation = DSH
   if (new MarkupWatch().sees(text)) return refuse('markup', text)
   if (finish?.kind === 'tool-calls') return refuse('tool-call', text)
 
-  const { reasoning: inline, answer } = splitReasoning(text)
+  const { reasoning: inline, answer } = splitReasoning(text, (part) => beginsSummary(part, expectation))
   const truncated = finish?.kind === 'max-tokens'
   if (!/[^\s\p{Cf}]/u.test(answer)) {
     const reasoning = textOf(content, 'reasoning') + (inline ?? '')
     if (reasoning.trim() === '') return refuse(truncated ? 'truncated' : 'empty', '')
-    return refuse(!truncated && leaksMarkup(parseLines(reasoning)) ? 'markup' : 'reasoning-only', reasoning)
+    return refuse(!truncated && makesCall(ownLines(reasoning)) ? 'markup' : 'reasoning-only', reasoning)
   }
   if (truncated) return refuse('truncated', answer)
 
-  const lines = parseLines(answer)
-  if (leaksMarkup(lines)) return refuse('markup', answer)
-  if (!meets(expectation, answer, lines)) return refuse(hasMarkup(answer) ? 'markup' : 'not-checkpoint', answer)
+  const lines = ownLines(answer)
+  if (makesCall(lines)) return refuse('markup', answer)
+  if (!isSummary(lines, expectation)) return refuse(hasMarkup(answer) ? 'markup' : 'not-checkpoint', answer)
   if (inline === undefined) return { ok: true, content: [...content] }
   const others = content.filter(({ type }) => type !== 'text')
   return { ok: true, content: [...others, { type: 'reasoning', text: inline }, { type: 'text', text: answer }] }
@@ -74,9 +110,9 @@ export function judge({ content, finish }: Reply, expectation: Expectation = DSH
 
 /** Whether a reply that was cut off was on its way to being a summary, so that more room could help. */
 export function isSummaryInTheMaking(text: string, expectation: Expectation): boolean {
-  const { answer } = splitReasoning(text)
-  const lines = answer.split('\n').filter((line) => line.trim() !== '')
-  if (new Set(lines).size < lines.length / 2 || hasMarkup(answer.slice(0, 200))) return false
-  if (!('titles' in expectation)) return true
-  return /^(?:#|\*\*)/m.test(answer) || meets(expectation, answer, parseLines(answer))
+  const { answer } = splitReasoning(text, (part) => beginsSummary(part, expectation))
+  const lines = ownLines(answer)
+  if (loops(lines.join('\n')) || makesCall(lines) || mostlyCopies(lines, expectation)) return false
+  if (expectation.kind === 'json') return /^\s*(?:```\w*\s*)?[{[]/.test(answer)
+  return beginsSummary(answer, expectation) || hasForm(lines, expectation)
 }

@@ -1,42 +1,64 @@
-/** Just enough Markdown to tell quoted code from prose. Every function is linear in its input. */
+/** Just enough Markdown to tell headings, prose and quoted code apart. Every function is linear in its input. */
 
-export interface Line {
-  text: string
-  kind: 'prose' | 'code' | 'fence'
+export interface Label {
+  title: string
+  /** What follows the title on its line, from the colon or other mark that ends it. */
+  rest: string
+  /** Whether it has a heading's own syntax. Any other label may be the start of a sentence. */
+  isHeading: boolean
 }
 
 export const LINE_END: RegExp = /\r\n|[\n\r\u0085\u2028\u2029]/
 const FENCE = /^\s*(?:[-*+>] )?(`{3,}(?!`)|~{3,}(?!~))([^`]*)$/
+const MAX_TITLE_CHARS = 60
+const TITLE_END = /[:：*】\]>"|]| [-–—] |<\//
+const HEADING = /^\s*(?:#|【|<h\d>|(?:(?:\d+[.)]|[-*]) )?(?:\*\*|__))/
 
-export const opensFence = (line: string): boolean => FENCE.test(line) || /:\s?```\w*\s*$/.test(line)
+export const isFence = (line: string): boolean => FENCE.test(line)
+export const opensFence = (line: string): boolean => isFence(line) || /:\s?```\w*\s*$/.test(line)
+export const isHeading = (line: string): boolean => HEADING.test(line)
 export const isListItem = (line: string): boolean => /^\s*(?:[-*+•]|\d+[.)])\s/.test(line)
+export const linesOf = (text: string): string[] => text.split(LINE_END).filter((line) => line.trim() !== '')
 
-export function withoutCodeSpans(line: string): string {
-  return line.includes('`') ? line.replace(/(?<!`)`+(?!`)[^`]*`+/g, ' ') : line
+/** Letters and digits from the first letter on, so that case, emphasis, numbering and `&` make no difference. */
+export function keyOf(line: string): string {
+  return line
+    .toLowerCase()
+    .replace(/\band\b|_and_|[^\p{L}\p{N}]/gu, '')
+    .replace(/^\p{N}+/u, '')
 }
 
-/** A fence around the whole reply, perhaps after a lead-in, is packaging: what it holds is prose. */
-function wrapperIndex(lines: readonly Line[]): number {
-  const index = lines.findIndex(({ text }) => FENCE.test(text) || isListItem(text) || text.startsWith('#'))
-  if (index < 0 || !FENCE.test(lines[index]?.text ?? '')) return -1
-  const firstInside = lines.slice(index + 1).find(({ text }) => text.trim() !== '')
-  return /^(?:#|\*\*)/.test(firstInside?.text ?? '') ? index : -1
+/** Reads a line as a title and its text, in the many styles that models use for a section. */
+export function labelOf(line: string): Label | undefined {
+  const start = line.search(/\p{L}/u)
+  if (start < 0) return undefined
+  const text = line.slice(start).replace(/^(?:h\d>|[一二三四五六七八九十]{1,2}[、.]\s?)/, '')
+  const end = text.search(TITLE_END)
+  const title = (end < 0 ? text : text.slice(0, end)).trim()
+  if (title.length > MAX_TITLE_CHARS) return undefined
+  return { title, rest: end < 0 ? '' : text.slice(end), isHeading: isHeading(line) }
 }
 
-/** A fence that is never closed quotes nothing. */
-export function parseLines(markdown: string): Line[] {
-  const lines = markdown.split(LINE_END).map((text): Line => ({ text, kind: 'prose' }))
+/** A fence around the whole reply, perhaps after a lead-in, is packaging. */
+function wrapperIndex(lines: readonly string[]): number {
+  const index = lines.findIndex((line) => isFence(line) || isListItem(line) || isHeading(line))
+  return isFence(lines[index] ?? '') && isHeading(lines[index + 1] ?? '') ? index : -1
+}
+
+/** Leaves out fences and what they quote. A fence that is never closed quotes nothing. */
+export function withoutCode(lines: readonly string[]): string[] {
   const wrapper = wrapperIndex(lines)
-  let open: { index: number; marker: string } | undefined
+  const prose: string[] = []
+  let open: { start: number; marker: string } | undefined
   for (const [index, line] of lines.entries()) {
-    const [, marker, info = ''] = FENCE.exec(line.text) ?? []
-    if (marker !== undefined) line.kind = 'fence'
+    const [, marker, info = ''] = FENCE.exec(line) ?? []
+    if (marker === undefined) prose.push(line)
     if (open === undefined) {
-      if (index !== wrapper && opensFence(line.text)) open = { index, marker: marker ?? '```' }
+      if (index !== wrapper && opensFence(line)) open = { start: prose.length, marker: marker ?? '```' }
     } else if (marker?.startsWith(open.marker) && info.trim() === '') {
-      for (const quoted of lines.slice(open.index + 1, index)) quoted.kind = 'code'
+      prose.length = open.start
       open = undefined
     }
   }
-  return lines
+  return prose
 }

@@ -1,39 +1,34 @@
 /**
  * Recognizes tool-call markup that leaked into text. No list of dialects is complete, so this names the cause and
- * stops a stream early; what keeps an unknown dialect out is that it is no checkpoint.
+ * stops a stream early; what keeps an unknown dialect out is that it is no summary.
  */
-import { isListItem, type Line, withoutCodeSpans } from './markdown.ts'
+import { isFence, isHeading, withoutCode } from './markdown.ts'
 
+/** In one case throughout, unlike the name of a component such as `<ToolCall>`. */
+const CALL_WORDS = 'tool[_▁-]?(?:call|use|request|code)|function(?:[_▁-]call|=)|invoke[ >]|dsml|python_tag'
 const OPENERS = [
   // Qwen, Hermes, GLM, DeepSeek, Kimi, MiniMax, Llama, Mistral, Gemma, LM Studio, and XML styles with any prefix.
-  /[<[][^\s<>[\]]{0,24}(?:tool[_▁-]?(?:call|use|request|code)|function(?:[_▁-]call|=)|invoke[\s>]|DSML|python_tag)/,
+  `[<[][^\\s<>[\\]]{0,24}(?:${CALL_WORDS}|${CALL_WORDS.toUpperCase()})`,
   // gpt-oss.
-  /(?:<\|[a-z]{1,12}\|>[a-z ]{0,16}){0,3}\bto=functions\./,
+  /(?:<\|[a-z]{1,12}\|>[a-z ]{0,16}){0,3}\bto=functions\./.source,
   // A bare JSON call.
-  /(?:\[\s?)?\{\s{0,8}"name":\s{0,8}"[^"]{0,64}",\s{0,8}"(?:arguments|parameters)"/,
-]
-  .map(({ source }) => source)
-  .join('|')
-const ANYWHERE = new RegExp(OPENERS, 'i')
-const AT_START = new RegExp(`^(?:${OPENERS})`, 'i')
-/** A tag with arguments behind it, unlike one that a sentence mentions. */
-const WITH_PAYLOAD = new RegExp(`(?:${OPENERS})[^\\s>\\]]{0,24}[>\\]]\\s{0,8}(?:[{[]|<(?!/)|\\w{1,64}[<{[(:])`, 'i')
+  /(?:\[\s?)?\{\s{0,8}"name":\s{0,8}"[^"]{0,64}",\s{0,8}"(?:arguments|parameters)"/.source,
+].join('|')
+const ANYWHERE = new RegExp(OPENERS)
+const AT_START = new RegExp(`^(?:${OPENERS})`)
+/** A call with its arguments right behind a finished sentence, where no sentence mentions it. */
+const AFTER_SENTENCE = new RegExp(`[.!。！] ?(?:${OPENERS})[^\\s>\\]]{0,24}[>\\]]\\s{0,8}(?:\\{\\s?"|<function=)`)
 /** A chat template's control token, which is how most new dialects open. One that ends the turn is harmless. */
 const CONTROL_TOKEN = /^<[|｜‖]{1,2}(?!im_end|end|eot|eom|return)[^\s<>]{1,40}>/i
 
 export const hasMarkup = (text: string): boolean => ANYWHERE.test(text)
 export const opensWithMarkup = (text: string): boolean => AT_START.test(text)
+const opensCall = (line: string): boolean => opensWithMarkup(line) || CONTROL_TOKEN.test(line)
 
-/** Whether the lines make a call. A summary may quote markup as code or mention it in a bullet. */
-export function leaksMarkup(lines: readonly Line[]): boolean {
-  const first = lines.find(({ text, kind }) => kind !== 'fence' && text.trim() !== '')
-  if (first !== undefined && opensWithMarkup(first.text.trimStart())) return true
-  const lastItem = lines.findLastIndex(({ text, kind }) => kind === 'prose' && isListItem(text))
-  return lines.some(({ text, kind }, index) => {
-    if (kind !== 'prose') return false
-    if (opensWithMarkup(text) || CONTROL_TOKEN.test(text)) return true
-    const isQuotation = /^[\s>]/.test(text) || (isListItem(text) && index < lastItem)
-    const prose = isQuotation ? '' : withoutCodeSpans(text)
-    return hasMarkup(prose) && WITH_PAYLOAD.test(`${prose}\n${lines[index + 1]?.text ?? ''}`)
-  })
+/** Whether a reply opens or ends with a call. Markup in code, in a sentence or between sections is only quoted. */
+export function makesCall(lines: readonly string[]): boolean {
+  if (opensCall(lines.find((line) => !isFence(line))?.trimStart() ?? '')) return true
+  const prose = withoutCode(lines)
+  const lastSection = prose.slice(prose.findLastIndex(isHeading) + 1)
+  return lastSection.some(opensCall) || AFTER_SENTENCE.test(lastSection.slice(-4).join('\n'))
 }

@@ -1,19 +1,32 @@
 /** Tells an account of a conversation from a turn in it, for text that has no sections to go by. */
+import type { History } from './expectation.ts'
+import { isListItem } from './markdown.ts'
+import { restates } from './repeats.ts'
+import {
+  ACKNOWLEDGING,
+  ANNOUNCING,
+  PERSONAL,
+  REFUSAL,
+  TASK_SENTENCE,
+  TURNING,
+  WORK_AHEAD,
+  WORK_SO_FAR,
+} from './wording.ts'
 
-const REFUSAL =
-  /^[\s>*_-]{0,8}(?:(?:i(?:['’]m| am) )?sorry\b|i(?:['’]m| am) (?:unable|not able|afraid)|i (?:can(?:not|['’]t)|won['’]t|apologi[sz]e)|as an ai\b|unfortunately,? i\b|很?抱歉|对不起|我无法|我不能|申し訳|lo siento|désolé|es tut mir leid|извините)/i
-const NEXT_TURN =
-  /\b(?:let me|let['’]s|i(?:['’]ll| will| need to| should|(?:['’]m| am) going to)|(?:how|what) (?:can|should) i|(?:would|do) you (?:like|want)|(?:could|can) you|wants me to|moving on)\b|让我|我来|我将|我先|我现在/i
-const ACKNOWLEDGEMENT =
-  /^\W{0,4}(?:sure|ok(?:ay)?|got it|understood|done|great|thanks?|certainly|of course|好的)[,.!，。！]/i
+const LEAD_IN = /^(?:#.{0,60}|.{0,200}[:：]\**\s*|(?=.{0,80}$).*(?:summar|checkpoint|总结|摘要).*)$/i
+const SENTENCE_END = /(?<=[.!?])\s|(?<=[。！？])(?=.)|\n/
 const SHORT_REPLY_CHARS = 200
+const OPENING_CHARS = 2000
 const MIN_WORDS = 3
+/** A user's message with fewer words than this is restated by many an ordinary answer. */
+const MIN_RESTATED_WORDS = 8
 
-export const isRefusal = (text: string): boolean => REFUSAL.test(text)
-
-function withoutLeadIn(text: string): string {
-  const [, first = '', rest] = /^([^\n]{0,200})\n\s*(\S[^]*)?/.exec(text) ?? []
-  return rest !== undefined && /[:：]\s*$|summar|checkpoint|总结|摘要/i.test(first) ? rest : text
+function bodyOf(lines: readonly string[]): string {
+  const hasLeadIn = lines.length > 1 && LEAD_IN.test(lines[0] ?? '') && !TASK_SENTENCE.test(lines[0] ?? '')
+  return lines
+    .slice(hasLeadIn ? 1 : 0)
+    .join('\n')
+    .trim()
 }
 
 /** Counts plain words, which call syntax has few of. Scripts written without spaces count two characters a word. */
@@ -22,25 +35,39 @@ function wordCount(text: string): number {
   return spaced + (text.match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/gu)?.length ?? 0) / 2
 }
 
-/** For an instruction that prescribes no form: some words that are no refusal, question or next turn. */
-export function readsAsSummary(answer: string): boolean {
-  if (isRefusal(answer.trimStart())) return false
-  const text = withoutLeadIn(answer.trim())
-  const opening = text.slice(0, 10 * SHORT_REPLY_CHARS)
-  const [firstSentence = ''] = opening.split(/[.!?]\s|[。！？\n]/, 1)
-  if (isRefusal(text) || wordCount(opening) < MIN_WORDS || NEXT_TURN.test(firstSentence)) return false
-  if (text.length > SHORT_REPLY_CHARS) return true
-  return !NEXT_TURN.test(text) && !/[?？:：]$/.test(text) && !ACKNOWLEDGEMENT.test(text)
+/** Whether the reply ends by asking the user something, or by leading up to a call. A bullet may hold an open question. */
+export function awaitsAnswer(lines: readonly string[]): boolean {
+  const last = lines.at(-1)?.trimEnd() ?? ''
+  return /[?？:：]$/.test(last) && !isListItem(last)
 }
 
-/** For a model that ignores dsh's sections: it must still say what the user wants and where the work stands. */
-export function readsAsHandover(answer: string): boolean {
-  const text = withoutLeadIn(answer.trim())
-  return (
-    text.length > SHORT_REPLY_CHARS &&
-    /\buser(?: has| had)? (?:asked|requested|wants|wanted)\b|\buser['’]s (?:goal|request|task)\b/i.test(text) &&
-    /\b(?:next step|remain(?:s|ing)?|pending|so far|in progress)\b/i.test(text) &&
-    !NEXT_TURN.test(text) &&
-    !isRefusal(answer.trimStart())
-  )
+/** Some words that are no refusal, question or next turn. */
+export function isAccount(lines: readonly string[]): boolean {
+  const text = bodyOf(lines)
+  if (REFUSAL.test(lines[0] ?? '') || REFUSAL.test(text) || ACKNOWLEDGING.test(text) || awaitsAnswer(lines))
+    return false
+  const sentences = text.split(SENTENCE_END)
+  const opening = text.length > SHORT_REPLY_CHARS ? (sentences[0] ?? '') : text
+  if (ANNOUNCING.test(opening) || TURNING.test(opening)) return false
+  const goesOn = TURNING.test(sentences.at(-1)?.replace(/let me know|hope/i, '') ?? '')
+  return !goesOn && wordCount(text.slice(0, OPENING_CHARS)) >= MIN_WORDS
+}
+
+export const firstSentences = (lines: readonly string[], count: number): string[] =>
+  bodyOf(lines).slice(0, OPENING_CHARS).split(SENTENCE_END, count)
+
+/** Whether the first two sentences say what the user wants. */
+export function opensWithTask(lines: readonly string[]): boolean {
+  return firstSentences(lines, 2).some((sentence) => TASK_SENTENCE.test(sentence))
+}
+
+/** For a model that ignores the sections: two of the task, the work so far and the work ahead. */
+export function handsOver(lines: readonly string[], history: History | undefined): boolean {
+  const text = bodyOf(lines)
+  if (!isAccount(lines)) return false
+  const states = [WORK_SO_FAR, WORK_AHEAD].filter((words) => words.test(text)).length
+  if (opensWithTask(lines)) return states > 0 || firstSentences(lines, 2).length > 1
+  // With no such opening, only one paragraph that is addressed to nobody can be told from a turn.
+  if (text.includes('\n') || PERSONAL.test(text)) return false
+  return states === 2 || (states === 1 && restates(text, history?.user ?? [], MIN_RESTATED_WORDS))
 }

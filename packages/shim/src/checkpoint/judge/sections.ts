@@ -1,101 +1,132 @@
-/** Looks for positive evidence that a reply has the sections that were asked for, with something in them. */
-import type { SectionsExpectation } from './expectation.ts'
-import { type Label, labelOf, titleKey } from './headings.ts'
-import type { Line } from './markdown.ts'
-import { isRefusal } from './prose.ts'
-import { topicOf } from './topics.ts'
+/** Looks for sections with something in them: those that were asked for, or the same in other words. */
+import { DSH_CHECKPOINT, type Expectation } from './expectation.ts'
+import { isFence, isListItem, keyOf, type Label, labelOf, withoutCode } from './markdown.ts'
+import { restates, showsWork } from './repeats.ts'
+import { NOTHING, REFUSAL, STATE_TITLE, TASK_TITLE, TURNING } from './wording.ts'
 
-const NOTHING =
-  /^(?:none(?:yet|sofar)?|no(?:information|content|data)\w{0,12}|not(?:applicable|available|provided)|na|nil|null|nothing|empty|unknown|tbd|todo|无|無|暂无|なし|없음|нет|keine|aucune?|ningun[oa]|nenhuma?)?$/
-const PLACEHOLDER = /^[\s*+•-]*(?:\[[^\]]*\]|<[^>]*>)\s*$/
-/** A closing remark after the sections, or a lead-in between them, fills none. */
-const CHATTER = /^\W{0,4}(?:let me\b|i hope\b|hope this\b|would you like\b)/i
+/** Maps each section, in order, to the first thing that it says, or to '' if it says nothing. */
+type Outline = Map<string, string>
 
-/** Maps each section that `identify` knows to whether it says anything. */
-type Outline = Map<string, boolean>
+const PLACEHOLDER = /^[\s*+•\d.-]*(?:\[([^\]]*)\]|<[^>]*>)\.?\s*$/
+const BARE_HEADING = /^\s*(?:#|<\/?[\w-]+>\s*$)/
+/** How far down the task may stand, below a lead-in and a title. */
+const OPENING_LINES = 4
+/** Fewer headings than this agree in number with too many ordinary answers. */
+const MIN_HEADINGS_TO_COUNT = 6
 
-/** Names the section that a line opens, if any. */
-type Identify = (label: Label, line: Line) => string | undefined
-type OutlineBy = (identify: Identify) => Outline
+/** A model may keep the template's brackets around words of its own. */
+function isPlaceholder(text: string, { template }: Expectation): boolean {
+  const match = PLACEHOLDER.exec(text)
+  if (match?.[1] === undefined || template === undefined) return match !== null
+  return restates(template.join(' '), [match[1]], 0)
+}
 
-function outlineOf(lines: readonly Line[], saysSomething: (text: string) => boolean, identify: Identify): Outline {
+/** @param sectionOf - names the section that a label opens, if any. */
+function outlineOf(
+  lines: readonly string[],
+  expectation: Expectation,
+  sectionOf: (label: Label) => string | undefined,
+): Outline {
+  const echoes = new Set(expectation.template?.map(keyOf))
+  const saysSomething = (text: string): boolean =>
+    !NOTHING.test(keyOf(text)) &&
+    !echoes.has(keyOf(text)) &&
+    !REFUSAL.test(text) &&
+    text.search(TURNING) !== 0 &&
+    !isPlaceholder(text, expectation)
+
   const outline: Outline = new Map()
   let section: string | undefined
   for (const line of lines) {
-    if (line.kind === 'fence') continue
-    const label = labelOf(line.text)
-    const found = label && identify(label, line)
+    const label = labelOf(line)
+    const named = label && sectionOf(label)
     // A label that repeats, such as "Request:" under the request's own heading, is content.
-    const opens = found !== undefined && !outline.has(found)
-    if (opens) section = found
+    const opens = label !== undefined && named !== undefined && !outline.has(named)
+    if (opens) section = named
     if (section === undefined || outline.get(section)) continue
-    const isBareHeading = !opens && /^\s*(?:#|<\/?[\w-]+>\s*$)/.test(line.text)
-    outline.set(section, !isBareHeading && saysSomething(opens ? (label?.rest ?? '') : line.text))
+    const text = opens ? label.rest.replace(/^(?:<\/h\d>|.)/, '') : BARE_HEADING.test(line) || isFence(line) ? '' : line
+    outline.set(section, saysSomething(text) ? text : '')
   }
   return outline
 }
 
 const filledCount = (outline: Outline): number => [...outline.values()].filter(Boolean).length
+const titlesOf = (expectation: Expectation): readonly string[] =>
+  'titles' in expectation ? expectation.titles : DSH_CHECKPOINT.titles
+const titleKey = (title: string): string => keyOf(labelOf(title)?.title.replace(/[(（].*/, '') ?? title)
 
-/** Reworded or translated headings, known by their meaning. Labels that merely stand alone need more agreement. */
-function coversTopics(outlineBy: OutlineBy): boolean {
-  const covers = (styles: readonly Label['style'][], needed: number): boolean => {
-    const topics = outlineBy(({ title, style }) => (styles.includes(style) ? topicOf(title) : undefined))
-    const tracksWork = topics.get('current') || topics.get('next') || topics.get('pending')
-    return Boolean(tracksWork) && filledCount(topics) >= (topics.get('request') ? needed : needed + 2)
-  }
-  return covers(['marked'], 3) || covers(['marked', 'bare'], 5)
-}
-
-/**
- * Whether headings that `topicOf` does not know may be dsh's in another language. English and Chinese headings, whose
- * words it does know, need a second sign: a known topic or two, or dsh's own way to mark a section as empty.
- */
-function mayBeTranslated(titles: readonly string[], lines: readonly Line[]): boolean {
-  const count = (pattern: RegExp): number => titles.filter((title) => pattern.test(title)).length
-  if (count(/(?![a-z\p{sc=Han}])\p{L}/iu) >= 2) return true
-  if (count(/\p{sc=Han}/u) >= 2 && new Set(titles.map(topicOf).filter(Boolean)).size >= 3) return true
-  return lines.some(({ text }) => /^(?:[-*] )?\(none\)$/.test(text.trim()))
-}
-
-/** In a language that is not known, only the shape can tell: about as many headings as were asked for. */
-function hasTranslatedShape(
-  outlineBy: OutlineBy,
-  lines: readonly Line[],
-  { kind, titles }: SectionsExpectation,
-): boolean {
-  const headings = outlineBy(({ title, style }, line) =>
-    style === 'marked' && line.kind === 'prose' && !/^(?:\s|[-*] )/.test(line.text) ? title : undefined,
-  )
-  const found = [...headings.keys()]
-  const isTranslated =
-    kind === 'checkpoint' ? mayBeTranslated(found, lines) : found.some((title) => /[^ -~]/.test(title))
-  const isAboutAsMany = Math.abs(found.length - titles.length) <= titles.length / 4
-  return isTranslated && isAboutAsMany && filledCount(headings) >= 2
-}
-
-function hasTitles(outlineBy: OutlineBy, titles: readonly string[]): boolean {
+function outlineBy(titles: readonly string[], lines: readonly string[], expectation: Expectation): Outline {
   const keys = titles.map(titleKey)
-  const named = outlineBy(({ title, style }) => {
+  return outlineOf(lines, expectation, ({ title, isHeading }) => {
     const key = titleKey(title)
-    return keys.find((asked) => key === asked || key === `${asked}s` || (style !== 'inline' && key.startsWith(asked)))
+    const exact = keys.find((asked) => key === asked || key === `${asked}s`)
+    return exact ?? (isHeading ? keys.find((asked) => asked !== '' && key.startsWith(asked)) : undefined)
   })
-  // The first section holds the user's request. Without it, more of the rest must be there.
-  const needed = Math.min(3, titles.length)
-  if (named.get(keys[0] ?? '')) return named.size >= needed || filledCount(named) >= 2
-  return filledCount(named) >= needed
 }
 
-export function hasSections(lines: readonly Line[], expectation: SectionsExpectation): boolean {
-  const echoes = new Set(expectation.template?.map(titleKey))
-  const saysSomething = (text: string): boolean => {
-    const key = titleKey(text)
-    return !NOTHING.test(key) && !echoes.has(key) && !PLACEHOLDER.test(text) && !isRefusal(text) && !CHATTER.test(text)
-  }
-  const outlineBy: OutlineBy = (identify) => outlineOf(lines, saysSomething, identify)
-  return (
-    hasTitles(outlineBy, expectation.titles) ||
-    (expectation.kind === 'checkpoint' && coversTopics(outlineBy)) ||
-    hasTranslatedShape(outlineBy, lines, expectation)
+/** The first section holds the task. With it one more section is enough, and without it three are needed. */
+function fillsTitles(titles: readonly string[], lines: readonly string[], expectation: Expectation): boolean {
+  const outline = outlineBy(titles, lines, expectation)
+  const task = outline.get(titleKey(titles[0] ?? ''))
+  if (filledCount(outline) >= Math.min(task ? 2 : 3, titles.length)) return true
+  if (!task || outline.size < titles.length) return false
+  // All but the task is empty. After work was done, that is believed only of a model that did read the conversation.
+  return !showsWork(expectation.history) || restates(task, expectation.history.user, 3)
+}
+
+const isTaskTitle = (title: string): boolean => TASK_TITLE.test(title) && !STATE_TITLE.test(title)
+
+/** Reworded or translated headings: the task at the top, and further down where the work stands. */
+function fillsTaskAndState(lines: readonly string[], expectation: Expectation): boolean {
+  const opening = lines.slice(0, OPENING_LINES).map((line) => labelOf(line)?.title ?? '')
+  const task = opening.find(isTaskTitle)
+  if (task === undefined) return false
+  const outline = outlineOf(lines.slice(opening.indexOf(task)), expectation, ({ title, rest, isHeading }) =>
+    isHeading || title === task || (rest !== '' && STATE_TITLE.test(title)) ? title : undefined,
   )
+  return [...outline.keys()].some((title) => STATE_TITLE.test(title)) && filledCount(outline) >= 2
+}
+
+/** In a language whose words are not known, only the shape can tell: about the headings asked for, each over a list. */
+function hasTranslatedShape(lines: readonly string[], expectation: Expectation): boolean {
+  const prose = withoutCode(lines)
+  const starts = prose.flatMap((line, index) => (/^(?:#|(?:\d+\. )?\*\*)/.test(line) ? [index] : []))
+  const asked = titlesOf(expectation).length
+  if (starts.length < Math.max(MIN_HEADINGS_TO_COUNT, asked - 2) || starts.length > asked) return false
+  const unknownLetter = /(?![a-z\p{sc=Han}\p{sc=Hang}\p{sc=Hira}\p{sc=Kana}ー])\p{L}/iu
+  const isTranslated =
+    starts.some((start) => unknownLetter.test(prose[start] ?? '')) || prose.some((line) => line.endsWith('(none)'))
+  const outline = outlineOf(prose, expectation, ({ title, isHeading }) => (isHeading ? title : undefined))
+  const overLists = starts.filter((start) => isListItem(prose[start + 1] ?? '')).length >= starts.length - 2
+  return isTranslated && overLists && filledCount(outline) >= 2
+}
+
+/** dsh's own titles count under any instruction, since a model may follow an earlier checkpoint. */
+export function hasAskedSections(lines: readonly string[], expectation: Expectation): boolean {
+  const titleSets = new Set([titlesOf(expectation), DSH_CHECKPOINT.titles])
+  return [...titleSets].some((titles) => fillsTitles(titles, lines, expectation))
+}
+
+export function hasRewordedSections(lines: readonly string[], expectation: Expectation): boolean {
+  return fillsTaskAndState(lines, expectation) || hasTranslatedShape(lines, expectation)
+}
+
+/** Whether the lines reach the first section of a summary, under its title as asked or in other words. */
+export function opensFirstSection(lines: readonly string[], expectation: Expectation): boolean {
+  const first = titlesOf(expectation).slice(0, 1)
+  const opening = lines.slice(0, OPENING_LINES)
+  return (
+    outlineBy(first, lines, expectation).size > 0 || opening.some((line) => isTaskTitle(labelOf(line)?.title ?? ''))
+  )
+}
+
+/** The first thing that the reply says under a title that was asked for. */
+export function firstStatement(lines: readonly string[], expectation: Expectation): string | undefined {
+  return outlineBy(titlesOf(expectation), lines, expectation).values().next().value
+}
+
+/** Whether most sections still hold the template's placeholders. */
+export function copiesTemplate(lines: readonly string[], expectation: Expectation): boolean {
+  const blanks = lines.filter((line, index) => lines[index - 1]?.startsWith('#') && isPlaceholder(line, expectation))
+  return blanks.length > titlesOf(expectation).length / 2
 }

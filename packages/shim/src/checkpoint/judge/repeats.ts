@@ -1,0 +1,71 @@
+/** Finds text that a model only repeated: its own, in a loop, or the request's. */
+import type { Expectation, History } from './expectation.ts'
+import { isHeading, keyOf, linesOf } from './markdown.ts'
+
+const LOOP_WINDOW_CHARS = 50_000
+const MIN_LOOP_ROUNDS = 4
+const MIN_CLOSING_LOOP_CHARS = 200
+const MIN_INNER_LOOP_CHARS = 2000
+/** A shorter answer of the assistant's, with no tool call, need not change a summary. */
+const SMALL_TALK_CHARS = 200
+
+/** The prefix function of Knuth, Morris and Pratt, read backwards, gives the period of every ending in one pass. */
+function endsInLoop(text: string, minChars: number): boolean {
+  const tail = text
+    .slice(-LOOP_WINDOW_CHARS)
+    .replace(/^\d+[.)] /gm, '')
+    .trimEnd()
+  const fromEnd = (index: number): number => tail.charCodeAt(tail.length - 1 - index)
+  const borders = new Int32Array(tail.length)
+  for (let index = 1, border = 0; index < tail.length; index++) {
+    while (border > 0 && fromEnd(index) !== fromEnd(border)) border = borders[border - 1] ?? 0
+    if (fromEnd(index) === fromEnd(border)) border++
+    borders[index] = border
+    const length = index + 1
+    if (length >= minChars && length >= MIN_LOOP_ROUNDS * (length - border)) return true
+  }
+  return false
+}
+
+/** Whether the text ends in a loop, or a long one runs through its middle. */
+export function loops(text: string): boolean {
+  return endsInLoop(text, MIN_CLOSING_LOOP_CHARS) || endsInLoop(text.slice(0, text.length / 2), MIN_INNER_LOOP_CHARS)
+}
+
+/** The share of the lines' text that no source has as a line of its own. */
+function ownShare(lines: readonly string[], sources: readonly string[]): number {
+  const keys = lines.map(keyOf)
+  const own = new Set(keys)
+  for (const source of sources) for (const line of linesOf(source)) own.delete(keyOf(line))
+  return keys.filter((key) => own.has(key)).join('').length / (keys.join('').length || 1)
+}
+
+export function showsWork(history: History | undefined): history is History {
+  if (history === undefined) return false
+  return history.toolOutput.length > 0 || history.assistant.some((said) => said.length > SMALL_TALK_CHARS)
+}
+
+/** Whether work was done and yet every line, after any lead-in, is from the request: the last checkpoint, say. */
+export function addsNothing(lines: readonly string[], { template = [], history }: Expectation): boolean {
+  if (!showsWork(history)) return false
+  const body = lines.slice(Math.max(0, lines.findIndex(isHeading)))
+  return ownShare(body, [...template, ...history.user, ...history.assistant, ...history.toolOutput]) === 0
+}
+
+export function mostlyCopies(lines: readonly string[], { template = [], history }: Expectation): boolean {
+  const body = lines.filter((line) => !isHeading(line) && keyOf(line) !== '')
+  return body.length > 0 && ownShare(body, [...template, ...(history?.toolOutput ?? [])]) < 0.5
+}
+
+/** Each Chinese character counts as a word. */
+const wordsOf = (text: string): Set<string> =>
+  new Set(text.toLowerCase().match(/\p{sc=Han}|(?:(?!\p{sc=Han})[\p{L}\p{N}]){1,40}/gu))
+
+/** Whether `text` has at least two in three of the words of a line of `originals` that has `minWords` or more. */
+export function restates(text: string, originals: readonly string[], minWords: number): boolean {
+  const has = wordsOf(text)
+  return originals.flatMap(linesOf).some((original) => {
+    const words = [...wordsOf(original)]
+    return words.length >= minWords && 3 * words.filter((word) => has.has(word)).length >= 2 * words.length
+  })
+}
