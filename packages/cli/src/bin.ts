@@ -5,6 +5,7 @@ import { Command } from 'commander'
 import manifest from '../package.json' with { type: 'json' }
 import { codeOf, messageOf, UserError } from './errors.ts'
 import { registerPatchCommands } from './patching/commands.ts'
+import { registerSetupCommands } from './setup/commands.ts'
 import { registerStatusCommand } from './status/commands.ts'
 
 function fail(error: unknown): never {
@@ -34,6 +35,7 @@ const program = new Command('dsh-tool-choice')
   .description(manifest.description)
   .version(manifest.version)
   .showHelpAfterError('Add --help for usage.')
+registerSetupCommands(program)
 registerStatusCommand(program)
 registerPatchCommands(program)
 await addHistoryCommands(program)

@@ -1,93 +1,84 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs'
+import { appendFileSync, cpSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { dshEntry, installDir } from '../src/dsh/installs.ts'
+import { parse, parseDocument } from 'yaml'
+import { hostFor, OLD_RELEASE, RELEASES } from '../src/dsh/hosts.ts'
 import { Sandbox } from '../src/dsh/sandbox.ts'
-import { compactionsIn } from '../src/dsh/session-log.ts'
 import { startWeb } from '../src/dsh/web.ts'
-import { SHIM_DIR, SHIM_ENTRY } from '../src/paths.ts'
+import { installExamples } from '../src/install/doc-examples.ts'
+import { CLI_ENTRY, SHIM_DIR } from '../src/paths.ts'
+import { runOrThrow } from '../src/process.ts'
 import { CASES } from '../src/simulator/cases.ts'
 import { startProvider } from '../src/simulator/provider.ts'
-import { SUMMARY_SIGNATURE, TASK_DONE, TASK_PROMPT, writeTaskFiles } from '../src/simulator/task.ts'
+import { TASK_DONE, TASK_PROMPT, writeTaskFiles } from '../src/simulator/task.ts'
 
-const finalAnswer = (events) => JSON.stringify(events.findLast(({ type }) => type === 'assistant/message'))
-const takeSummaryRequests = (provider) => provider.exchanges.splice(0).filter(({ kind }) => kind === 'compaction')
+const PROFILE_PATCH = 'profiles/web/cordis.patch.yml'
+const [presetRow, switchOff] = installExamples('Preset', 'yaml')
 
-function addExamplePreset(sandbox, name) {
-  const folder = join(sandbox.home, '.agent-presets', name)
-  cpSync(join(SHIM_DIR, 'examples/preset'), folder, { recursive: true })
-  const file = join(folder, 'agent.cordis.yml')
-  return (from, to) => writeFileSync(file, readFileSync(file, 'utf8').replace(from, to))
+/** The manual's recipe for the current release: the standard preset's row, renamed, with the shim's row added. */
+async function copyOfStandard(sandbox, host) {
+  const { stdout } = await sandbox.dsh(host, ['--profile', 'web', '--dump-config'])
+  const rows = parseDocument(stdout)
+  const copy = rows.contents.items.find((row) => row.get('id') === 'preset-standard')
+  copy.set('id', 'preset-mine')
+  copy.setIn(['config', 'id'], 'mine')
+  copy.addIn(['config', 'plugins'], parse(presetRow)[0])
+  rows.contents = rows.createNode([{ insert: [copy] }])
+  return String(rows)
 }
 
-test.each(['stock', 'patched'])('%s dsh web: the bundle, the example preset, /compact and removal', async (install) => {
-  const entry = dshEntry(await installDir(install))
-  using provider = await startProvider(CASES.openai)
-  using sandbox = new Sandbox({ baseURL: provider.baseURL })
+/** As shipped, the current release's engine would not compact the sandbox's small window. */
+function withSmallWindow(rows, { compaction }) {
+  const config = `config: ${JSON.stringify(compaction)}`
+  return rows
+    .replace(/name: '@deepseek-ai\/dsh-compaction-basic'(?= })/, `$&, ${config}`)
+    .replace(/^( +)name: ['"]@deepseek-ai\/dsh-compaction-basic['"]$/m, `$&\n$1${config}`)
+}
+
+test.each(RELEASES)("dsh %s: the manual's recipe and the example preset serve their own sessions", async (release) => {
+  const host = await hostFor(release)
+  using provider = await startProvider(CASES.ollama)
+  using sandbox = new Sandbox({ baseURL: provider.baseURL, release })
   writeTaskFiles(sandbox.cwd)
-  const plugin = async (...args) => {
-    const result = await sandbox.dsh(entry, ['plugin', '--profile', 'web', ...args])
-    expect(result.exitCode, result.stderr).toBe(0)
+  const dshFile = host.command.at(-1)
+  await runOrThrow(process.execPath, [CLI_ENTRY, 'setup', '--profile', 'web', dshFile], { env: sandbox.env })
+  const example = join(sandbox.home, 'tool-choice-shim/examples/preset')
+
+  let presets = ''
+  if (release === OLD_RELEASE) cpSync(example, join(sandbox.home, '.agent-presets/long-sessions'), { recursive: true })
+  else presets = readFileSync(join(example, 'cordis.patch.yml'), 'utf8') + (await copyOfStandard(sandbox, host))
+  sandbox.writeHomeFile(PROFILE_PATCH, withSmallWindow(presets, sandbox) + switchOff)
+  await using web = await startWeb(sandbox, host)
+  if (release === OLD_RELEASE) {
+    await web.rpc('agentPreset.copy', { from: 'standard', agentPreset: 'mine' })
+    appendFileSync(join(sandbox.home, '.agent-presets/mine/agent.cordis.yml'), presetRow)
   }
-  await plugin('add', `link:${SHIM_DIR}`)
-  addExamplePreset(sandbox, 'long-sessions')
 
-  let standard
-  {
-    await using web = await startWeb(sandbox, entry)
-    const example = await web.createSession('long-sessions')
-    standard = await web.createSession('standard')
-
-    const exampleEvents = await web.prompt(example, TASK_PROMPT)
-    const gated = takeSummaryRequests(provider)
-    expect(finalAnswer(exampleEvents)).toContain(TASK_DONE)
-    expect(gated.length).toBeGreaterThan(0)
-    expect(gated).toHaveLength(compactionsIn(exampleEvents).length)
-    for (const request of gated) {
-      expect(request.hasTools).toBe(false)
-      const results = request.body.messages.at(-2).content.match(/(?<=result of read\n)[^]*?(?=\n@@0 )/g)
-      expect(Math.max(...results.map((result) => result.length))).toBeLessThanOrEqual(2000)
+  const note = readFileSync(join(sandbox.cwd, 'note-1.txt'), 'utf8').trim().split('\n')
+  const runOn = async (preset) => {
+    const events = await web.prompt(await web.createSession(preset), TASK_PROMPT)
+    const [first] = provider.exchanges.splice(0).filter(({ kind }) => kind === 'compaction')
+    return {
+      done: JSON.stringify(events.findLast(({ type }) => type === 'assistant/message')).includes(TASK_DONE),
+      gated: !first.hasTools,
+      condensed: !note.every((line) => first.prompt.includes(line)),
     }
-
-    expect(finalAnswer(await web.prompt(standard, TASK_PROMPT))).toContain(TASK_DONE)
-    const compactions = compactionsIn(await web.compact(standard))
-    const requests = takeSummaryRequests(provider)
-    expect(requests).toHaveLength(compactions.length)
-    for (const { summary } of compactions) expect(summary).toContain(SUMMARY_SIGNATURE)
-    // The example preset's gate and cap do not reach this session.
-    for (const request of requests) expect(request.forbidsCalls).toBe(install === 'patched')
-    expect(requests[0].prompt).toContain(readFileSync(join(sandbox.cwd, 'note-1.txt'), 'utf8').split('\n')[30])
-    expect(web.stderr().match(/^dsh-tool-choice: /gm)).toHaveLength(gated.length + requests.length)
   }
+  expect(await runOn('long-sessions')).toEqual({ done: true, gated: true, condensed: true })
+  expect(await runOn('mine')).toEqual({ done: true, gated: true, condensed: false })
+  expect(await runOn('standard')).toEqual({ done: false, gated: false, condensed: false })
 
-  await plugin('remove', 'dsh-tool-choice')
-  await using web = await startWeb(sandbox, entry)
-  expect(finalAnswer(await web.prompt(standard, 'Say the code again.'))).toContain(TASK_DONE)
-  expect(provider.exchanges.find(({ kind }) => kind === 'main').prompt).toContain(SUMMARY_SIGNATURE)
-  expect(web.stderr()).not.toContain('dsh-tool-choice')
+  // With the profile's own row on, every preset is protected, and a preset's options stay its own.
+  sandbox.writeHomeFile(PROFILE_PATCH, withSmallWindow(presets, sandbox) || '[]')
+  await web.restart()
+  expect(await runOn('long-sessions')).toMatchObject({ done: true, condensed: true })
+  expect(await runOn('standard')).toMatchObject({ done: true, condensed: false })
 })
 
-test('a preset mount serves its own sessions only, and an edit reaches new sessions', async () => {
-  using provider = await startProvider(CASES.obedient)
-  using sandbox = new Sandbox({ baseURL: provider.baseURL })
-  writeTaskFiles(sandbox.cwd)
-  const edit = addExamplePreset(sandbox, 'mine')
-  edit('name: dsh-tool-choice', `name: ${JSON.stringify(SHIM_ENTRY)}`)
-  await using web = await startWeb(sandbox, dshEntry(await installDir('stock')))
-  const run = async (sessionId) => {
-    const models = compactionsIn(await web.prompt(sessionId, TASK_PROMPT)).map(({ model }) => model)
-    const requests = takeSummaryRequests(provider)
-    expect(requests.map(({ body }) => body.model)).toEqual(models)
-    return { model: models[0], hasTools: requests[0].hasTools }
-  }
-
-  const before = await web.createSession('mine')
-  edit('strategy: gate', 'reroute: { local/stub: org/other }')
-  const after = await web.createSession('mine')
-  const switched = await web.createSession('mine')
-  await web.rpc('agentPreset.select', { sessionId: switched, agentPreset: 'standard' })
-
-  expect(await run(before)).toEqual({ model: 'stub', hasTools: false })
-  expect(await run(after)).toEqual({ model: 'org/other', hasTools: false })
-  expect(await run(switched)).toEqual({ model: 'stub', hasTools: true })
+test("the example's two forms are one preset", () => {
+  const read = (name) => parse(readFileSync(join(SHIM_DIR, 'examples/preset', name), 'utf8'))
+  expect(read('cordis.patch.yml')[0].insert[0].config).toMatchObject({
+    ...read('preset.yml'),
+    plugins: read('agent.cordis.yml'),
+  })
 })

@@ -1,5 +1,5 @@
-# Copy this folder to $DSH_HOME/.agent-presets/long-sessions. The name dsh-tool-choice resolves from the profile, so
-# add the package there first. The options of this row apply to this preset's sessions only.
+# For dsh 0.1.0: copy this folder to $DSH_HOME/.agent-presets/long-sessions. For dsh 0.2, see cordis.patch.yml. Set the
+# shim up first, so that the name dsh-tool-choice resolves. The options of this row apply to this preset's sessions only.
 - id: tool-choice
   name: dsh-tool-choice
   config:

@@ -1,2 +1,2 @@
 name: Long sessions
-description: File and shell tools, with compaction that commits only a real summary.
+description: File and shell tools, with summary requests that carry condensed tool output.

@@ -1,82 +1,102 @@
-import { appendFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { afterAll, expect, test } from 'vitest'
-import { dshEntry, installDir } from '../../src/dsh/installs.ts'
-import { startWeb } from '../../src/dsh/web.ts'
+import { mkdirSync, symlinkSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { afterAll, describe, expect, test } from 'vitest'
+import { dshEntry } from '../../src/dsh/installs.ts'
 import { installExamples } from '../../src/install/doc-examples.ts'
-import { DSH, dshPackages, pnpmProject, prepareForNpm } from '../../src/install/layouts.ts'
+import { DSH, flatProject, hoistedProject, moveToGlobal, pnpmProject } from '../../src/install/layouts.ts'
 import { Machine } from '../../src/install/machine.ts'
-import { TASK_DONE, TASK_PROMPT, writeTaskFiles } from '../../src/simulator/task.ts'
+import { Repository } from '../../src/install/repository.ts'
+import { CLI_ENTRY } from '../../src/paths.ts'
+import { runProcess } from '../../src/process.ts'
 import {
   addPostinstallScript,
   codeIn,
   patchedCode,
-  rewrite,
+  shareFiles,
   snapshot,
   stockModules,
   toolChoiceSentBy,
 } from './support.ts'
 
-const machine = await Machine.withCli()
-afterAll(() => machine[Symbol.dispose]())
-const timeout = 600_000
+const machine = new Machine()
+const repository = await Repository.ofWorkTree()
+machine.env.REPO = repository.url
+afterAll(() => [machine, repository].forEach((each) => each[Symbol.dispose]()))
+const stock = snapshot(await stockModules())
+const [withPnpm, withNpm] = installExamples('Postinstall')
+const [removeGlobal, removeFromProject] = installExamples('Removing everything')
 
-test('npm, local, from the registry: a plain install keeps dsh patched', { timeout }, async () => {
-  const cwd = machine.folder('npm project')
-  prepareForNpm(cwd)
-  addPostinstallScript(cwd)
-  await machine.shell(installExamples('Postinstall')[1], { cwd, timeoutMs: timeout })
-  await machine.shell('npm exec dsh-tool-choice unpatch', { cwd })
-  expect(snapshot(join(cwd, 'node_modules'))).toEqual(snapshot(await stockModules()))
+describe.each([
+  ['isolated', pnpmProject, 'node_modules/.pnpm/node_modules'],
+  ['hoisted', hoistedProject, 'node_modules'],
+])('pnpm, %s', (layout, install, modulesPath) => {
+  test('the postinstall script patches what dsh loads and nothing that it shares; unpatch restores it', async () => {
+    const cwd = await install(machine, layout)
+    const modules = join(cwd, modulesPath)
+    const expectLinksUnchanged = shareFiles(machine, modules)
+    addPostinstallScript(cwd)
 
-  await machine.shell('npm install --ignore-scripts=false', { cwd })
-  expect(codeIn(join(cwd, 'node_modules'))).toEqual(patchedCode())
-  expect(await toolChoiceSentBy(machine, dshEntry(cwd))).toBe('none')
-})
+    await machine.shell(withPnpm, { cwd })
+    expect(codeIn(modules)).toEqual(patchedCode())
+    await machine.shell('rm -rf node_modules; pnpm install', { cwd })
+    expect(codeIn(modules)).toEqual(patchedCode())
+    expect(await toolChoiceSentBy(machine, dshEntry(cwd))).toBe('none')
+    expectLinksUnchanged()
+    expect(snapshot(await stockModules())).toEqual(stock)
 
-test('npm, global, from the registry', { timeout }, async () => {
-  // A global install takes no overrides, so dsh's own manifest is given the versions that work.
-  const { [DSH]: version, ...pinned } = dshPackages()
-  const cwd = machine.folder('repacked')
-  await machine.shell(`tar -xzf "$(npm pack --silent ${DSH}@${version})"`, { cwd })
-  rewrite(join(cwd, 'package/package.json'), (text) => {
-    const manifest = JSON.parse(text)
-    return JSON.stringify({ ...manifest, dependencies: { ...manifest.dependencies, ...pinned } })
+    // From outside the project, through the launcher that pnpm wrote.
+    const env = { ...machine.env, PATH: join(cwd, 'node_modules/.bin') + delimiter + machine.env.PATH }
+    expect(await machine.shell('dsh-tool-choice patch', { env })).toContain('Nothing to do.')
+
+    await machine.shell(`npm pkg delete scripts.postinstall\n${removeFromProject}`, { cwd })
+    expect(snapshot(modules)).toEqual(stock)
   })
-  const install = 'tar -czf dsh.tgz package; npm install --global --legacy-peer-deps --ignore-scripts ./dsh.tgz'
-  await machine.shell(install, { cwd, timeoutMs: timeout })
-
-  await machine.shell(installExamples('Global')[0])
-  expect(codeIn(join(machine.prefix, 'lib/node_modules', DSH, 'node_modules'))).toEqual(patchedCode())
-  expect(await toolChoiceSentBy(machine, join(machine.prefix, 'bin/dsh'))).toBe('none')
 })
 
-test('pnpm: a fresh install runs the postinstall script', { timeout }, async () => {
-  const cwd = await pnpmProject(machine, 'pnpm project')
-  addPostinstallScript(cwd)
-  await machine.shell(`${installExamples('Postinstall')[0]}rm -rf node_modules\npnpm install`, { cwd })
-  expect(codeIn(join(cwd, 'node_modules/.pnpm/node_modules'))).toEqual(patchedCode())
+describe('npm', () => {
+  let project: string
+
+  test('local: the postinstall script patches dsh, and a subfolder finds it', async () => {
+    project = await flatProject(machine, 'npm project')
+    addPostinstallScript(project)
+    await machine.shell(withNpm, { cwd: project })
+    expect(codeIn(join(project, 'node_modules'))).toEqual(patchedCode())
+
+    const subfolder = join(project, 'src/deep')
+    mkdirSync(subfolder, { recursive: true })
+    await machine.shell('npm exec dsh-tool-choice unpatch', { cwd: subfolder })
+    expect(snapshot(join(project, 'node_modules'))).toEqual(stock)
+
+    await machine.shell('npm install --ignore-scripts=false', { cwd: project })
+    expect(codeIn(join(project, 'node_modules'))).toEqual(patchedCode())
+    await machine.shell('npm exec dsh-tool-choice unpatch', { cwd: project })
+  })
+
+  test('global: the dsh on PATH is the default, and DIR may be any folder that names it', async () => {
+    const dsh = await moveToGlobal(machine, project)
+    const modules = join(dsh, 'node_modules')
+    const [installGlobally] = installExamples('Global')
+    await machine.shell(installGlobally)
+    expect(codeIn(modules)).toEqual(patchedCode())
+    expect(await toolChoiceSentBy(machine, join(machine.prefix, 'bin/dsh'))).toBe('none')
+
+    symlinkSync(machine.prefix, join(machine.root, 'link'))
+    for (const dir of ['global', 'global/lib', 'global/lib/node_modules', `link/lib/node_modules/${DSH}`]) {
+      expect((await machine.cli(['patch', dir])).stdout).toContain(`at ${dsh}\n`)
+    }
+
+    await machine.shell(removeGlobal)
+    expect(snapshot(modules)).toEqual(stock)
+  })
 })
 
-test("pnpm's global virtual store is shared, so it is refused", { timeout }, async () => {
+test("pnpm's global virtual store is shared, so it is refused", async () => {
+  const cli = (...args: string[]) => runProcess(process.execPath, [CLI_ENTRY, ...args], { env: machine.env })
   const storeDir = machine.folder('own store')
   const project = await pnpmProject(machine, 'linked project', { enableGlobalVirtualStore: true, storeDir })
-  const { exitCode, stderr } = await machine.cli(['patch', project])
+  const { exitCode, stderr } = await cli('patch', project)
   expect(stderr).toMatch(/is in pnpm's store, which other projects share.*Nothing was changed/)
   expect(exitCode).toBe(1)
-  const { packages } = JSON.parse((await machine.cli(['status', '--json', project])).stdout)
+  const { packages } = JSON.parse((await cli('status', '--json', project)).stdout)
   expect(new Set(packages.map(({ state }) => state))).toEqual(new Set(['stock']))
-})
-
-test("the manual's preset row protects that preset's sessions, and no others", async () => {
-  using home = await machine.newHome()
-  await machine.shell(installExamples('Home-level row')[0], { env: home.env })
-  writeTaskFiles(home.sandbox.cwd)
-  await using web = await startWeb(home.sandbox, dshEntry(await installDir('stock')))
-  await web.rpc('agentPreset.copy', { from: 'standard', agentPreset: 'mine' })
-  appendFileSync(join(home.sandbox.home, '.agent-presets/mine/agent.cordis.yml'), installExamples('Preset', 'yaml')[0])
-
-  const runOn = async (preset: string) => JSON.stringify(await web.prompt(await web.createSession(preset), TASK_PROMPT))
-  expect(await runOn('mine')).toContain(TASK_DONE)
-  expect(await runOn('standard')).not.toContain(TASK_DONE)
 })
