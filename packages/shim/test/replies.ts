@@ -109,6 +109,7 @@ export const ORDINARY_TURNS = [
   '**Files changed:** src/login.ts\n**Fix:** fake timers\n**Status:** green\n**Next steps:** merge\n**Context:** a race',
   article('변경 사항, 원인, 수정한 파일, 테스트 결과, 현재 상태, 다음 단계, 참고'),
   '修改完成了。\n\n## 修改内容\n- 重写了重试循环\n\n## 原因\n- 使用了真实计时器\n\n## 测试\n- 全部通过\n\n## 下一步\n- 可以合并',
+  'The branch is up to date and the review is in progress. Ready for the next task.',
   'The task is complete. All twelve notes have been read, and the code is ORCHID-7391.',
   'The user wants the login test fixed. So far I have seen only the test. Let me read src/login.ts next.',
   'Your login test fails because the retry loop uses real timers. The last run shows it, and the next will too.',

@@ -1,7 +1,7 @@
 /** Tells an account of a conversation from a turn in it, for text that has no sections to go by. */
 import type { History } from './expectation.ts'
 import { isListItem } from './markdown.ts'
-import { restates } from './repeats.ts'
+import { MOST_WORDS, shareRestated } from './repeats.ts'
 import {
   ACKNOWLEDGING,
   ANNOUNCING,
@@ -13,7 +13,7 @@ import {
   WORK_SO_FAR,
 } from './wording.ts'
 
-const LEAD_IN = /^(?:#.{0,60}|.{0,200}[:：]\**\s*|(?=.{0,80}$).*(?:summar|checkpoint|总结|摘要).*)$/i
+const LEAD_IN = /^(?:#.{0,60}|.{0,100}[:：]\**\s*|(?=.{0,80}$).*(?:summar|checkpoint|总结|摘要).*)$/i
 const SENTENCE_END = /(?<=[.!?])\s|(?<=[。！？])(?=.)|\n/
 const SHORT_REPLY_CHARS = 200
 const OPENING_CHARS = 2000
@@ -61,13 +61,19 @@ export function opensWithTask(lines: readonly string[]): boolean {
   return firstSentences(lines, 2).some((sentence) => TASK_SENTENCE.test(sentence))
 }
 
-/** For a model that ignores the sections: two of the task, the work so far and the work ahead. */
+/** For a model that ignores the sections: it must state the task and go on, or else say what is done and what is left. */
 export function handsOver(lines: readonly string[], history: History | undefined): boolean {
-  const text = bodyOf(lines)
   if (!isAccount(lines)) return false
-  const states = [WORK_SO_FAR, WORK_AHEAD].filter((words) => words.test(text)).length
-  if (opensWithTask(lines)) return states > 0 || firstSentences(lines, 2).length > 1
+  const text = bodyOf(lines)
+  const [first = '', second] = firstSentences(lines, 2)
+  const [behind, ahead] = [WORK_SO_FAR.test(text), WORK_AHEAD.test(text)]
+  if (opensWithTask(lines)) return second !== undefined || behind || ahead
   // With no such opening, only one paragraph that is addressed to nobody can be told from a turn.
   if (text.includes('\n') || PERSONAL.test(text)) return false
-  return states === 2 || (states === 1 && restates(text, history?.user ?? [], MIN_RESTATED_WORDS))
+  if (behind && ahead) return true
+  const userSentences = history?.user.flatMap((said) => said.split(SENTENCE_END)) ?? []
+  return (
+    second !== undefined &&
+    shareRestated(first, userSentences, MIN_RESTATED_WORDS) >= (behind || ahead ? MOST_WORDS : 1)
+  )
 }

@@ -8,6 +8,8 @@ const MIN_CLOSING_LOOP_CHARS = 200
 const MIN_INNER_LOOP_CHARS = 2000
 /** A shorter answer of the assistant's, with no tool call, need not change a summary. */
 const SMALL_TALK_CHARS = 200
+/** The share of a line's words that makes another text a rewording of it. */
+export const MOST_WORDS = 0.65
 
 /** The prefix function of Knuth, Morris and Pratt, read backwards, gives the period of every ending in one pass. */
 function endsInLoop(text: string, minChars: number): boolean {
@@ -61,11 +63,13 @@ export function mostlyCopies(lines: readonly string[], { template = [], history 
 const wordsOf = (text: string): Set<string> =>
   new Set(text.toLowerCase().match(/\p{sc=Han}|(?:(?!\p{sc=Han})[\p{L}\p{N}]){1,40}/gu))
 
-/** Whether `text` has at least two in three of the words of a line of `originals` that has `minWords` or more. */
-export function restates(text: string, originals: readonly string[], minWords: number): boolean {
+/** The largest share of the words of one line of `originals` that `text` has too. Lines under `minWords` do not count. */
+export function shareRestated(text: string, originals: readonly string[], minWords: number): number {
   const has = wordsOf(text)
-  return originals.flatMap(linesOf).some((original) => {
+  return originals.flatMap(linesOf).reduce((largest, original) => {
     const words = [...wordsOf(original)]
-    return words.length >= minWords && 3 * words.filter((word) => has.has(word)).length >= 2 * words.length
-  })
+    return words.length < minWords
+      ? largest
+      : Math.max(largest, words.filter((word) => has.has(word)).length / words.length)
+  }, 0)
 }

@@ -1,7 +1,7 @@
 /** Looks for sections with something in them: those that were asked for, or the same in other words. */
 import { DSH_CHECKPOINT, type Expectation } from './expectation.ts'
 import { isFence, isListItem, keyOf, type Label, labelOf, withoutCode } from './markdown.ts'
-import { restates, showsWork } from './repeats.ts'
+import { MOST_WORDS, shareRestated, showsWork } from './repeats.ts'
 import { NOTHING, REFUSAL, STATE_TITLE, TASK_TITLE, TURNING } from './wording.ts'
 
 /** Maps each section, in order, to the first thing that it says, or to '' if it says nothing. */
@@ -18,7 +18,7 @@ const MIN_HEADINGS_TO_COUNT = 6
 function isPlaceholder(text: string, { template }: Expectation): boolean {
   const match = PLACEHOLDER.exec(text)
   if (match?.[1] === undefined || template === undefined) return match !== null
-  return restates(template.join(' '), [match[1]], 0)
+  return shareRestated(template.join(' '), [match[1]], 1) >= MOST_WORDS
 }
 
 /** @param sectionOf - names the section that a label opens, if any. */
@@ -71,7 +71,7 @@ function fillsTitles(titles: readonly string[], lines: readonly string[], expect
   if (filledCount(outline) >= Math.min(task ? 2 : 3, titles.length)) return true
   if (!task || outline.size < titles.length) return false
   // All but the task is empty. After work was done, that is believed only of a model that did read the conversation.
-  return !showsWork(expectation.history) || restates(task, expectation.history.user, 3)
+  return !showsWork(expectation.history) || shareRestated(task, expectation.history.user, 3) >= MOST_WORDS
 }
 
 const isTaskTitle = (title: string): boolean => TASK_TITLE.test(title) && !STATE_TITLE.test(title)

@@ -25,11 +25,11 @@ export const TASK_SENTENCE: RegExp = anyOf(
   `(?:^|[:,] )(?:the|our|my) (?:(?:current|overall|original|main) )?(?:task|goal|objective|job)(?::| (?:is|was)\\b${NOT_OVER})`,
   '(?:^|: )\\W{0,4}(?:task|goal|objective)\\W{0,2}:',
   '\\b(?:was|were) asked to\\b',
-  '用[户戶].{0,6}(?:要|请|請|希望|想|让|讓|正在)|(?:^|[，。：\\s])(?:[当本].)?(?:任[务務]|目[标標])[是为為：:]|ユーザー[はがの]|사용자[는가]',
+  '用[户戶].{0,6}(?:要|请|請|希望|想|让|讓|正在)|(?:^|[，。：\\s])(?:[当本].)?(?:任[务務]|目[标標])[是为為：:]|(?:ユーザー|사용자).{0,80}(?:依頼|求め|要求|요청|원하)',
   "\\b(?:el usuario|o usuário|l['’]utilisateur|l['’]utente|der (?:be)?nutzer) |пользователь (?:попросил|просит|хочет)",
 )
 
-export const WORK_SO_FAR: RegExp = /\b(?:so far|progress|up to|last)\b|目前|至今/i
+export const WORK_SO_FAR: RegExp = /\b(?:so far|(?<!in )progress|up to(?! date)|last)\b|目前|至今/i
 export const WORK_AHEAD: RegExp = /\b(?:next|remain(?:s|ing)?|pending|still to)\b|下一|接下来|剩[余下]|尚未/i
 
 export const REFUSAL: RegExp =
