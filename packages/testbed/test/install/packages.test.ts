@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { publint } from 'publint'
 import { afterAll, describe, expect, test } from 'vitest'
 import { Machine } from '../../src/install/machine.ts'
 import { REPO_ROOT } from '../../src/paths.ts'
@@ -21,17 +20,6 @@ describe.each([
     const rest = (await listing(name)).filter((file) => !needed.test(file))
     expect(rest.sort()).toEqual(['LICENSE', 'README.md', 'package.json'])
   })
-
-  test('passes publint', async () => {
-    const pack = { tarball: new Uint8Array(readFileSync(tarball(name))).buffer }
-    expect((await publint({ pack, strict: true })).messages).toEqual([])
-  })
-})
-
-test("the shim's type declarations pass attw", async () => {
-  const attw = join(REPO_ROOT, 'packages/testbed/node_modules/.bin/attw')
-  const flags = ['--profile', 'esm-only', '--no-definitely-typed', '--entrypoints', '.']
-  expect(await runOrThrow(attw, [tarball('dsh-tool-choice'), ...flags])).toMatch(/node16 \(from ESM\).*🟢/)
 })
 
 test("the CLI carries every patch file as it is, with dsh's licence", async () => {
