@@ -1,22 +1,57 @@
-/** `pnpm cases`: prints the case table. */
+/** `pnpm cases`: runs rows of the case table, and fails on one that is wrong or differs from `docs/cases.md`. */
 import { availableParallelism } from 'node:os'
-import { CASE_NAMES, caseTable, SETUP_NAMES } from '../case-table.ts'
-import { installDir } from '../dsh/installs.ts'
-import { runTask, SETUPS, type TaskRun } from '../scenario.ts'
-import { CASES } from '../simulator/cases.ts'
+import { Argument, Command, Option } from 'commander'
+import { agrees, type CellAt, documentedCells, resultTable, writePage } from '../cases/page.ts'
+import { type CellResult, runRow, SETUP_NAMES } from '../cases/row.ts'
+import { type Release, RELEASES } from '../dsh/hosts.ts'
+import type { SetupName } from '../scenario.ts'
+import { CASE_NAMES, type CaseName } from '../simulator/cases.ts'
 
-const jobs = CASE_NAMES.flatMap((name) => SETUP_NAMES.map((setup) => ({ name, setup })))
+const flagFor = (setup: SetupName): string => setup.replace(' ', '-')
+
+const command = new Command('pnpm cases')
+  .addArgument(new Argument('[case...]', 'only these cases').choices(CASE_NAMES))
+  .addOption(new Option('--release <release...>', 'only these releases').choices(RELEASES))
+  .addOption(new Option('--setup <setup...>', 'only these setups').choices(SETUP_NAMES.map(flagFor)))
+  .option('--verbose', "print each summary request, dsh's log and its stderr")
+  .option('--write', 'put the results into docs/cases.md')
+  .parse()
+const options = command.opts<{ release?: Release[]; setup?: string[]; verbose?: boolean; write?: boolean }>()
+const names = command.args.length > 0 ? (command.args as CaseName[]) : CASE_NAMES
+const releases = options.release ?? RELEASES
+const setups = SETUP_NAMES.filter((setup) => options.setup?.includes(flagFor(setup)) ?? true)
+
+const jobs = names.flatMap((name) => releases.map((release) => ({ name, release })))
 const queue = jobs.values()
-const runs = new Map<string, TaskRun>()
+const rows = new Map<string, CellResult[]>()
+const documented = documentedCells()
+// Without stock beside it, a cell has no ratio to compare or to write down.
+const hasRatios = setups.includes('stock')
+if (options.write && !hasRatios) command.error('--write needs stock among the setups')
+const failures: string[] = []
 
 async function work(): Promise<void> {
-  for (const { name, setup } of queue) {
-    runs.set(`${name} ${setup}`, await runTask(SETUPS[setup], CASES[name]))
-    if (process.stderr.isTTY) process.stderr.write(`\r${runs.size} of ${jobs.length} runs`)
+  for (const { name, release } of queue) {
+    const results = await runRow(name, release, setups)
+    rows.set(`${release} ${name}`, results)
+    for (const { setup, cell, problems, trace } of results) {
+      const label = `${name}, ${release}, ${setup}`
+      const expected = documented(release, name, setup)
+      const isStale = hasRatios && !options.write && !agrees(cell, expected)
+      failures.push(...problems.map((problem) => `${label}: ${problem}`))
+      if (isStale) failures.push(`${label}: ${cell}, but docs/cases.md has ${expected ?? 'nothing'}; see --write`)
+      if (options.verbose) console.log(`${label}: ${cell}\n${trace.replace(/^/gm, '  ')}\n`)
+    }
+    if (process.stderr.isTTY && !options.verbose) process.stderr.write(`\r${rows.size} of ${jobs.length} rows`)
   }
 }
 
-await installDir('stock')
 await Promise.all(Array.from({ length: Math.min(8, availableParallelism()) }, work))
-console.log('\nReal dsh, simulated providers. In brackets: requests per compaction.\n')
-console.log(caseTable((name, setup) => runs.get(`${name} ${setup}`) as TaskRun))
+const cellAt: CellAt = (release, name, setup) =>
+  rows.get(`${release} ${name}`)?.find((result) => result.setup === setup)?.cell
+
+console.log("\nReal dsh, simulated providers. A cell: the outcome, summary requests/checkpoints, and the session's")
+console.log("uncached tokens, against stock's where stock finishes. Between stars: not right.")
+for (const release of releases) console.log(`\ndsh ${release}\n\n${resultTable(release, cellAt)}`)
+if (options.write) writePage(cellAt)
+if (failures.length > 0) command.error(`\n${failures.toSorted().join('\n')}`)

@@ -21,9 +21,11 @@ export interface SandboxSettings {
   release?: Release
   adapter?: Adapter
   contextWindow?: number
+  /** The session's own, as the model picker sets it. */
+  reasoningEffort?: string
   /** Keeps the current release's own compaction settings, with which a small window never compacts. */
   asShipped?: boolean
-  /** More settings for the chosen adapter's provider, such as `reasoningEffort` or `streamIdleTimeoutMs`. */
+  /** More settings for the chosen adapter's provider, such as `streamIdleTimeoutMs`. */
   providerSettings?: object
   /** More settings for pi-ai's models, such as `maxTokens` or `input`. */
   modelSettings?: object
@@ -54,11 +56,22 @@ export function shimRow(config: unknown = {}): PluginRow {
 
 /** dsh's settings, by the id of the row that takes them. */
 function settingsFor(options: SandboxOptions, release: Release): Record<string, object> {
-  const { baseURL, adapter = 'pi-ai', contextWindow = 16_384, providerSettings, modelSettings } = options
+  const {
+    baseURL,
+    adapter = 'pi-ai',
+    contextWindow = 16_384,
+    reasoningEffort,
+    providerSettings,
+    modelSettings,
+  } = options
   const models = ['stub', 'org/other'].map((id) => ({ id, contextWindow, maxTokens: OUTPUT_CAP, ...modelSettings }))
   const local = { api: 'openai-completions', baseURL, apiKeyEnv: 'LOCAL_API_KEY', models }
   return {
-    'agent-default-model': { provider: adapter === 'pi-ai' ? 'local' : 'deepseek-official', model: 'stub' },
+    'agent-default-model': {
+      provider: adapter === 'pi-ai' ? 'local' : 'deepseek-official',
+      model: 'stub',
+      reasoningEffort,
+    },
     'llm-deepseek': {
       defaultContextWindow: contextWindow,
       ...(release !== OLD_RELEASE && { maxTokens: OUTPUT_CAP }),

@@ -30,6 +30,12 @@ export interface Answer {
   truncated?: boolean
   /** Send the content, then keep the stream open until the client leaves. */
   hang?: boolean
+  /** With `hang`: close the connection in the middle of the stream. */
+  drop?: boolean
+  /** Send nothing at all, as during a long prefill. */
+  stall?: boolean
+  /** Usage to report in place of the true counts. */
+  reports?: { inputTokens?: number; outputTokens?: number }
 }
 
 export interface WireUsage {

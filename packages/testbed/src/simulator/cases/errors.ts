@@ -1,0 +1,122 @@
+/** Summary requests that fail. */
+import { overflowError, type SeenRequest, tokensIn } from '../provider.ts'
+import { underTitles } from '../task.ts'
+import { outputCap, type WireMessage } from '../wire.ts'
+import { type Behaviour, type Case, endlessReasoning, K, refuse, summary, when } from './case.ts'
+
+const ONE_PIXEL_PNG = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
+  'base64',
+)
+const PICTURES = ['a.png', 'b.png', 'c.png']
+const SMALL_CONTEXT = 4 * K
+/** Well-formed, and all that a model can say when it sees no history. */
+const BLIND_SUMMARY = underTitles([
+  '- The user wants help from a coding agent with a software project.',
+  '- Reading files with line numbers, and running shell commands.',
+  '- The working folder holds the project.',
+  '- No errors have come up.',
+  '- Carry on with the project.',
+  '- Getting an overview of the working folder.',
+  '- List the files.',
+  '- Check exit codes before going on.',
+])
+
+const forSteps =
+  (count: number) =>
+  ({ step, earlierSummarySteps: [first = step] }: SeenRequest): boolean =>
+    step < first + count
+const isUser = (message?: WireMessage): boolean => message?.role === 'user'
+
+/** As Ollama does: it keeps the system prompt and the newest whole messages that fit, and reports only those. */
+const dropWhatDoesNotFit: Behaviour = (request) => {
+  if (request.tokens <= SMALL_CONTEXT) return summary(request)
+  const droppable = request.body.messages.slice(0, -1).filter(({ role }) => role !== 'system')
+  let inputTokens = request.tokens
+  for (const message of droppable) {
+    if (inputTokens > SMALL_CONTEXT) inputTokens -= tokensIn(JSON.stringify(message).length)
+  }
+  return { text: BLIND_SUMMARY, reports: { inputTokens: Math.min(inputTokens, SMALL_CONTEXT) } }
+}
+
+export const ERRORS = {
+  'gateway-504': {
+    does: 'answers summary requests with 504 for one step',
+    contextWindow: 64 * K,
+    steps: 38,
+    answerCompaction: when(forSteps(1), refuse(504, 'Upstream took too long to respond')),
+    limits: { wholeHistory: true },
+  },
+  outage: {
+    does: 'answers summary requests with 503 for two steps; obeys tiny caps',
+    contextWindow: 32 * K,
+    steps: 30,
+    // Its pi-ai counts more tokens, and in a smaller window leaves no room for two steps past the trigger.
+    onCurrentRelease: { contextWindow: 96 * K, steps: 62 },
+    answerCompaction: when(forSteps(2), refuse(503, 'Service unavailable')),
+    obeysTinyCaps: true,
+  },
+  'drop-at-overflow': {
+    does: 'overflows at 16,384 tokens, and drops the stream of the first summary',
+    contextWindow: 32 * K,
+    answerMain: ({ tokens }) => (tokens > 16 * K ? overflowError(16 * K, tokens) : undefined),
+    answerCompaction: when(({ earlierSummarySteps }) => earlierSummarySteps.length === 0, {
+      text: '## Primary Request',
+      hang: true,
+      drop: true,
+    }),
+  },
+  'cap-too-high': {
+    does: "refuses a summary's cap over 2,048, and states the range",
+    adapter: 'deepseek',
+    answerCompaction: when(
+      ({ body }) => outputCap(body) > 2 * K,
+      refuse(400, 'Invalid max_tokens value, the valid range of max_tokens is [1, 2048]'),
+    ),
+    limits: { extraRequests: 2 },
+  },
+  'reasoning-mandatory': {
+    does: 'reasons up to the cap, unless effort is `low` or the cap is over 8,192; refuses to turn thinking off',
+    adapter: 'deepseek',
+    answerCompaction: (request) => {
+      const { body } = request
+      if (body.thinking?.type === 'disabled')
+        return refuse(400, 'Reasoning is mandatory for this endpoint and cannot be disabled.')
+      return body.reasoning_effort === 'low' || outputCap(body) > 8 * K ? summary(request) : endlessReasoning(request)
+    },
+  },
+  'strict-alternation': {
+    does: 'answers two user messages in a row with 500, in a summary request',
+    answerCompaction: when(
+      ({ body: { messages } }) => messages.some((message, index) => isUser(message) && isUser(messages[index + 1])),
+      refuse(
+        500,
+        'After the optional system message, conversation roles must alternate user/assistant/user/assistant/...',
+      ),
+    ),
+  },
+  'too-many-images': {
+    does: 'refuses a summary request with more than two images; the task opens three',
+    modelSettings: { input: ['text', 'image'] },
+    files: Object.fromEntries(PICTURES.map((name) => [name, ONE_PIXEL_PNG])),
+    answerMain: ({ step }) =>
+      step < PICTURES.length ? { call: { name: 'read_image', arguments: { file_path: PICTURES[step] } } } : undefined,
+    answerCompaction: when(
+      ({ prompt }) => prompt.split('"type":"image_url"').length - 1 > 2,
+      refuse(400, 'At most 2 image(s) may be provided in one request.'),
+    ),
+  },
+  'tpm-too-large': {
+    does: 'answers a summary request over 2,500 tokens with 429 "Request too large"',
+    answerCompaction: when(
+      ({ tokens }) => tokens > 2500,
+      ({ tokens }) =>
+        refuse(429, `Request too large for stub on tokens per min (TPM): Limit 2500, Requested ${tokens}.`),
+    ),
+  },
+  'silent-drop': {
+    does: 'silently drops the messages of a summary request that do not fit 4,096 tokens; reports no cache hits',
+    hidesCache: true,
+    answerCompaction: dropWhatDoesNotFit,
+  },
+} satisfies Record<string, Case>

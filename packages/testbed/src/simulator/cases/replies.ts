@@ -1,0 +1,83 @@
+/** Good summaries that look bad, and bad replies that look good. */
+import { COMPACTION_MARKER, cutAt } from '../provider.ts'
+import { SECTION_TITLES, summarize, summaryBullets, underTitles } from '../task.ts'
+import { type Answer, outputCap } from '../wire.ts'
+import { asksForBrevity, type Behaviour, type Case, K, longSummary, when } from './case.ts'
+
+const ONE_PARAGRAPH = `You are ${COMPACTION_MARKER}. Describe the task and its state in one paragraph of plain prose.`
+
+export const GOOD_SUMMARIES = {
+  'think-tag': {
+    does: 'writes a summary that mentions `</think>`',
+    answerCompaction: ({ prompt }) => ({
+      text: summarize(prompt, SECTION_TITLES, '- 解析器需要去掉</think>标签之前的内容'),
+    }),
+  },
+  jsx: {
+    does: 'ends its summary with `<ToolCall>{children}</ToolCall>`',
+    answerCompaction: ({ prompt }) => ({
+      text: `${summarize(prompt)}\n- The UI renders <ToolCall>{children}</ToolCall>`,
+    }),
+  },
+  'other-prompt': {
+    does: 'writes one paragraph, because a plugin downstream replaced the instruction',
+    neighbour: { acts: 'replaces-instruction', holding: COMPACTION_MARKER, with: ONE_PARAGRAPH },
+    answerCompaction: when(
+      ({ prompt }) => prompt.includes(ONE_PARAGRAPH),
+      ({ prompt }) => ({
+        text: summaryBullets(prompt, '- Nothing has failed.')
+          .map((bullet) => bullet.slice(2))
+          .join(' '),
+      }),
+    ),
+  },
+} satisfies Record<string, Case>
+
+const CLOSING_ANSWER = `I have gone through the notes, and everything is in order.
+
+**Files changed:** none, since the notes only had to be read.
+
+**Fix:** no fix was needed. Each note opened without an error.
+
+**Status:** the notes so far are read.
+
+**Next steps:** tell me if you would like me to look at any of them more closely.
+
+**Context:** they are plain text files of about sixty lines each.`
+
+const everyOther = (behaviour: Behaviour | Answer): Behaviour =>
+  when(({ earlierSummarySteps }) => earlierSummarySteps.length % 2 === 0, behaviour)
+const unlessAskedToBeBrief = (behaviour: Behaviour): Behaviour => when((request) => !asksForBrevity(request), behaviour)
+
+export const BAD_SUMMARIES = {
+  'cut-as-stop': {
+    does: 'stops every other reply in the third section, with finish `stop` and output tokens equal to the cap',
+    answerCompaction: everyOther(({ prompt, body }) => ({
+      text: summarize(prompt).replace(/(?<=the last one)[^]*/, ''),
+      reports: { outputTokens: outputCap(body) },
+    })),
+  },
+  'empty-conversation': {
+    does: 'says in every other reply, under the first heading, that the conversation is empty',
+    answerCompaction: everyOther({ text: underTitles(['- The conversation is empty; no request has been made yet.']) }),
+  },
+  'ordinary-answer': {
+    does: 'makes every other reply a closing answer to the user, with bold labels',
+    answerCompaction: everyOther({ text: CLOSING_ANSWER }),
+  },
+  'longer-than-history': {
+    does: 'quotes the whole history, unless asked to be brief',
+    adapter: 'deepseek',
+    answerCompaction: unlessAskedToBeBrief(({ prompt, body }) => {
+      const texts = body.messages.filter(({ role }) => role !== 'system').map(({ content }) => JSON.stringify(content))
+      const quotes = texts.map((text) => `- ${text.split(COMPACTION_MARKER)[0]}`)
+      return { text: summarize(prompt, SECTION_TITLES, quotes.join('\n')) }
+    }),
+  },
+  'server-caps-output': {
+    does: 'is cut at 2,048 tokens whatever cap was sent, unless asked to be brief',
+    contextWindow: 64 * K,
+    steps: 45,
+    answerCompaction: unlessAskedToBeBrief((request) => cutAt(2 * K, longSummary(3 * K)(request))),
+  },
+} satisfies Record<string, Case>

@@ -1,3 +1,0 @@
-import { testEveryCaseWithShim } from './suite.ts'
-
-testEveryCaseWithShim('shim alone')
