@@ -1,4 +1,4 @@
-/** The plugin's options, checked at load. */
+/** The plugin's options: each is described once, in `OPTIONS`, and read as people really type it. */
 import { escapeControls } from './escape.ts'
 
 const STRATEGIES = ['auto', 'cache-first', 'gate'] as const
@@ -6,117 +6,173 @@ export type Strategy = (typeof STRATEGIES)[number]
 
 /** A per-route map is keyed by `provider/model`, `provider` or `*`; the most specific key wins. */
 export interface Config {
-  /** The most characters of one tool result in a gated request. Default 0: no cap. */
   toolResultMaxChars?: number | string
-  /** Sends the summary requests of `provider/model` to another model of the same provider. */
   reroute?: Record<string, string>
-  /** Prints nothing for a compaction that succeeds. Default false. */
   quiet?: boolean
-  /** How the first request is built, for all routes or per route. Default `auto`. */
   strategy?: Strategy | Record<string, Strategy>
-  /** Per route, the one token that opens a tool call, as text or id. Needs the patched pi-ai adapter. */
-  banToken?: Record<string, string | number>
+  banToken?: string | number | Record<string, string | number>
+  record?: boolean
+  lastResort?: boolean
 }
 
 export interface Settings {
   toolResultMaxChars: number
-  /** From `provider/model` to the model at the end of its chain. */
+  /** From `provider/model` to the model at the end of its chain, as typed: perhaps with its provider in front. */
   reroute: ReadonlyMap<string, string>
   quiet: boolean
   strategy: ReadonlyMap<string, Strategy>
   banToken: ReadonlyMap<string, string>
+  record: boolean
+  lastResort: boolean
 }
 
-const KEYS: readonly (keyof Config)[] = ['toolResultMaxChars', 'reroute', 'quiet', 'strategy', 'banToken']
+/** Notes what is wrong and the fix. The value at fault is then left out. */
+type Complain = (problem: string) => undefined
+/** Undefined for a value that it has complained of. */
+type Read<Value> = (key: string, value: unknown, complain: Complain) => Value | undefined
 
-function fail(message: string): never {
-  throw new Error(escapeControls(`dsh-tool-choice: ${message}`))
+export interface Option<Value> {
+  description: string
+  default: Value
+  read: Read<Value>
 }
 
-function invalid(key: string, value: unknown, fix: string): never {
-  fail(`${key} is ${typeof value === 'number' ? value : JSON.stringify(value)}. Set it to ${fix}.`)
+const invalid = (key: string, value: unknown, fix: string): string =>
+  `${key} is ${typeof value === 'number' ? value : JSON.stringify(value)}. Set it to ${fix}.`
+
+const isMap = (value: unknown): value is object => typeof value === 'object' && value !== null && !Array.isArray(value)
+
+const readCount: Read<number> = (key, value, complain) => {
+  const count = typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value
+  if (Number.isSafeInteger(count) && Number(count) >= 0) return Number(count)
+  return complain(invalid(key, value, 'a whole number of characters, such as 2000, or to 0 for no cap'))
 }
 
-function entriesOf(key: string, value: unknown, example: string): [string, unknown][] {
-  if (value === undefined || value === null) return []
-  if (typeof value !== 'object' || Array.isArray(value)) invalid(key, value, `a map, such as { ${example} }`)
-  return Object.entries(value)
+const readSwitch: Read<boolean> = (key, value, complain) => {
+  const word = String(value).trim()
+  if (/^(?:true|yes|on|1)$/i.test(word)) return true
+  return /^(?:false|no|off|0)$/i.test(word) ? false : complain(invalid(key, value, 'true or false'))
 }
 
-function parseCap(value: unknown): number {
-  const cap = typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : (value ?? 0)
-  if (typeof cap === 'number' && Number.isSafeInteger(cap) && cap >= 0) return cap
-  invalid('toolResultMaxChars', value, 'a whole number of characters, such as 2000, or to 0 for no cap')
+const readStrategy: Read<Strategy> = (key, value, complain) => {
+  const word = String(value).trim().toLowerCase().replace(/[_ ]/, '-')
+  return STRATEGIES.find((known) => known === word) ?? complain(invalid(key, value, `one of ${STRATEGIES.join(', ')}`))
 }
 
-function parseQuiet(value: unknown): boolean {
-  const word = String(value ?? false).toLowerCase()
-  if (word !== 'true' && word !== 'false') invalid('quiet', value, 'true or false')
-  return word === 'true'
+const readToken: Read<string> = (key, value, complain) => {
+  // Without quotes, YAML reads Mistral's [TOOL_CALLS] as a list.
+  if (Array.isArray(value) && value.length === 1 && /^[A-Z_]+$/.test(String(value[0]))) return `[${value[0]}]`
+  const valid = typeof value === 'string' ? value.trim() !== '' : Number.isSafeInteger(value) && Number(value) >= 0
+  return valid ? String(value) : complain(invalid(key, value, "one token's text, such as '<tool_call>', or its id"))
 }
 
-function parseReroute(value: unknown): Map<string, string> {
-  const hops = new Map<string, string>()
-  for (const [route, model] of entriesOf('reroute', value, "'provider/model': 'other-model'")) {
-    if (!/^[^/\s]+\/\S/.test(route)) fail(`the reroute key "${route}" is no route. Write it as 'provider/model'.`)
-    if (typeof model !== 'string' || !model.trim()) invalid(`reroute["${route}"]`, model, 'a model id of that provider')
-    hops.set(route, model.trim())
+/** One value stands for every route. */
+function perRoute<Value>(read: Read<Value>): Read<Map<string, Value>> {
+  return (key, value, complain) => {
+    const values = new Map<string, Value>()
+    for (const [route, entry] of Object.entries(isMap(value) ? value : { '*': value })) {
+      const parsed = /^(?:\*|[^/*\s]+(?:\/[^*]+)?)$/.test(route)
+        ? read(isMap(value) ? `${key}["${route}"]` : key, entry, complain)
+        : complain(`the ${key} key "${route}" is no route. Write it as 'provider/model', 'provider' or '*'.`)
+      if (parsed !== undefined) values.set(route, parsed)
+    }
+    return values
   }
-  const lastModel = (start: string): string => {
+}
+
+const readReroute: Read<Map<string, string>> = (key, value, complain) => {
+  if (!isMap(value)) return complain(invalid(key, value, "a map, such as { 'provider/model': 'other-model' }"))
+  const hops = new Map<string, string>()
+  for (const [route, model] of Object.entries(value)) {
+    if (!/^[^/\s]+\/\S/.test(route)) complain(`the reroute key "${route}" is no route. Write it as 'provider/model'.`)
+    else if (typeof model === 'string' && model.trim()) hops.set(route, model.trim())
+    else complain(invalid(`reroute["${route}"]`, model, 'a model id of that provider'))
+  }
+  const ends = new Map<string, string>()
+  for (const start of hops.keys()) {
     // A model id may hold slashes; a provider's name does not.
     const prefix = start.slice(0, start.indexOf('/') + 1)
-    const path: string[] = []
-    let route = start
-    for (; hops.has(route); route = prefix + hops.get(route)) {
-      if (path.includes(route))
-        fail(`reroute has a cycle: ${[...path, route].join(' -> ')}. Remove one of its entries.`)
+    const path = [start]
+    for (let model = hops.get(start); model !== undefined; model = hops.get(path.at(-1) ?? '')) {
+      const route = model.startsWith(prefix) && hops.has(model) ? model : prefix + model
+      ends.set(start, model)
+      if (path.includes(route)) {
+        complain(`reroute has a cycle: ${[...path, route].join(' -> ')}. Remove one of its entries.`)
+        ends.delete(start)
+        break
+      }
       path.push(route)
     }
-    return route.slice(prefix.length)
   }
-  return new Map(Array.from(hops.keys(), (route) => [route, lastModel(route)]))
+  return ends
 }
 
-function parsePerRoute<Value>(
-  key: string,
-  value: unknown,
-  example: string,
-  parse: (key: string, value: unknown) => Value,
-): Map<string, Value> {
-  const entries = entriesOf(key, value, `'provider/model': ${example}`).map(([route, entry]): [string, Value] => {
-    if (!/^(?:\*|[^/*\s]+(?:\/[^*]+)?)$/.test(route)) {
-      fail(`the ${key} key "${route}" is no route. Write it as 'provider/model', 'provider' or '*'.`)
-    }
-    return [route, parse(`${key}["${route}"]`, entry)]
+export const OPTIONS: { [Key in keyof Settings]: Option<Settings[Key]> } = {
+  toolResultMaxChars: {
+    description: 'The most characters of one tool result in a gated request; 0 for no cap.',
+    default: 0,
+    read: readCount,
+  },
+  reroute: {
+    description: 'From provider/model to another model that writes its summaries.',
+    default: new Map(),
+    read: readReroute,
+  },
+  quiet: { description: 'Print nothing for a compaction that succeeds.', default: false, read: readSwitch },
+  strategy: {
+    description: `The first request, for all routes or by route: ${STRATEGIES.join(', ')}.`,
+    default: new Map(),
+    read: perRoute(readStrategy),
+  },
+  banToken: {
+    description: 'The one token that opens a tool call, for all routes or by route. Needs the patches.',
+    default: new Map(),
+    read: perRoute(readToken),
+  },
+  record: {
+    description: "End each checkpoint with the user's own words and the files changed.",
+    default: true,
+    read: readSwitch,
+  },
+  lastResort: {
+    description: 'Build a checkpoint without a model when the task would otherwise end.',
+    default: true,
+    read: readSwitch,
+  },
+}
+
+function unknownOption(key: string): string {
+  const keys = Object.keys(OPTIONS)
+  const start = (name: string): string =>
+    name
+      .toLowerCase()
+      .replace(/[^a-z]/g, '')
+      .slice(0, 4)
+  const meant = keys.find((known) => start(known) === start(key))
+  return `unknown option "${key}". ${meant ? `Write ${meant}.` : `Remove it or use one of ${keys.join(', ')}.`}`
+}
+
+/** Never throws: what is wrong is left at its default, and each problem names the key and the fix. */
+export function readConfig(input: unknown): { settings: Settings; problems: string[] } {
+  const problems: string[] = []
+  const complain: Complain = (problem) => void problems.push(escapeControls(problem))
+  const given = new Map<string, unknown>(Object.entries(isMap(input) ? input : {}))
+  if (!isMap(input) && input !== undefined && input !== null)
+    complain(invalid('config', input, 'a map, such as { quiet: true }'))
+  for (const key of given.keys()) if (!Object.hasOwn(OPTIONS, key)) complain(unknownOption(key))
+  const values = Object.entries(OPTIONS).map(([key, option]) => {
+    const value = given.get(key) ?? undefined
+    return [key, (value === undefined ? undefined : option.read(key, value, complain)) ?? option.default]
   })
-  return new Map(entries)
+  return { settings: Object.fromEntries(values) as Settings, problems }
 }
 
-function parseStrategy(key: string, value: unknown): Strategy {
-  return STRATEGIES.find((strategy) => strategy === value) ?? invalid(key, value, `one of ${STRATEGIES.join(', ')}`)
-}
-
-function parseToken(key: string, value: unknown): string {
-  const valid = typeof value === 'string' ? value.trim() !== '' : Number.isSafeInteger(value) && Number(value) >= 0
-  return valid ? String(value) : invalid(key, value, "one token's text, such as '<tool_call>', or its id")
-}
+/** What the plugin would warn of and ignore. */
+export const configProblems = (input: unknown): string[] => readConfig(input).problems
 
 /** Throws an error that names the key at fault and the fix. */
 export function parseConfig(input: unknown): Settings {
-  const entries = entriesOf('config', input, 'quiet: true')
-  for (const [key] of entries) {
-    if (!KEYS.includes(key as keyof Config))
-      fail(`unknown option "${key}". Remove it or use one of ${KEYS.join(', ')}.`)
-  }
-  const config: Partial<Record<keyof Config, unknown>> = Object.fromEntries(entries)
-  return {
-    toolResultMaxChars: parseCap(config.toolResultMaxChars),
-    reroute: parseReroute(config.reroute),
-    quiet: parseQuiet(config.quiet),
-    strategy:
-      typeof config.strategy === 'string'
-        ? new Map([['*', parseStrategy('strategy', config.strategy)]])
-        : parsePerRoute('strategy', config.strategy, 'cache-first', parseStrategy),
-    banToken: parsePerRoute('banToken', config.banToken, "'<tool_call>'", parseToken),
-  }
+  const { settings, problems } = readConfig(input)
+  if (problems.length > 0) throw new Error(`dsh-tool-choice: ${problems[0]}`)
+  return settings
 }

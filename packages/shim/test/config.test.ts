@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { parseConfig } from '../src/config.ts'
-import { forRoute } from '../src/routes.ts'
+import { parseConfig, readConfig } from '../src/config.ts'
+import { forRoute } from '../src/route.ts'
 
 test.each([undefined, null, {}, { reroute: null, toolResultMaxChars: null }])('defaults: %j', (config) => {
   const none = new Map()
@@ -10,6 +10,8 @@ test.each([undefined, null, {}, { reroute: null, toolResultMaxChars: null }])('d
     reroute: none,
     strategy: none,
     banToken: none,
+    record: true,
+    lastResort: true,
   })
 })
 
@@ -19,6 +21,25 @@ test('quoted values mean what they say', () => {
     quiet: true,
   })
   expect(parseConfig({ quiet: 'false' }).quiet).toBe(false)
+})
+
+test('what people really type is taken', () => {
+  const typed = { quiet: 'Yes', record: 'off', lastResort: 'no', strategy: 'Cache_First', banToken: '<tool_call>' }
+  expect(parseConfig(typed)).toMatchObject({
+    quiet: true,
+    record: false,
+    lastResort: false,
+    strategy: new Map([['*', 'cache-first']]),
+    banToken: new Map([['*', '<tool_call>']]),
+  })
+  expect(parseConfig({ banToken: { mistral: ['TOOL_CALLS'] } }).banToken.get('mistral')).toBe('[TOOL_CALLS]')
+  expect(parseConfig({ reroute: { 'p/a': 'p/b', 'p/b': 'c' } }).reroute.get('p/a')).toBe('c')
+})
+
+test('a bad value costs only itself', () => {
+  const { settings, problems } = readConfig({ record: 'maybe', strategy: { a: 'fast', b: 'gate' }, quiet: true })
+  expect(settings).toMatchObject({ record: true, quiet: true, strategy: new Map([['b', 'gate']]) })
+  expect(problems).toHaveLength(2)
 })
 
 test('a reroute follows its chain, through model ids with slashes', () => {
@@ -47,7 +68,6 @@ test.each([
   [{ reroute: ['p/a'] }, /reroute is .*a map/],
   [{ strategy: 'fast' }, /strategy is "fast".*auto, cache-first, gate/],
   [{ strategy: { 'p/*': 'gate' } }, /strategy key "p\/\*"/],
-  [{ banToken: '<tool_call>' }, /banToken is .*a map/],
   [{ banToken: { p: -1 } }, /banToken\["p"\] is -1/],
   ['quiet', /config is "quiet"/],
 ])('refuses %j', (config, message) => expect(() => parseConfig(config)).toThrow(message))

@@ -41,6 +41,7 @@ export function deepFreeze(value) {
 export const text = (content) => ({ type: 'text', text: content })
 export const message = (role, ...content) => deepFreeze({ role, content, source: { kind: 'plugin', plugin: 'test' } })
 export const user = (content) => message('user', text(content))
+export const said = (content) => deepFreeze({ role: 'user', content: [text(content)], source: { kind: 'user' } })
 export const toolTurn = (id, output) => [
   message('assistant', { type: 'tool-call', id, name: 'read', arguments: `{"file_path":"${id}.txt"}` }),
   message('user', { type: 'tool-result', toolCallId: id, content: [text(output)] }),
@@ -51,7 +52,7 @@ export const longOutput = (lines) =>
 export const TOOLS = deepFreeze([{ name: 'read', description: 'Read a file', parameters: {} }])
 
 export function compactionRequest(fields = {}) {
-  const messages = [user('Fix the flaky login test.'), ...toolTurn('a', longOutput(400)), user(INSTRUCTION)]
+  const messages = [said('Fix the flaky login test.'), ...toolTurn('a', longOutput(400)), user(INSTRUCTION)]
   const route = { provider: 'local', model: 'stub' }
   return {
     ...route,

@@ -25,10 +25,10 @@ export const inTurn =
   (...answers) =>
   () =>
     answers.shift() ?? GOOD
-export const formOf = (request) => (request.tools ? (request.toolChoice ?? 'plain') : 'gate')
+export const formOf = (request) => (request.tools ? (request.toolChoice ?? 'cached') : 'gated')
 
 /** `answer` returns what `chunksOf` takes, or a stream of its own. */
-export async function startHost(answer, { config, supported = true, efforts } = {}) {
+export async function startHost(answer, { config, supported = true, efforts, window, cap } = {}) {
   const requests = []
   const lines = []
   const stderr = vi.spyOn(process.stderr, 'write').mockImplementation((line) => lines.push(line) > 0)
@@ -36,11 +36,14 @@ export async function startHost(answer, { config, supported = true, efforts } = 
 
   class ScriptedAdapter extends LlmAdapter {
     supportsToolChoice = () => supported
+    supportsLogitBias = () => supported
     async resolveModel(provider, id) {
       return {
         provider,
         id,
         name: id,
+        ...(window && { context: { contextWindow: window } }),
+        ...(cap && { defaultMaxTokens: cap }),
         ...(efforts && { reasoning: { efforts: efforts.map((id) => ({ id, name: id })) } }),
       }
     }
@@ -53,6 +56,9 @@ export async function startHost(answer, { config, supported = true, efforts } = 
   const ctx = new Context()
   await ctx.plugin(LlmRuntime)
   ctx.llm.registerAdapter(['local'], new ScriptedAdapter())
+  const events = []
+  const session = { id: 's', events, deriveMessages: () => [{}], requestHeader: () => undefined }
+  ctx.provide('sessions', { get: (id) => (id === session.id ? session : undefined) })
   const fiber = await ctx.plugin(shim, config)
 
   return {
@@ -63,11 +69,34 @@ export async function startHost(answer, { config, supported = true, efforts } = 
     /** The forms of the requests since the last call. */
     takeForms: () => requests.splice(0).map(formOf),
     emit: (sessionId, type, data) => ctx.emit('session/event', { id: sessionId }, { type, data }),
+    session,
+    /** Logs a main reply that hit the provider's cache. */
+    hitCache(source = { provider: 'local', model: 'stub' }) {
+      const data = { usage: { cacheReadTokens: 900 }, message: { role: 'assistant', content: [], source } }
+      events.push({ type: 'assistant/message', seq: events.length, data })
+    },
+    /** Compacts as dsh does after an overflow. */
+    async lastChance(fields) {
+      let result
+      const error = {
+        agent: { session },
+        failure: { code: 'CONTEXT_WINDOW_EXCEEDED' },
+        signal: new AbortController().signal,
+      }
+      await ctx.waterfall('agent/request-error', error, async () => {
+        result = await this.compact({ sessionId: 's', ...fields })
+      })
+      return result
+    },
     async compact(fields) {
       const assembler = new BlockAssembler()
       for await (const chunk of ctx.llm.stream(compactionRequest(fields))) assembler.push(chunk)
       return {
         blocks: assembler.blocks(),
+        text: assembler
+          .blocks()
+          .map((block) => block.text)
+          .join(''),
         usage: assembler.usage,
         finish: assembler.finish,
         failure: assembler.finish.failure,

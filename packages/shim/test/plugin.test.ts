@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks'
 import { expect, test } from 'vitest'
 import * as shim from '../src/index.ts'
 import { compactionRequest, deepFreeze, user } from './fixtures.ts'
@@ -22,7 +23,7 @@ test.each([
 
 test.each([
   [true, 'none'],
-  [false, 'gate'],
+  [false, 'gated'],
 ])("another plugin's frozen `none` call is not judged or rerouted (supported: %s)", async (supported, form) => {
   const host = await startHost(() => ({ text: 'Yes.' }), { supported, config: { reroute: { 'local/stub': 'other' } } })
   const request = deepFreeze(compactionRequest({ purpose: undefined, toolChoice: 'none' }))
@@ -49,6 +50,59 @@ test('other listeners see each attempt once, and their reroute reaches the log',
   expect([seen, request.model]).toEqual([2, 'theirs'])
 })
 
+const rebuilt = ({ provider, model, messages, tools, maxTokens, purpose }) => ({
+  provider,
+  model,
+  messages,
+  tools,
+  maxTokens,
+  purpose,
+})
+/** Runs work outside the caller's chain of calls, as a queue does. */
+const detached = AsyncResource.bind((work) => work())
+
+test.each([
+  ['field by field', (request) => ({ ...rebuilt(request), sessionId: request.sessionId }), (work) => work()],
+  [
+    'under a session id of its own',
+    (request) => ({ ...rebuilt(request), sessionId: crypto.randomUUID() }),
+    (work) => work(),
+  ],
+  ['from a queue, as a deep copy', (request) => structuredClone(rebuilt(request)), detached],
+])('a plugin that sends the request again %s causes no recursion', async (_, copy, run) => {
+  for (const prepend of [false, true]) {
+    const host = await startHost(inTurn({ call: true }))
+    const own = new WeakSet()
+    async function* resend(request) {
+      const again = copy(request)
+      own.add(again)
+      yield* await run(() => drain(host, again))
+    }
+    host.ctx.on('llm/stream', (request, next) => (own.has(request) ? next() : resend(request)), { prepend })
+    const { text } = await host.compact({ sessionId: 's' })
+    expect(host.requests).toHaveLength(2)
+    expect(text.match(/<session-record>/g)).toHaveLength(1)
+  }
+})
+
+test("a fault in the shim's own code falls back to dsh's request", async () => {
+  const host = await startHost(() => GOOD)
+  host.session.requestHeader = () => JSON.parse('')
+  const request = compactionRequest({ sessionId: 's', toolChoice: 'none' })
+  expect(await drain(host, request)).toEqual(chunksOf(GOOD))
+  expect(host.requests).toEqual([request])
+  expect(host.lines).toEqual([expect.stringContaining('internal error')])
+})
+
+test('a bad option is warned of in one line, and the others apply', async () => {
+  const host = await startHost(() => GOOD, { config: { strategy: 'gate', toolResultMaxChar: 5, quiet: 'loud' } })
+  expect(host.lines).toEqual([
+    expect.stringMatching(/toolResultMaxChar.*Write toolResultMaxChars.*quiet.*true or false/),
+  ])
+  await host.compact()
+  expect(host.takeForms()).toEqual(['gated'])
+})
+
 test('a second mount acts once, and unloading leaves nothing behind', async () => {
   const host = await startHost(() => GOOD)
   const globals = Reflect.ownKeys(globalThis)
@@ -58,7 +112,7 @@ test('a second mount acts once, and unloading leaves nothing behind', async () =
   await host.compact()
   await host.fiber.dispose()
   await host.compact()
-  expect(host.takeForms()).toEqual(['gate', 'none', 'plain'])
+  expect(host.takeForms()).toEqual(['gated', 'none', 'cached'])
   expect(host.lines).toHaveLength(2)
   const listeners = Object.entries(host.ctx.events._hooks).filter(([event]) => !event.startsWith('internal/'))
   expect(listeners.flatMap(([, hooks]) => hooks)).toEqual([])

@@ -27,23 +27,29 @@ const hosts = fc.record({
   config: fc.record({ strategy: fc.constantFrom('auto', 'cache-first', 'gate'), toolResultMaxChars: fc.nat(500) }),
 })
 
-test("whatever goes wrong: input intact, the user's words in every attempt, four distinct requests at most", async () => {
+test("whatever goes wrong: input intact, the user's words in every attempt or a mark of the cut, six distinct requests at most", async () => {
   const property = fc.asyncProperty(
     fc.array(turns),
     fc.array(setbacks, { maxLength: 5 }),
     hosts,
     async (history, answers, options) => {
-      const messages = deepFreeze([...history.flatMap((turn) => turn.messages), user(INSTRUCTION)])
+      const messages = deepFreeze([
+        ...toolTurn('first', longOutput(60)),
+        ...history.flatMap((turn) => turn.messages),
+        user(INSTRUCTION),
+      ])
       const before = structuredClone(messages)
       const host = await startHost(inTurn(...answers, GOOD), options)
       const { blocks, finish } = await host.compact({ messages })
 
       expect(messages).toEqual(before)
-      expect(host.requests.length).toBeLessThanOrEqual(4)
+      expect(host.requests.length).toBeLessThanOrEqual(6)
       expect(new Set(host.requests.map((request) => JSON.stringify(request))).size).toBe(host.requests.length)
       for (const request of host.requests) {
         const sent = request.messages.flatMap(({ content }) => content.map((block) => block.text)).join('')
-        for (const { said = INSTRUCTION } of [...history, {}]) expect(sent).toContain(said)
+        expect(sent).toContain(INSTRUCTION)
+        for (const { said = '' } of history)
+          expect(sent.includes(said) || sent.includes('characters left out')).toBe(true)
       }
       const answered = host.requests.length > answers.length
       expect([finish.kind, blocks]).toEqual(answered ? ['stop', [text(SUMMARY)]] : ['error', []])

@@ -1,5 +1,9 @@
 /** Reads and writes messages in the shapes of every dsh release. */
+import type { Entry } from '../entry.ts'
 import type { Block, Message, Request } from './types.ts'
+
+const PLUGIN = 'dsh-tool-choice'
+const READABLE_BLOCKS = new Set(['text', 'reasoning', 'tool-call', 'tool-result'])
 
 export function textOf(blocks: readonly Block[], type = 'text'): string {
   let text = ''
@@ -30,5 +34,77 @@ export function instructionOf({ messages }: Request): Message | undefined {
 
 /** `name` makes the id, which is stable so that equal requests compare equal. */
 export function userMessage(name: string, content: readonly Block[]): Message {
-  return { id: `dsh-tool-choice-${name}`, role: 'user', content, source: { kind: 'plugin', plugin: 'dsh-tool-choice' } }
+  return { id: `${PLUGIN}-${name}`, role: 'user', content, source: { kind: 'plugin', plugin: PLUGIN } }
+}
+
+/**
+ * A message for `agent.inject`. From log format 4 on, the source kind `plugin` fails every later turn.
+ * @param summary - the line that the chat shows for it.
+ */
+export function notice(id: string, text: string, summary: string, logVersion: number): Message {
+  const origin = logVersion >= 4 ? { kind: `plugin:${PLUGIN}` } : { kind: 'plugin', plugin: PLUGIN }
+  return { id, role: 'user', content: [{ type: 'text', text }], source: { ...origin, form: 'notice', summary } }
+}
+
+export function isCheckpoint({ source }: Message): boolean {
+  return source?.kind === 'compact-checkpoint' || (source?.kind === 'plugin' && source.plugin === 'compact')
+}
+
+function kindOf(message: Message): Entry['kind'] {
+  if (message.role === 'assistant') return 'assistant'
+  if (isCheckpoint(message)) return 'checkpoint'
+  return message.source?.kind === 'user' || message.source?.kind === 'user-question-reply' ? 'user' : 'context'
+}
+
+function resultEntry({ toolCallId, isError, content = [] }: Omit<Block, 'type'>): Entry {
+  const flatten = (blocks: readonly Block[]): Block[] =>
+    blocks.flatMap((block) => (block.type === 'tool-result' ? flatten(block.content ?? []) : block))
+  const blocks = flatten(content)
+  const attachments = blocks.filter(({ type }) => !READABLE_BLOCKS.has(type))
+  return { kind: 'result', text: textOf(blocks), attachments, callId: toolCallId, isError }
+}
+
+/**
+ * One entry for each call, each result and each run of text with the attachments behind it. Past reasoning is left
+ * out: it is the model's scratch work, and many providers never replay it.
+ */
+export function entriesOf(message: Message): Entry[] {
+  if (message.role === 'tool') return [resultEntry(message)]
+  const kind = kindOf(message)
+  const entries: Entry[] = []
+  for (const block of blocksOf(message)) {
+    const open = entries.at(-1)?.kind === kind ? entries.at(-1) : undefined
+    if (block.type === 'tool-result') entries.push(resultEntry(block))
+    else if (block.type === 'tool-call') {
+      entries.push({ kind: 'call', text: block.arguments ?? '', attachments: [], callId: block.id, tool: block.name })
+    } else if (!READABLE_BLOCKS.has(block.type)) {
+      if (open) open.attachments.push(block)
+      else entries.push({ kind, text: '', attachments: [block] })
+    } else if (block.type === 'text' && block.text) {
+      if (open?.attachments.length === 0) open.text += (kind === 'checkpoint' ? '' : '\n') + block.text
+      else entries.push({ kind, text: block.text, attachments: [] })
+    }
+  }
+  // dsh's own frame around a checkpoint is no part of it.
+  if (kind === 'checkpoint') for (const entry of entries) entry.text = unframed(entry.text)
+  return entries
+}
+
+/** A checkpoint's text without the preamble and the tags that dsh puts around it, if it has them. */
+export function unframed(text: string): string {
+  const [open, close] = ['<compacted-summary>', '</compacted-summary>']
+  const start = text.indexOf(open)
+  return start >= 0 && text.endsWith(close) ? text.slice(start + open.length, -close.length) : text
+}
+
+export function hasImages(message: Message): boolean {
+  return entriesOf(message).some(({ attachments }) => attachments.some(({ type }) => type === 'image'))
+}
+
+export function withoutImages(message: Message): Message {
+  const replace = (block: Block): Block => {
+    if (block.type === 'image') return { type: 'text', text: '[an image was left out]' }
+    return block.content === undefined ? block : { ...block, content: block.content.map(replace) }
+  }
+  return hasImages(message) ? { ...message, content: message.content.map(replace) } : message
 }

@@ -18,11 +18,24 @@ export interface Block {
   readonly isError?: boolean
 }
 
+export interface Source {
+  readonly kind: string
+  readonly plugin?: string
+  /** Of a checkpoint. */
+  readonly compactionId?: string
+  /** Of a model's message. */
+  readonly provider?: string
+  readonly model?: string
+  /** Of a notice, which the chat shows as one line. */
+  readonly form?: string
+  readonly summary?: string
+}
+
 export interface Message {
   readonly id?: string
   readonly role: string
   readonly content: readonly Block[]
-  readonly source?: { readonly kind: string; readonly plugin?: string }
+  readonly source?: Source
   /** Of a `tool` message, which later releases use in place of a `tool-result` block. */
   readonly toolCallId?: string
   readonly isError?: boolean
@@ -59,15 +72,16 @@ export interface Usage {
   reasoningTokens?: number
 }
 
-export interface Failure {
+export interface LlmFailure {
   readonly code: string
   readonly message: string
   readonly status?: number
+  readonly providerRetryAfterMs?: number
 }
 
 export interface Finish {
   readonly kind: string
-  readonly failure?: Failure
+  readonly failure?: LlmFailure
 }
 
 export type Chunk =
@@ -78,13 +92,18 @@ export type Chunk =
   | { type: 'usage'; usage: Usage }
   | { type: 'finish'; reason: Finish }
 
-export interface ReasoningInfo {
-  efforts: readonly { id: string }[]
-  defaultEffort?: string
+export interface ModelInfo {
+  context?: { contextWindow: number }
+  defaultMaxTokens?: number
+  reasoning?: { efforts: readonly { id: string }[]; defaultEffort?: string }
 }
 
 /** dsh's `ctx.llm`. */
 export interface Llm {
   stream(request: Request): AsyncIterable<Chunk>
-  resolveModelInfo(provider: string, model: string, signal?: AbortSignal): Promise<{ reasoning?: ReasoningInfo }>
+  resolveModelInfo(provider: string, model: string, signal?: AbortSignal): Promise<ModelInfo>
+  listProviders(): readonly { id: string }[]
+  listModels(provider: string): Promise<readonly { id: string }[]>
+  /** Added by the `logit-bias` patch. */
+  supportsLogitBias?(provider: string, model: string): boolean
 }

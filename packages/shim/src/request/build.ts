@@ -1,52 +1,79 @@
 /** Builds the request for one attempt at a summary. */
-import { expectationOf } from '../checkpoint/judge/expectation.ts'
-import { userMessage } from '../dsh/shapes.ts'
-import type { Request } from '../dsh/types.ts'
+import type { Job, Plan, Target } from '../compaction/job.ts'
+import { entriesOf, instructionOf, usesTools, withoutImages } from '../dsh/shapes.ts'
+import type { Message, Request } from '../dsh/types.ts'
+import { CHARS_PER_TOKEN } from '../fit.ts'
+import { limitsWithin } from './budget.ts'
 import { gate } from './gate.ts'
-import { capsAt, LAST_SHRINK_STEP } from './shrink.ts'
+import { tokensOf } from './size.ts'
 
-/**
- * `none` and `plain` are warm: dsh's own prefix, byte for byte, with or without `toolChoice: 'none'`.
- * `gate` has no tools, and so no cached prefix.
- */
-export type Form = 'none' | 'plain' | 'gate'
-
-const CORRECTIONS = {
+const CORRECTIONS: Record<NonNullable<Plan['correction']>, string> = {
   'text-only':
-    'Tools are switched off for this reply, and a call written as text will not run either. Do not continue the task. Write the summary that the previous message asks for, in the form that it asks for, and nothing else.',
+    'Tools are switched off for this reply, and a call written as text will not run either. Do not continue the task. Write the summary that is asked for above, in the form that is asked for, and nothing else.',
   brief:
-    'Room for this reply is limited. Do not deliberate and do not call a tool. Write the summary that the previous message asks for right away, complete but brief.',
-  last: 'This is the last request. The conversation is over and nothing can be run. Start your reply with the first line of the summary that was asked for, and stop after its last line.',
-} as const
-
-export interface Plan {
-  form: Form
-  /** A step of `capsAt`. It applies to the gate only: a cut in a warm request would break its prefix. */
-  shrink: number
-  /** Appended as one more user message, which leaves the prefix intact. */
-  correction?: keyof typeof CORRECTIONS
-  reasoningEffort?: string
-  maxTokens?: number
-  banToken?: string
+    'Room for this reply is limited, so be brief. Do not deliberate, quote files or call a tool. Write the summary that is asked for above right away, complete but short.',
+  last: 'This is the last request. The conversation is over and nothing can be run. Start your reply with the first line of the summary that is asked for above, keep it brief, and stop after its last line.',
 }
 
-/** Returns a new request; `original` and its messages are never changed. */
-export function buildRequest(original: Request, plan: Plan, toolResultMaxChars: number): Request {
-  const { toolChoice: _toolChoice, ...warm } = original
-  const request: Request =
-    plan.form === 'gate' ? gate(original, capsAt(plan.shrink, original.messages, toolResultMaxChars)) : warm
+/** The lines around a transcript. */
+const FRAME_CHARS = 200
+
+function gatedWithin(request: Request, job: Job, maxTokens = Infinity): Request {
+  const { toolResultMaxChars } = job
+  const whole = gate(request, { toolResultMaxChars })
+  if (tokensOf(whole) <= maxTokens) return whole
+
+  const isSystem = ({ role }: Message): boolean => role === 'system'
+  const history = request.messages.slice(0, -1).filter((message) => !isSystem(message))
+  const bare = {
+    ...request,
+    tools: [],
+    messages: [...request.messages.filter(isSystem), ...request.messages.slice(-1)],
+  }
+  let framed: Request = request
+  let fixedTokens = tokensOf(bare)
   // The agent's system prompt outlives the compaction. Another engine's may hold its instruction, so that one stays.
-  if (plan.shrink === LAST_SHRINK_STEP && expectationOf(original).kind === 'checkpoint') {
-    if (request.system !== undefined) delete request.system
-    request.messages = request.messages.filter(({ role }) => role !== 'system')
+  if (fixedTokens > maxTokens / 2 && job.expectation.kind === 'checkpoint') {
+    const { system: _system, ...rest } = request
+    framed = { ...rest, messages: request.messages.filter((message) => !isSystem(message)) }
+    fixedTokens = tokensOf({ ...framed, tools: [], messages: request.messages.slice(-1) })
   }
-  if (plan.correction !== undefined) {
-    const correction = userMessage('correction', [{ type: 'text', text: CORRECTIONS[plan.correction] }])
-    request.messages = [...request.messages, correction]
-  }
-  if (plan.form === 'none') request.toolChoice = 'none'
-  if (plan.reasoningEffort !== undefined) request.reasoningEffort = plan.reasoningEffort
-  if (plan.maxTokens !== undefined) request.maxTokens = plan.maxTokens
-  if (plan.banToken !== undefined) request.logitBias = { [plan.banToken]: -100 }
+  const maxChars = (maxTokens - fixedTokens) * CHARS_PER_TOKEN - FRAME_CHARS
+  const limits = limitsWithin(history.flatMap(entriesOf), maxChars, toolResultMaxChars)
+  return gate(limits.userMaxChars ? { ...framed, messages: framed.messages.map(withoutImages) } : framed, limits)
+}
+
+/** Some chat templates refuse a user message that does not follow one of the assistant's. */
+function alternating({ messages, provider, model }: Request): Message[] {
+  return messages.flatMap((message, index) => {
+    const before = messages[index - 1]?.role
+    if (message.role !== 'user' || usesTools(message) || (before !== 'user' && before !== 'tool')) return message
+    const content = [{ type: 'text', text: 'Noted.' }]
+    const id = `dsh-tool-choice-turn-${index}`
+    return [{ id, role: 'assistant', content, source: { kind: 'model', provider, model } }, message]
+  })
+}
+
+function corrected(request: Request, text: string): Message[] {
+  const instruction = instructionOf(request)
+  if (instruction === undefined) return [...request.messages]
+  const content = [...instruction.content, { type: 'text', text: `\n\n${text}` }]
+  return request.messages.with(-1, { ...instruction, content })
+}
+
+/** Returns a new request; dsh's own and its messages are never changed. */
+export function buildRequest(job: Job, target: Target, plan: Plan): Request {
+  // The gate leaves a chat without tools as it is, so there the cached prefix holds for it too.
+  const keepsPrefix = plan.form === 'cached' || !job.request.tools?.length
+  const { toolChoice: _toolChoice, ...base } = keepsPrefix ? target.cached : job.request
+  let request: Request = { ...base, provider: target.provider, model: target.model }
+  if (plan.noImages) request.messages = request.messages.map(withoutImages)
+  if (plan.form === 'gated') request = gatedWithin(request, job, plan.maxInputTokens)
+  if (plan.correction) request.messages = corrected(request, CORRECTIONS[plan.correction])
+  if (plan.alternate) request.messages = alternating(request)
+  if (plan.none) request.toolChoice = 'none'
+  if (plan.effort) request.reasoningEffort = plan.effort
+  if (plan.maxTokens) request.maxTokens = plan.maxTokens
+  if (plan.banToken && target.banToken) request.logitBias = { [target.banToken.token]: -100 }
   return request
 }

@@ -1,7 +1,7 @@
-/** The fallback for `toolChoice: 'none'`: a request with no trace of tools, which every provider takes. */
+/** The fallback for `toolChoice: 'none'`: a request with no trace of tools. */
 import { blocksOf, instructionOf, usesTools } from '../dsh/shapes.ts'
 import type { Block, Message, Request } from '../dsh/types.ts'
-import { type Caps, transcribe } from './transcript.ts'
+import { type Limits, transcribe } from './transcript.ts'
 
 /** Later releases note changes to the tool list in the history. These blocks point into the list that is removed. */
 const changesTools = ({ type }: Block): boolean => type === 'tool-addition' || type === 'tool-removal'
@@ -12,9 +12,9 @@ function withoutToolChanges(message: Message): Message[] {
   return content.length > 0 ? [{ ...message, content }] : []
 }
 
-function messagesWithoutTools(request: Request, caps: Caps): Message[] {
+function messagesWithoutTools(request: Request, caps: Limits): Message[] {
   const messages = request.messages.flatMap(withoutToolChanges)
-  if (!messages.some(usesTools) && !caps.assistantMaxChars) return messages
+  if (!messages.some(usesTools) && !caps.assistantMaxChars && !caps.userMaxChars) return messages
 
   const instruction = instructionOf({ ...request, messages })
   const use = request.purpose === 'compaction' ? 'material to summarize, not to continue' : 'context'
@@ -26,7 +26,7 @@ function messagesWithoutTools(request: Request, caps: Caps): Message[] {
  * A copy of `request` without tools, and with past calls and results as text. They cannot stay as they are: models
  * go on writing calls, and some providers refuse tool messages without tools. The closing instruction is unchanged.
  */
-export function gate<Options extends Request>(request: Options, caps: Caps = {}): Options {
+export function gate<Options extends Request>(request: Options, caps: Limits = {}): Options {
   const gated = { ...request, messages: messagesWithoutTools(request, caps) }
   delete gated.tools
   delete gated.toolHistory

@@ -1,5 +1,5 @@
 /** Turns a held reply back into a stream. */
-import type { Chunk } from '../dsh/types.ts'
+import type { Chunk } from '../types.ts'
 import type { StreamedReply } from './assembler.ts'
 
 export function* replay({ content, usage, finish }: StreamedReply): Generator<Chunk> {

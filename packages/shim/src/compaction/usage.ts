@@ -1,5 +1,5 @@
 /** Arithmetic on token usage. */
-import type { Usage } from './dsh/types.ts'
+import type { Usage } from '../dsh/types.ts'
 
 /** Undefined if no attempt reported usage. A count that none reported stays absent. */
 export function totalUsage(usages: readonly (Usage | undefined)[]): Usage | undefined {
@@ -19,3 +19,5 @@ export function uncachedTokens(usage: Usage): number {
 export function cachedTokens(usage: Usage): number {
   return usage.cacheReadTokens ?? 0
 }
+
+export const inputTokens = (usage: Usage): number => uncachedTokens(usage) + cachedTokens(usage)

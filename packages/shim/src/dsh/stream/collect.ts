@@ -1,6 +1,6 @@
 /** Sends one request and holds its reply back. */
-import { sendOwn } from '../interception.ts'
-import type { Finish, Llm, Request } from '../dsh/types.ts'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Finish, Llm, Request } from '../types.ts'
 import { ReplyAssembler, type StreamedReply } from './assembler.ts'
 
 /** A call is short and its usage comes right behind it, so a doomed stream gets this long to report what it cost. */
@@ -11,13 +11,18 @@ const USAGE_GRACE_CHUNKS = 200
 const CANCELLED: Finish = { kind: 'aborted', failure: { code: 'ABORTED', message: 'compaction was cancelled' } }
 
 export interface Exchange {
-  /** The object that dsh's listeners saw. One of them may have rerouted it in place. */
+  /** The object that dsh's listeners saw. One of them may have changed it in place. */
   request: Request
   reply: StreamedReply
 }
 
-/** Returns promptly once the caller cancels or the reply is doomed, even if the adapter ignores its signal. */
-export async function collectReply(llm: Llm, built: Request): Promise<Exchange> {
+/**
+ * Returns promptly once the caller cancels or the reply is doomed, even if the adapter ignores its signal. Entering
+ * `stream` again runs every other listener on each attempt, which a second `next()` would not.
+ */
+export async function collectReply(llm: Llm, built: Request, waitMs: number): Promise<Exchange> {
+  // The wait only rejects when the caller cancels, which the next line answers.
+  if (waitMs > 0) await sleep(waitMs, undefined, { signal: built.signal }).catch(() => {})
   if (built.signal?.aborted) return { request: built, reply: { content: [], finish: CANCELLED } }
   const assembler = new ReplyAssembler(built.maxTokens)
   const stop = new AbortController()
@@ -28,7 +33,7 @@ export async function collectReply(llm: Llm, built: Request): Promise<Exchange> 
 
   const read = async (): Promise<void> => {
     let graceChunks = USAGE_GRACE_CHUNKS
-    for await (const chunk of sendOwn(llm, request)) {
+    for await (const chunk of llm.stream(request)) {
       if (signal.aborted) return
       assembler.push(chunk)
       if (!assembler.doomed) continue

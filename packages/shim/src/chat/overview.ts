@@ -1,0 +1,89 @@
+/** The answer to `/compaction`: a few lines, of which the first says whether anything needs doing. */
+import { checkpointKind, MODEL_FREE_OPENING } from '../checkpoint/parts.ts'
+import { cachedTokens, totalUsage, uncachedTokens } from '../compaction/usage.ts'
+import { splitError } from '../compaction/wording.ts'
+import type { Settings } from '../config.ts'
+import type { LoggedCompaction } from '../dsh/log.ts'
+import type { Trigger } from '../dsh/trigger.ts'
+import type { Usage } from '../dsh/types.ts'
+import { cutMiddle } from '../fit.ts'
+import { escapeControls } from '../escape.ts'
+import { counted } from './restore.ts'
+
+const MAX_ERROR_CHARS = 600
+
+export interface Situation {
+  settings: Settings
+  problems: readonly string[]
+  automatic: boolean
+  trigger: Trigger | undefined
+  usedTokens: number | undefined
+  compactions: readonly LoggedCompaction[]
+  unlogged: Usage | undefined
+  /** What `/compaction restore` would give back. */
+  missing: string | undefined
+}
+
+const number = (value: number): string => value.toLocaleString('en-US')
+
+function protection({ settings: { record, lastResort } }: Situation): string {
+  if (record && lastResort) return 'Protected: each summary is checked, and your own words are kept with it.'
+  const off = [!record && 'record', !lastResort && 'lastResort'].filter(Boolean).join(' and ')
+  return `Partly protected: each summary is checked, but you have turned off ${off}.`
+}
+
+function window({ trigger, usedTokens, automatic }: Situation): string {
+  if (!trigger || usedTokens === undefined) return "Window: its size is known after the model's first reply."
+  const { windowTokens, start } = trigger
+  const used = `Window: ${number(usedTokens)} of ${number(windowTokens)} tokens (${Math.round((100 * usedTokens) / windowTokens)}%).`
+  if (!automatic) return `${used} Automatic compaction is off: run /compact before it is full.`
+  if (!start) return `${used} Your compaction engine decides when to compact.`
+  return `${used} Compaction starts at ${number(start.tokens)}${start.by === 'shim' ? ', by the shim, since dsh would never start it' : ''}.`
+}
+
+function past({ compactions, unlogged }: Situation): string {
+  if (compactions.length === 0) return 'No compaction so far.'
+  const kinds = compactions.map(({ checkpoint }) => (checkpoint === undefined ? 'failed' : checkpointKind(checkpoint)))
+  const tally = (kind: (typeof kinds)[number], one: string, many?: string): string | [] => {
+    const count = kinds.filter((each) => each === kind).length
+    return count > 0 ? counted(count, one, many) : []
+  }
+  const tallies = [
+    tally('summary', 'summary', 'summaries'),
+    tally('model-free', 'checkpoint without a model', 'checkpoints without a model'),
+    tally('junk', 'checkpoint that is no summary', 'checkpoints that are no summary'),
+    tally('failed', 'failed try', 'failed tries'),
+  ]
+  const usage = totalUsage([unlogged, ...compactions.map((compaction) => compaction.usage)])
+  const cost =
+    usage &&
+    ` Cost: ${number(uncachedTokens(usage))} uncached, ${number(cachedTokens(usage))} cached and ${number(usage.outputTokens)} output tokens.`
+  return `So far: ${tallies.flat().join(', ')}.${cost ?? ''}`
+}
+
+function lastTrouble({ compactions }: Situation): string[] {
+  const { checkpoint, error } = compactions.at(-1) ?? {}
+  if (checkpoint?.startsWith(MODEL_FREE_OPENING)) {
+    const why = checkpoint.slice(MODEL_FREE_OPENING.length, checkpoint.indexOf('.'))
+    return [`No model wrote the last checkpoint${why}. To get summaries again, switch model or set the reroute option.`]
+  }
+  if (error === undefined) return []
+  const { line, details } = splitError(error)
+  return [`The last compaction failed: ${line}`, details]
+    .filter(Boolean)
+    .map((text) => cutMiddle(text, MAX_ERROR_CHARS))
+}
+
+export function overview(situation: Situation): string {
+  const { missing, problems } = situation
+  return [
+    protection(situation),
+    window(situation),
+    past(situation),
+    ...lastTrouble(situation),
+    ...(missing ? [`The model no longer sees ${missing}. Run /compaction restore to give that back.`] : []),
+    ...problems.map((problem) => `Ignored: ${problem}`),
+  ]
+    .map(escapeControls)
+    .join('\n')
+}

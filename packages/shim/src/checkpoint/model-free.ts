@@ -1,0 +1,60 @@
+/** The last resort: a checkpoint that code builds when no model will. */
+import type { Entry } from '../entry.ts'
+import { escapeControls } from '../escape.ts'
+import { cutMiddle, largestFitting } from '../fit.ts'
+import { clip } from '../request/condense/clip.ts'
+import { lastGoodSummary, MODEL_FREE_OPENING, SUMMARY_LABEL } from './parts.ts'
+import { quote } from './quote.ts'
+
+const STEP_CHARS = 160
+/** The list of steps has one line for this many tokens of the window, within these bounds. */
+const TOKENS_PER_STEP = 1000
+const [MIN_STEPS, MAX_STEPS] = [8, 100]
+
+function stepsIn(history: readonly Entry[]): string[] {
+  const steps: Entry[] = []
+  const failed = new Set<Entry | undefined>()
+  for (const entry of history) {
+    if (entry.kind === 'call' || entry.kind === 'assistant') steps.push(entry)
+    if (entry.isError) failed.add(steps.findLast(({ callId }) => callId === entry.callId))
+  }
+  return steps.map((step) => {
+    const line = `${step.tool ?? 'said:'} ${clip(step.text, STEP_CHARS).replace(/\s+/g, ' ')}`
+    return escapeControls(failed.has(step) ? `${line} (failed)` : line)
+  })
+}
+
+/**
+ * The last good summary and the newest steps since, within `maxChars`; undefined if not even the notice fits. It is
+ * built from the history each time and never from its predecessor, so it does not grow.
+ * @param why - what kept the model from writing a summary.
+ */
+export function writeModelFree(
+  history: readonly Entry[],
+  why: string,
+  windowTokens: number,
+  maxChars: number,
+): string | undefined {
+  const summary = lastGoodSummary(history)
+  const steps = stepsIn(history.slice((summary?.index ?? -1) + 1))
+  const maxSteps = Math.min(MAX_STEPS, Math.max(MIN_STEPS, Math.floor(windowTokens / TOKENS_PER_STEP)), steps.length)
+
+  const render = (summaryChars: number, stepCount: number): string => {
+    const label = `Steps already taken${summary ? ' since' : ''}, the last ${stepCount} of ${steps.length}:`
+    return [
+      `${MODEL_FREE_OPENING}, because ${why}. The results of earlier steps are gone: read a file again before you rely on what it holds.`,
+      summary && summaryChars > 0 && quote({ label: SUMMARY_LABEL, text: cutMiddle(summary.text, summaryChars) }),
+      stepCount > 0 && quote({ label, text: steps.slice(-stepCount).join('\n') }),
+    ]
+      .filter(Boolean)
+      .join('\n')
+  }
+  const stepsRoom = summary ? Math.max(maxChars / 2, maxChars - summary.text.length) : maxChars
+  const stepCount = largestFitting(0, maxSteps, (count) => render(0, count).length <= stepsRoom) ?? 0
+  const summaryChars = largestFitting(
+    0,
+    summary?.text.length ?? 0,
+    (chars) => render(chars, stepCount).length <= maxChars,
+  )
+  return summaryChars === undefined ? undefined : render(summaryChars, stepCount)
+}

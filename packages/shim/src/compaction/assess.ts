@@ -1,0 +1,90 @@
+/** Reads what came of one attempt: a summary, or a failure. */
+import { roomForSummary, withoutEchoedRecord } from '../checkpoint/assemble.ts'
+import { type Expectation, expectationOf } from '../checkpoint/judge/expectation.ts'
+import { isSummaryInTheMaking, judge } from '../checkpoint/judge/index.ts'
+import { instructionOf, textOf } from '../dsh/shapes.ts'
+import type { StreamedReply } from '../dsh/stream/assembler.ts'
+import type { Block, Request } from '../dsh/types.ts'
+import { excerptOf } from '../escape.ts'
+import { CHARS_PER_TOKEN } from '../fit.ts'
+import { outputRoom, tokensOf } from '../request/size.ts'
+import { classify, type Failure } from './failure.ts'
+import type { Job, Target } from './job.ts'
+import { inputTokens } from './usage.ts'
+
+export interface Exchange {
+  target: Target
+  /** As the shim built it. */
+  built: Request
+  /** As it left, after other plugins had seen it. */
+  sent: Request
+  reply: StreamedReply
+}
+
+export type Outcome = { summary: Block[]; failure?: undefined } | { summary?: undefined; failure: Failure }
+
+/** No tokenizer is this much thriftier than it was on the session's main requests. */
+const DROPPED_SHARE = 0.6
+const MIN_DROPPED_TOKENS = 500
+
+/** Some servers leave out what does not fit and answer all the same. Only the reported input shows it. */
+function droppedInput({ sent, reply: { usage } }: Exchange, job: Job): Failure | undefined {
+  const seen = usage === undefined ? 0 : inputTokens(usage)
+  const expected = tokensOf(sent) * Math.min(1, job.density)
+  if (seen < 100 || seen > DROPPED_SHARE * expected || expected - seen < MIN_DROPPED_TOKENS) return undefined
+  const excerpt = `the server read ${seen} of about ${Math.round(expected)} tokens`
+  // A server drops whole messages. Of many small ones it keeps what fits, which shows its limit.
+  const bare = tokensOf({ ...sent, tools: [], messages: sent.messages.slice(-1) })
+  return { kind: 'too-large', cause: 'overflow', excerpt, limit: sent.tools && seen > 4 * bare ? seen : undefined }
+}
+
+/** Some gateways report `stop` for a reply that ran into its cap, or into the lower one that pi-ai put in its place. */
+function stoppedAtCap({ target, sent, reply }: Exchange, expectation: Expectation): boolean {
+  const [written = 0, cap = Infinity] = [reply.usage?.outputTokens, sent.maxTokens]
+  if (reply.finish.kind !== 'stop' || written === 0) return false
+  const text = textOf(reply.content)
+  const [first, ...rest] = 'titles' in expectation ? expectation.titles.map((title) => text.includes(title)) : []
+  if (written === cap) return rest.at(-1) !== true || !/[.!?)`。！？）]\s*$/.test(text)
+  const endsEarly = first === true && rest.at(-1) === false
+  return endsEarly && written >= 0.9 * Math.min(cap, outputRoom(target.windowTokens, 1.05 * tokensOf(sent)))
+}
+
+/** Why a reply was cut off, and so what could give the next one room. */
+function lackOfRoom({ target, sent, reply }: Exchange, expectation: Expectation): Failure['suspect'] {
+  const [text, reasoning] = [textOf(reply.content), textOf(reply.content, 'reasoning')]
+  const written = reply.usage?.outputTokens || (text + reasoning).length / CHARS_PER_TOKEN
+  const atCap = written >= 0.9 * (sent.maxTokens ?? Infinity)
+  const input = Math.max(tokensOf(sent), reply.usage ? inputTokens(reply.usage) : 0)
+  if (!atCap && written >= outputRoom(target.windowTokens, 1.1 * input)) return 'size'
+  return atCap && (text.trim() === '' || isSummaryInTheMaking(text, expectation)) ? 'cap' : 'length'
+}
+
+export function assess(exchange: Exchange, job: Job): Outcome {
+  const { built, sent, reply } = exchange
+  const { failure: error, kind: finished } = reply.finish
+  if (error !== undefined && finished === 'aborted') {
+    return { failure: { kind: 'not-ours', cause: 'refused', excerpt: excerptOf(error.message), error } }
+  }
+  if (error !== undefined) {
+    return { failure: classify(error, { tokens: tokensOf(sent) * job.density, maxTokens: sent.maxTokens }) }
+  }
+  const dropped = droppedInput(exchange, job)
+  if (dropped !== undefined) return { failure: dropped }
+
+  // The reply answers the instruction that left, which a plugin after this one may have replaced.
+  const expectation = instructionOf(sent) === instructionOf(built) ? job.expectation : expectationOf(sent)
+  const finish = stoppedAtCap(exchange, expectation) ? { kind: 'max-tokens' } : reply.finish
+  const verdict = judge({ content: withoutEchoedRecord(reply.content, job), finish }, expectation)
+  const text = textOf(verdict.ok ? verdict.content : reply.content)
+  const tooLong = text.length > roomForSummary(job, text)
+  if (verdict.ok && !tooLong) return { summary: verdict.content }
+  if (verdict.ok)
+    return { failure: { kind: 'no-room', cause: 'not-smaller', excerpt: excerptOf(text), suspect: 'length' } }
+
+  const { cause, excerpt } = verdict
+  if (finish.kind === 'max-tokens' && (cause === 'truncated' || cause === 'reasoning-only')) {
+    const suspect = lackOfRoom(exchange, expectation)
+    return { failure: { kind: 'no-room', cause, excerpt, suspect: tooLong ? 'length' : suspect } }
+  }
+  return { failure: { kind: 'bad-reply', cause, excerpt, suspect: tooLong ? 'length' : undefined } }
+}

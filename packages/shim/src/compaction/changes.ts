@@ -1,0 +1,190 @@
+/** For each class of failure, the changes to a request that could help, the smallest first. */
+import { outputRoom, tokensOf } from '../request/size.ts'
+import type { Failure, Suspect } from './failure.ts'
+import type { Attempt, Job, Plan } from './job.ts'
+
+/** Falsy where it does not apply. */
+export type Change = Partial<Plan> | false | undefined
+
+/** A failed attempt, with those before it on the same route. */
+export interface Failed extends Attempt {
+  failure: Failure
+  earlier: readonly Attempt[]
+}
+
+const MAX_CAP_FACTOR = 4
+/** A lower cap leaves no room for a summary. */
+const MIN_CAP = 256
+/** Beside the instruction, a request needs this much of the history to be worth sending. */
+const MIN_HISTORY_TOKENS = 300
+/** What stays of a gated request each time that it is too large. The steps grow because a compaction has few requests. */
+const SHRINK_STEPS = [1 / 2, 1 / 4, 1 / 6]
+/** From this many passing faults in a row, while the main requests get through, the request may be the cause. */
+const SUSPICIOUS_FAULTS = 3
+
+const tried = ({ earlier, plan }: Failed, test: (plan: Plan) => boolean): boolean =>
+  test(plan) || earlier.some((attempt) => test(attempt.plan))
+
+const capOf = ({ plan }: Failed, job: Job): number | undefined => plan.maxTokens ?? job.request.maxTokens
+
+function gated(failed: Failed): Change {
+  const correction = failed.plan.correction === 'brief' ? 'brief' : undefined
+  return !tried(failed, ({ form }) => form === 'gated') && { form: 'gated', correction }
+}
+
+/** Where the gate fails, stock dsh's own form may not. */
+function cached(failed: Failed, job: Job, none = false): Change {
+  const allowed = failed.target.strategy !== 'gate' && Boolean(job.request.tools?.length)
+  const isNew = !tried(failed, (plan) => plan.form === 'cached' && Boolean(plan.none) === none)
+  return allowed && isNew && { form: 'cached', none, correction: undefined }
+}
+
+function raisedCap(failed: Failed, job: Job): Change {
+  const [cap = 0, asked = 0] = [capOf(failed, job), job.request.maxTokens]
+  // A cap below dsh's is a limit that the provider set.
+  return cap > 0 && cap >= asked && 2 * cap <= MAX_CAP_FACTOR * asked && { maxTokens: 2 * cap }
+}
+
+function loweredCap(failed: Failed, job: Job, ...limits: (number | undefined)[]): Change {
+  const cap = capOf(failed, job) ?? Infinity
+  const maxTokens = limits.find((limit) => limit !== undefined && limit >= MIN_CAP && limit < cap)
+  return maxTokens !== undefined && { maxTokens: Math.floor(maxTokens) }
+}
+
+function lowerEfforts(failed: Failed): Change[] {
+  return failed.target.lowerEfforts.map((effort) => !tried(failed, (plan) => plan.effort === effort) && { effort })
+}
+
+/** The gate within a budget: a stated limit's, the window's, or else a share of what was too much. */
+function smaller(failed: Failed, job: Job): Change {
+  const { target, plan, tokens, failure, earlier } = failed
+  const density = Math.max(1, job.density)
+  const shrunk = earlier.filter((attempt) => attempt.plan.form === 'gated' && attempt.failure?.kind === failure.kind)
+  const share = plan.form === 'cached' ? 0.7 : (SHRINK_STEPS[shrunk.length] ?? 1 / 6)
+  const stated = failure.kind === 'too-large' ? failure.limit : undefined
+  const known = [stated, target.windowTokens].map((limit = Infinity) => (0.7 * limit) / density)
+  const explained = Math.min(...known) < 0.8 * tokens
+  const floor =
+    tokensOf({ ...job.request, system: '', tools: [], messages: job.request.messages.slice(-1) }) + MIN_HISTORY_TOKENS
+  const maxInputTokens = Math.round(Math.max(floor, explained ? Math.min(...known) : share * tokens))
+  // Many providers count the output cap toward the same limit.
+  const cap = loweredCap(failed, job, explained && stated !== undefined ? stated / 4 : undefined)
+  return { form: 'gated', maxInputTokens, ...cap }
+}
+
+function afterBadReply(failed: Failed, job: Job): Change[] {
+  const { target, plan, failure } = failed
+  // A correction keeps the cache. It is worth a request where the route or the user has asked to keep that.
+  const correctsFirst = (plan.none || target.strategy === 'cache-first') && job.streak.failure === undefined
+  return [
+    ...(failure.cause === 'reasoning-only' ? lowerEfforts(failed).slice(0, 1) : []),
+    failure.suspect === 'length' && { correction: 'brief' },
+    correctsFirst && !plan.correction && { correction: 'text-only' },
+    gated(failed),
+    !plan.correction && { correction: 'text-only' },
+    cached(failed, job, target.supportsToolChoice),
+    { correction: 'last' },
+  ]
+}
+
+function afterNoRoom(failed: Failed, job: Job): Change[] {
+  const { cause, suspect } = failed.failure
+  // An earlier checkpoint alone has no shorter form, and stock dsh gives up on it too.
+  if (cause === 'not-smaller' && !job.hasNews) return []
+  const raised = suspect === 'cap' && raisedCap(failed, job)
+  return [
+    suspect === 'size' && failed.plan.form === 'cached' && smaller(failed, job),
+    ...(cause === 'reasoning-only' ? lowerEfforts(failed) : []),
+    // A brief summary loses detail, so more room comes first.
+    failed.plan.maxTokens === undefined && raised,
+    { correction: 'brief', ...raised },
+    suspect === 'size' && smaller(failed, job),
+    ...(suspect === 'length' ? lowerEfforts(failed) : []),
+    ...afterBadReply(failed, job),
+  ]
+}
+
+function afterTooLarge(failed: Failed, job: Job): Change[] {
+  const { target, tokens, failure } = failed
+  const limit = Math.min(failure.limit ?? Infinity, target.windowTokens ?? Infinity)
+  const left = limit - 1.1 * tokens * Math.max(1, job.density)
+  const wasDropped = failure.error === undefined
+  return [
+    // Some servers report only what they had not cached. The gate's count is whole.
+    wasDropped && failure.limit === undefined && gated(failed),
+    // Cached input does not count toward every provider's rate limit.
+    failure.status === 429 && failed.plan.form === 'gated' && cached(failed, job),
+    failure.limit !== undefined && !wasDropped && left >= 4 * MIN_CAP && loweredCap(failed, job, left),
+    smaller(failed, job),
+    loweredCap(failed, job, target.ownCap, outputRoom(limit, tokens)),
+  ]
+}
+
+function afterRejection(failed: Failed, job: Job): Change[] {
+  const { target, plan, failure, earlier } = failed
+  const asked = job.request.maxTokens
+  const bySuspect: Partial<Record<Suspect, Change>> = {
+    ban: { banToken: false },
+    none: { none: false },
+    cap: loweredCap(
+      failed,
+      job,
+      failure.limit,
+      asked,
+      target.ownCap,
+      failure.suspect === 'cap' ? Math.min(8192, capOf(failed, job) ?? 0) / 2 : 0,
+    ),
+    images: job.hasImages && { noImages: true },
+    roles: { alternate: true },
+  }
+  // The request before this one was answered, so the change since is what was refused: take its next remedy.
+  const before = earlier.findLast((attempt) => attempt.failure?.kind !== 'rejected')
+  const answered = before?.failure && ['bad-reply', 'no-room'].includes(before.failure.kind)
+  const others = answered
+    ? changesAfter({ ...before, failure: before.failure as Failure, earlier: [...earlier, failed] }, job)
+    : []
+  return [
+    failure.suspect && bySuspect[failure.suspect],
+    ...others.map((change) => change && { ...cleared(plan), ...before?.plan, ...change }),
+    { effort: undefined },
+    ...Object.values(bySuspect),
+    gated(failed),
+    cached(failed, job),
+    smaller(failed, job),
+  ]
+}
+
+const cleared = (plan: Plan): Partial<Plan> => Object.fromEntries(Object.keys(plan).map((key) => [key, undefined]))
+
+/** None of these loses any of the history. */
+function afterPassingFault(failed: Failed, job: Job): Change[] {
+  const { target, plan, failure, earlier } = failed
+  const faults = job.streak.faults + earlier.filter((attempt) => attempt.failure?.kind === 'passing').length + 1
+  const persists = faults >= SUSPICIOUS_FAULTS && failure.status !== 429
+  const isServerError = persists && failure.status === 500
+  return [
+    // The gate is prefilled from its start, which may be what took too long.
+    (persists || (failure.suspect === 'time' && plan.form === 'gated')) && cached(failed, job),
+    persists && { banToken: false, none: false },
+    isServerError && { alternate: true },
+    isServerError && loweredCap(failed, job, target.ownCap),
+    isServerError && gated(failed),
+  ]
+}
+
+export function changesAfter(failed: Failed, job: Job): Change[] {
+  switch (failed.failure.kind) {
+    case 'bad-reply':
+      return afterBadReply(failed, job)
+    case 'no-room':
+      return afterNoRoom(failed, job)
+    case 'too-large':
+      return afterTooLarge(failed, job)
+    case 'rejected':
+      return afterRejection(failed, job)
+    case 'passing':
+      return afterPassingFault(failed, job)
+    case 'not-ours':
+      return []
+  }
+}

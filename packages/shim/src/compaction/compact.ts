@@ -1,0 +1,49 @@
+/** One compaction: ask until a summary comes, or until asking is of no more use. */
+import { isDeepStrictEqual } from 'node:util'
+import { modelFreeCheckpoint, withRecord } from '../checkpoint/assemble.ts'
+import type { StreamedReply } from '../dsh/stream/assembler.ts'
+import type { Block, Request, Route } from '../dsh/types.ts'
+import { buildRequest } from '../request/build.ts'
+import { tokensOf } from '../request/size.ts'
+import { assess } from './assess.ts'
+import type { Attempt, Job } from './job.ts'
+import { nextAttempt } from './next-attempt.ts'
+import { reasonOf } from './wording.ts'
+
+/** Resolves to the request as it left, after other plugins had seen it, and its reply. */
+export type Send = (request: Request, waitMs: number) => Promise<{ sent: Request; reply: StreamedReply }>
+
+/** What happened, as data. */
+export type Report = { attempts: Attempt[] } & (
+  | { outcome: 'summary'; checkpoint: Block[]; author: Route }
+  | { outcome: 'model-free'; checkpoint: Block[] }
+  | { outcome: 'failed' }
+)
+
+/** A plugin that only rewords the instruction changes nothing that a route is known by. */
+const essenceOf = ({ provider, model, tools, messages }: Request): unknown => [
+  provider,
+  model,
+  tools,
+  messages.slice(0, -1),
+]
+
+export async function compact(job: Job, send: Send): Promise<Report> {
+  const attempts: Attempt[] = []
+  for (;;) {
+    const next = nextAttempt(job, attempts)
+    if (next === 'give-up') return { outcome: 'failed', attempts }
+    if (next === 'model-free') {
+      const checkpoint = modelFreeCheckpoint(job, reasonOf(attempts))
+      return checkpoint ? { outcome: 'model-free', checkpoint, attempts } : { outcome: 'failed', attempts }
+    }
+
+    const { target, plan, waitMs } = next
+    const built = buildRequest(job, target, plan)
+    const { sent, reply } = await send(built, waitMs)
+    const { summary, failure } = assess({ target, built, sent, reply }, job)
+    const altered = !isDeepStrictEqual(essenceOf(built), essenceOf(sent))
+    attempts.push({ target, plan, request: built, tokens: tokensOf(built), usage: reply.usage, altered, failure })
+    if (summary) return { outcome: 'summary', checkpoint: withRecord(summary, job), author: sent, attempts }
+  }
+}

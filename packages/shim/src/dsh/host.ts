@@ -1,0 +1,119 @@
+/** The parts of Cordis and of dsh's services that the shim uses, in types that hold for every release. */
+import type { Chunk, Llm, LlmFailure, Message, Request, Route } from './types.ts'
+
+export interface SessionEvent {
+  type: string
+  seq: number
+  data?: unknown
+}
+
+export interface Session {
+  id: string
+  header?: { version?: number }
+  /** The whole log, up to 0.1.1; then `snapshotEvents`, which is deprecated in favour of `sessionQuery`. */
+  events?: readonly SessionEvent[]
+  snapshotEvents?(): readonly SessionEvent[]
+  deriveMessages(): readonly Message[]
+  /** The settings of the last main request. */
+  requestHeader(): { config: Route & { maxTokens?: number; reasoningEffort?: string } } | undefined
+}
+
+export interface Agent {
+  session: Session
+  inbox?: { nextStep?: readonly Message[] }
+  inject(message: Message): void
+}
+
+export interface Policy {
+  thresholdRatio?: number
+  /** From 0.2.1 on. */
+  headroomTokens?: number
+  retainRatio?: number
+  retainTokens?: number
+}
+
+export interface Engine {
+  /** Only dsh's own engine has these. */
+  config?: Policy & { auto?: boolean; modelPolicies?: readonly (Policy & Route)[] }
+  compactRegion(start: number, end: number, agent: Agent, signal: AbortSignal): Promise<unknown>
+}
+
+export interface Command {
+  name: string
+  description: string
+  input: { hint: string }
+  handler(call: { agent: Agent; rawInput: string }): Promise<CommandResult>
+}
+
+export interface CommandResult {
+  kind: 'success' | 'error'
+  text: string
+}
+
+export interface Services {
+  agents: { get(id: string): Agent | undefined }
+  agentPresets: { serviceFor<Name extends keyof Services>(agent: Agent, name: Name): Services[Name] | undefined }
+  commands: {
+    register(command: Command): void
+    find(agent: Agent, name: string): Command | undefined
+    execute(agent: Agent, line: string, attachments: [], signal: AbortSignal): Promise<unknown>
+  }
+  compaction: Engine
+  sessionQuery: { readSession(id: string): Promise<{ events: readonly SessionEvent[] }> }
+  sessions: { get(id: string): Session | undefined }
+  tokenMeter: {
+    measure(session: Session): { totalTokens: number; nodes: readonly { seq: number; tokens: number }[] }
+    estimateMessage(message: Message): number
+  }
+  toolResultPruner: { pruneSession(session: Session): unknown }
+}
+
+type Step = { agent: Agent; signal: AbortSignal }
+
+export interface Events {
+  'agent/pre-step'(step: Step, next: () => unknown): unknown
+  'agent/request-error'(
+    error: Step & { failure: LlmFailure },
+    next: () => Promise<{ kind: string } | undefined>,
+  ): unknown
+  'commands/change'(): void
+  'llm/stream'(request: Request, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>
+  'session/disposed'(session: Session): void
+  'session/event'(session: Session, event: SessionEvent): void
+}
+
+/** A plugin's context. */
+export interface Host<MoreEvents = object> {
+  llm: Llm
+  get<Name extends keyof Services>(name: Name): Services[Name] | undefined
+  inject(names: (keyof Services)[], plugin: (host: Host) => void): void
+  emit(event: keyof MoreEvents, ...args: unknown[]): void
+  on<Name extends keyof (Events & MoreEvents)>(
+    event: Name,
+    listener: (Events & MoreEvents)[Name],
+    options?: object,
+  ): void
+}
+
+/** A preset keeps some services to itself, its compaction engine among them. */
+export function serviceFor<Name extends keyof Services>(
+  host: Host,
+  agent: Agent,
+  name: Name,
+): Services[Name] | undefined {
+  return host.get('agentPresets')?.serviceFor(agent, name) ?? host.get(name)
+}
+
+/** The agent's engine, unless it has none or was told not to compact by itself. */
+export function automaticEngine(host: Host, agent: Agent | undefined): Engine | undefined {
+  const engine = agent && serviceFor(host, agent, 'compaction')
+  return engine?.config?.auto === false ? undefined : engine
+}
+
+/** dsh tags a preset's context with a private symbol. Its accessor is in a package that a plugin cannot import. */
+export function isInPreset(host: object): boolean {
+  for (let layer: object | null = host; layer !== null; layer = Object.getPrototypeOf(layer) as object | null) {
+    if (Object.getOwnPropertySymbols(layer).some((symbol) => symbol.description === 'dsh.scope')) return true
+  }
+  return false
+}

@@ -1,0 +1,40 @@
+/** One loaded copy of the plugin: its options, and what it has observed. */
+import { Console } from 'node:console'
+import { Routes } from '../compaction/routes.ts'
+import { PREFIX } from '../compaction/wording.ts'
+import { readConfig, type Settings } from '../config.ts'
+import { escapeControls } from '../escape.ts'
+import type { Host } from './host.ts'
+import { Sessions } from './sessions.ts'
+
+export interface Mount {
+  host: Host
+  settings: Settings
+  /** What is wrong with the options. */
+  problems: string[]
+  sessions: Sessions
+  routes: Routes
+  /** The routes of which the user knows that the shim starts their compactions. */
+  announced: Set<string>
+}
+
+export function createMount(host: Host, config: unknown): Mount {
+  return { host, ...readConfig(config), sessions: new Sessions(), routes: new Routes(), announced: new Set() }
+}
+
+/** Unlike a bare write, a console does not end the process when nobody reads stderr any more. */
+const stderr = new Console(process.stderr)
+
+export function print(line: string): void {
+  stderr.log('%s', PREFIX + escapeControls(line))
+}
+
+/** Runs code of ours whose fault must not become dsh's. */
+export async function guarded<Value>(work: () => Value | Promise<Value>): Promise<Value | undefined> {
+  try {
+    return await work()
+  } catch (error) {
+    print(`an internal error left this step to dsh alone. Please report it: ${String(error)}`)
+    return undefined
+  }
+}

@@ -1,0 +1,123 @@
+/** The plugin: it listens, and hands each request to the one mount that serves its session. */
+import type { Context } from '@deepseek-ai/cordis'
+import { asksForToolCall } from '../checkpoint/judge/expectation.ts'
+import type { Config } from '../config.ts'
+import { gate } from '../request/gate.ts'
+import { forRoute } from '../route.ts'
+import { showRow } from './chat.ts'
+import { registerCommand } from './command.ts'
+import { supportsToolChoice } from './detect.ts'
+import { isInFlight } from './flight.ts'
+import { type Host, isInPreset } from './host.ts'
+import { aroundRecovery, isMainRequest, watchMain } from './main-request.ts'
+import { createMount, guarded, type Mount, print } from './mount.ts'
+import { compactionEnded, summarize } from './summary-request.ts'
+import { compactInTime } from './trigger.ts'
+import type { Chunk, Request } from './types.ts'
+
+export const name = 'tool-choice'
+export const inject: string[] = ['llm']
+
+/** Asks every mount in the process for its claim on a request. An event leaves nothing behind when a mount unloads. */
+const CLAIM = 'dsh-tool-choice/claim'
+/** How the first release marks its own requests. A copy of it may be loaded beside this one. */
+const FIRST_RELEASE_MARK = Symbol.for('dsh-tool-choice.own-request')
+
+type Next = () => AsyncIterable<Chunk>
+
+interface Claim {
+  /** The highest rank handles the request; among equals, the latest mount. */
+  rank: number
+  mount?: Mount
+  /** Undefined lets the request pass. */
+  handle(next?: Next): AsyncIterable<Chunk> | undefined
+}
+
+type Listening = Host<{ [CLAIM](request: Partial<Request>, claims: Claim[]): void }>
+
+function winnerFor(host: Listening, request: Partial<Request>): Claim | undefined {
+  const claims: Claim[] = []
+  host.emit(CLAIM, request, claims)
+  return claims.toSorted((a, b) => a.rank - b.rank).at(-1)
+}
+
+/** Another plugin's call with `toolChoice: 'none'`. Its reply is the caller's to judge, so it streams through. */
+function polyfill({ host, settings, routes }: Mount, request: Request): AsyncIterable<Chunk> | undefined {
+  const { lesson } = routes.recall(request)
+  const carriesNone =
+    Boolean(request.tools?.length) &&
+    supportsToolChoice(host.llm, request) &&
+    forRoute(settings.strategy, request) !== 'gate' &&
+    !('none' in lesson && !lesson.none)
+  return carriesNone ? undefined : host.llm.stream(gate(request, { toolResultMaxChars: settings.toolResultMaxChars }))
+}
+
+function handle(mount: Mount, request: Request, next?: Next): AsyncIterable<Chunk> | undefined {
+  if (request.purpose !== 'compaction') return polyfill(mount, request)
+  if (request.toolChoice !== 'none' && asksForToolCall(request)) return undefined
+  return summarize(
+    mount,
+    request,
+    next ?? (() => mount.host.llm.stream(Object.assign({ ...request }, { [FIRST_RELEASE_MARK]: true }))),
+  )
+}
+
+export function apply(ctx: Context, config?: Config): void {
+  const host = ctx as unknown as Listening
+  const mount = createMount(host, config)
+  const inPreset = isInPreset(ctx)
+  // A row with options outranks a bare one, such as the bundle's; then a preset's outranks the host's.
+  const rank = (Object.keys(config ?? {}).length > 0 ? 3 : 1) + (inPreset ? 1 : 0)
+  const ownerOf = (sessionId: string | undefined): Mount | undefined => winnerFor(host, { sessionId })?.mount
+  const ignored =
+    mount.problems.length > 0 ? `an option is ignored, and its default is used: ${mount.problems.join(' ')}` : undefined
+  if (ignored) print(ignored)
+
+  const claim = (partial: Partial<Request>, claims: Claim[]): void => {
+    const request = partial as Request
+    if (request.purpose === 'compaction' && isInFlight(request)) {
+      claims.push({ rank: Infinity, handle: () => undefined })
+    } else if (!inPreset || mount.sessions.has(request.sessionId)) {
+      claims.push({ rank, mount, handle: (next) => handle(mount, request, next) })
+    } else if (request.purpose !== 'compaction') {
+      // A plugin that asks for `none` gets it from any mount, but never with another preset's options.
+      claims.push({ rank: 0, handle: () => polyfill(createMount(host, {}), request) })
+    }
+  }
+  host.on(CLAIM, claim, { global: true })
+
+  host.on(
+    'llm/stream',
+    (request, next) => {
+      if (request.purpose !== 'compaction' && request.toolChoice !== 'none') {
+        return isMainRequest(request) && ownerOf(request.sessionId) === mount
+          ? watchMain(mount, request, next())
+          : next()
+      }
+      return (FIRST_RELEASE_MARK in request ? undefined : winnerFor(host, request)?.handle(next)) ?? next()
+    },
+    // First in line, so that other listeners see each attempt once and never the request that it replaces.
+    { global: true, prepend: true },
+  )
+
+  // The rest is not global: in a preset, dsh delivers the events of that preset's sessions only.
+  host.on('session/event', ({ id }, event) => {
+    void guarded(() => {
+      mount.sessions.observe(id, event)
+      if (event.type === 'compaction/end') compactionEnded(mount, id, (event.data as { error?: string }).error)
+      if (event.type === 'step/start' && ignored && ownerOf(id) === mount) showRow(mount, id, 'options', ignored)
+    })
+  })
+  host.on('session/disposed', ({ id }) => mount.sessions.forget(id))
+  host.on('agent/pre-step', async ({ agent, signal }, next) => {
+    if (ownerOf(agent.session.id) === mount) await guarded(() => compactInTime(mount, agent, signal))
+    return next()
+  })
+  host.on(
+    'agent/request-error',
+    (error, next) => (ownerOf(error.agent.session.id) === mount ? aroundRecovery(mount, error, next) : next()),
+    // dsh's overflow recovery listens here too, and must run inside this listener.
+    { prepend: true },
+  )
+  registerCommand(host, ownerOf)
+}

@@ -1,0 +1,144 @@
+/** Turns dsh's summary request into a job. */
+import { factsOf } from '../checkpoint/facts.ts'
+import { expectationOf } from '../checkpoint/judge/expectation.ts'
+import type { Job, Target } from '../compaction/job.ts'
+import { CHARS_PER_TOKEN } from '../fit.ts'
+import { outputRoom, tokensOf } from '../request/size.ts'
+import { forRoute, routeName } from '../route.ts'
+import { supportsToolChoice } from './detect.ts'
+import type { Session } from './host.ts'
+import { SessionLog } from './log.ts'
+import type { Mount } from './mount.ts'
+import type { SessionState } from './sessions.ts'
+import { entriesOf, hasImages, instructionOf, toolResultsIn } from './shapes.ts'
+import type { Llm, Message, ModelInfo, Request, Route } from './types.ts'
+
+/** dsh's preamble and tags around a checkpoint, and the price of our blocks, in its own measure. */
+const FRAME_TOKENS = 112
+/** For the budgets, where the adapter does not know the window. */
+export const ASSUMED_WINDOW_TOKENS = 32_768
+const MIN_SUMMARY_TOKENS = 1024
+const MAX_DENSITY = 4
+/** Effort ids belong to each adapter, and their listed order is for display only. These are the known low ones. */
+const LOW_EFFORTS = ['off', 'none', 'minimal', 'low']
+/** Providers and protocols whose cached prefix does not survive `tool_choice: none`; see docs/providers.md. */
+const NONE_LOSES_CACHE = /deepseek|anthropic|claude|sglang/i
+
+/** A model that cannot be described is asked all the same, and answers for itself. */
+export function describeModel(llm: Llm, { provider, model }: Route): Promise<ModelInfo> {
+  return llm.resolveModelInfo(provider, model).catch(() => ({}))
+}
+
+/** People write a reroute's target with or without its provider, and a model id may begin like one. */
+async function rerouteOf({ host: { llm }, settings }: Mount, asked: Route): Promise<Route | undefined> {
+  const typed = settings.reroute.get(routeName(asked))
+  if (typed === undefined) return undefined
+  const [, provider, model] = /^([^/]+)\/(.+)$/.exec(typed) ?? []
+  const isModelId = (await llm.listModels(asked.provider).catch(() => [])).some(({ id }) => id === typed)
+  const namesProvider = !isModelId && llm.listProviders().some(({ id }) => id === provider)
+  return namesProvider && provider && model ? { provider, model } : { provider: asked.provider, model: typed }
+}
+
+/** dsh prunes tool results just before it asks, and the provider has cached them whole. */
+function unpruned(request: Request, main: Request): Request {
+  // A result with an image may have been changed to make the request acceptable.
+  const results = main.messages.filter((message) => toolResultsIn(message).length > 0 && !hasImages(message))
+  const byId = new Map(results.map((message) => [message.id, message]))
+  return { ...request, messages: request.messages.map((message) => (message.id && byId.get(message.id)) || message) }
+}
+
+interface Context {
+  mount: Mount
+  request: Request
+  session: Session | undefined
+  state: SessionState
+  log: SessionLog
+  density: number
+}
+
+async function targetOf(route: Route, { mount, request, session, state, log, density }: Context): Promise<Target> {
+  const { host, settings, routes } = mount
+  const { provider, model } = route
+  const { context, defaultMaxTokens, reasoning } = await describeModel(host.llm, route)
+  const hit = log.lastCacheHit(route)
+  const isRoute = (other: Route | undefined): boolean => other?.provider === provider && other.model === model
+
+  const main = state.lastMain?.request
+  const whole = hit && main && isRoute(main) ? unpruned(request, main) : request
+  const fits = outputRoom(context?.contextWindow, tokensOf(whole) * Math.max(1, density)) >= MIN_SUMMARY_TOKENS
+  // The effort is part of the cached prefix on some providers, and dsh's summarizer does not pass it on.
+  const header = session?.requestHeader()?.config
+  const reasoningEffort = request.reasoningEffort ?? (hit && isRoute(header) ? header?.reasoningEffort : undefined)
+
+  const offered = LOW_EFFORTS.filter((id) => reasoning?.efforts.some((effort) => effort.id === id))
+  const current = offered.indexOf(reasoningEffort ?? reasoning?.defaultEffort ?? '')
+  const supported = supportsToolChoice(host.llm, route)
+  const token = forRoute(settings.banToken, route)
+  // The first patches could send the ban but not say where.
+  const sendsBan = host.llm.supportsLogitBias?.(provider, model)
+  const observed = routes.recall(route)
+  return {
+    provider,
+    model,
+    strategy: forRoute(settings.strategy, route) ?? 'auto',
+    windowTokens: context?.contextWindow,
+    ownCap: defaultMaxTokens,
+    lowerEfforts: current < 0 ? offered : offered.slice(0, current),
+    supportsToolChoice: supported,
+    cacheHits: hit !== undefined,
+    noneLosesCache: observed.noneLosesCache || NONE_LOSES_CACHE.test(`${routeName(route)} ${protocolOf(hit)}`),
+    cached: { ...(fits ? whole : request), ...(reasoningEffort !== undefined && { reasoningEffort }) },
+    banToken:
+      token === undefined ? undefined : { token, sent: sendsBan ? 'yes' : (sendsBan ?? supported) ? 'perhaps' : 'no' },
+    lesson: observed.lesson,
+  }
+}
+
+/** pi-ai notes in each reply which API it spoke. */
+function protocolOf(reply: Message | undefined): string {
+  return (reply?.source as { replayState?: { response?: { api?: string } } })?.replayState?.response?.api ?? ''
+}
+
+export async function prepare(mount: Mount, request: Request, state: SessionState): Promise<Job> {
+  const { host, settings } = mount
+  const session = request.sessionId === undefined ? undefined : host.get('sessions')?.get(request.sessionId)
+  const log = await SessionLog.of(host, session)
+  const density = Math.min(MAX_DENSITY, state.density ?? 1)
+  const context: Context = { mount, request, session, state, log, density }
+  const asked = await targetOf(request, context)
+  const reroute = await rerouteOf(mount, request)
+  const header = session?.requestHeader()?.config
+  const window = header ? (await describeModel(host.llm, header)).context?.contextWindow : asked.windowTokens
+
+  const instruction = instructionOf(request)
+  const replaced = request.messages.filter((message) => message !== instruction && message.role !== 'system')
+  // Another engine may send the history as text of its own. Which part of the session that covers is not known.
+  const visible = session?.deriveMessages() ?? replaced
+  const visibleIds = new Set(visible.map(({ id }) => id))
+  const isSessions = replaced.some(({ id }) => visibleIds.has(id))
+  const { history, opaque } = log.unfold(isSessions ? replaced : visible)
+  const meter = host.get('tokenMeter')
+  const priceOf = (message: Message): number =>
+    meter?.estimateMessage(message) ?? tokensOf({ ...request, system: '', tools: [], messages: [message] })
+  const replacedTokens = replaced.reduce((total, message) => total + priceOf(message), 0)
+
+  const expectation = expectationOf(request)
+  // An engine that asks for JSON parses the reply, so nothing may stand in it or beside it.
+  const takesText = expectation.kind !== 'json'
+  return {
+    request,
+    expectation,
+    targets: reroute && routeName(reroute) !== routeName(asked) ? [await targetOf(reroute, context), asked] : [asked],
+    history,
+    facts: settings.record && takesText ? factsOf(history, opaque) : undefined,
+    hasNews: !isSessions || replaced.flatMap(entriesOf).some(({ kind }) => kind !== 'checkpoint'),
+    hasImages: replaced.some(hasImages),
+    roomChars: isSessions ? (replacedTokens - FRAME_TOKENS) * CHARS_PER_TOKEN : Infinity,
+    windowTokens: window ?? ASSUMED_WINDOW_TOKENS,
+    density,
+    occasion: state.running?.manual ? 'manual' : state.overflow ? 'last-chance' : 'pressure',
+    lastResort: settings.lastResort && takesText,
+    toolResultMaxChars: settings.toolResultMaxChars,
+    streak: state.standing,
+  }
+}
