@@ -2,7 +2,7 @@ import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { condense } from '../src/request/condense/index.ts'
 
-const RUNS = { seed: 5521, numRuns: 150 }
+const RUNS = { seed: 5521, numRuns: 150, endOnFailure: true }
 
 const fragment = fc.oneof(
   fc.string({ unit: 'binary', maxLength: 30 }),
@@ -71,16 +71,14 @@ describe('for any output and budget', () => {
     )
   })
 
-  test('kept lines stay in order, and marks account for exactly the others', async () => {
+  test('kept lines stay in order, with a mark exactly where others were', async () => {
     await fc.assert(
-      fc.property(proseLines, fc.integer({ min: 80, max: 3000 }), (lines, maxChars) => {
-        let next = 0
-        for (const shown of condense(lines.join('\n'), maxChars).split('\n')) {
-          const gap = /^\[…(?: (\d+) lines)?\]$/.exec(shown)
-          if (gap) next += Number(gap[1] ?? 1)
-          else expect(lines[next++]).toMatch(new RegExp(`^${shown.replace('…', '.+')}$`))
-        }
-        expect(next).toBe(lines.length)
+      fc.property(proseLines, fc.integer({ min: 600, max: 3000 }), (prose, maxChars) => {
+        const lines = prose.map((line, index) => `${line} ${index}`)
+        const result = condense(lines.join('\n'), maxChars)
+        const kept = new Set(result.split('\n'))
+        const expected = lines.map((line) => (kept.has(line) ? line : '…')).join('\n')
+        expect(result).toBe(expected.replace(/…(?:\n…)+/g, '…'))
       }),
       RUNS,
     )
@@ -99,10 +97,12 @@ describe('for any output and budget', () => {
   test('a cut falls between whole characters', async () => {
     const characters = ['e\u0301', '👩‍👩‍👧', '👍🏽', '❤️', '🇯🇵x', '𠮷', 'a']
     const text = fc.array(fc.constantFrom(...characters), { minLength: 40, maxLength: 400, size: 'max' })
-    const onlyWhole = new RegExp(`^(?:${characters.join('|')}|🇯🇵|x|…|\\[…\\]|\\n)+$`, 'u')
+    const whole = new Set([...characters, '🇯🇵', 'x', '…', '\n'])
+    const segmenter = new Intl.Segmenter()
     await fc.assert(
       fc.property(text, budget, (parts, maxChars) => {
-        expect(condense(parts.join(''), maxChars)).toMatch(onlyWhole)
+        const shown = Array.from(segmenter.segment(condense(parts.join(''), maxChars)), ({ segment }) => segment)
+        expect(shown.filter((character) => !whole.has(character))).toEqual([])
       }),
       RUNS,
     )

@@ -4,7 +4,8 @@ import { condense } from '../src/request/condense/index.ts'
 const times = (count, line) => Array.from({ length: count }, (_, index) => line(index))
 /** A different word for each number, so that lines do not fold. */
 const word = (number) => [...String(number)].map((digit) => 'ghijklmnop'[digit]).join('')
-const filler = (count, from = 0) => times(count, (index) => `plain words about ${word(from + index)}`)
+/** Lines of no pattern, each with two new names: a line without one survives among them only if it is singled out. */
+const filler = (count, from = 0) => times(count, (index) => `${word(from + index)}Name ${word(from + index)}Value`)
 const buried = (...lines) => [...filler(200), ...lines, ...filler(200, 200)].join('\n')
 
 test.each([0, -1, NaN])('a budget of %s is refused', (maxChars) => {
@@ -71,14 +72,6 @@ describe('a line in the middle of a long output is kept', () => {
     'Total size 4',
     'Tests run: 4',
     'make: exit status 2',
-    'diff --git a/x b/x',
-    'Only in a: x',
-    '## Usage',
-    '==> a.txt <==',
-    '___ test_parse ___',
-    '--- stdout ---',
-    'at parse (src/a.ts:3:9)',
-    'File "a.py", line 3, in parse',
   ])('%s', (line) => {
     expect(condense(buried(line), 500)).toContain(line.replace(/ +/g, ' '))
   })
@@ -86,11 +79,11 @@ describe('a line in the middle of a long output is kept', () => {
 
 test.each([
   'plain words',
-  'see src/error.ts and failed.txt',
+  'see error.ts',
   '"error": null,',
   '} catch (error: unknown) {',
   "+  throw new Error('cannot parse')",
-  'at run (node_modules/a/b.js:3:9)',
+  'a.go:3: t.Errorf("sync failed: %v", err)',
 ])('a line that reports nothing is not singled out: %s', (line) => {
   expect(condense(buried(line), 500).split('\n')).not.toContain(line.replace(/ +/g, ' '))
 })
@@ -108,7 +101,7 @@ test.each([
   (name) => `████ ${name}`,
 ])('passes and progress are dropped even with room to spare: %s', (line) => {
   const text = ['start', ...times(100, (index) => line(word(index))), 'end'].join('\n')
-  expect(condense(text, 600)).toBe('start\n[… 100 lines]\nend')
+  expect(condense(text, 600)).toBe('start\n…\nend')
 })
 
 test('a failure keeps the lines around it', () => {
@@ -124,7 +117,7 @@ test('a flood of one error is counted, and does not hide another', () => {
 })
 
 test('identical lines fold into one', () => {
-  expect(condense(`${'retrying\n'.repeat(500)}done`, 2000)).toBe('retrying [500 like this]\n[… 499 lines]\ndone')
+  expect(condense(`${'retrying\n'.repeat(500)}done`, 2000)).toBe('retrying\n…\ndone')
 })
 
 test('an error that a progress bar drew over is kept', () => {
@@ -137,57 +130,106 @@ test('an error in the middle of one long line is kept', () => {
   expect(condense(JSON.stringify(jobs), 1000)).toContain('"status":"failed"')
 })
 
-describe('grouping', () => {
-  test('paths are listed by folder', () => {
-    const paths = ['a', 'b', 'c'].flatMap((name) => [
-      `packages/server/src/${name}.ts`,
-      `packages/server/test/${name}.ts`,
+describe('what stands out is kept', () => {
+  const diffOf = (paths) =>
+    paths
+      .flatMap((path, index) => [
+        `diff --git a/${path} b/${path}`,
+        `index ${(0x1a2b3c4 + index * 7919).toString(16)}..5d6e7f8 100644`,
+        `--- a/${path}`,
+        `+++ b/${path}`,
+        '@@ -1,3 +1,3 @@',
+        ` import { ${word(index)}Client } from './client.ts'`,
+        `-export const ${word(index)}Limit = 10`,
+        `+export const ${word(index)}Limit = 20`,
+      ])
+      .join('\n')
+
+  test.each([
+    ['short paths', (index) => `src/${word(index)}/module${index}.ts`, (path) => path],
+    ['paths that just fit', (index) => `packages/server/src/${word(index)}/module${index}.ts`, (path) => path],
+    [
+      'paths that fit only by their ends',
+      (index) => `packages/server/src/features/generated/${word(index)}/module${index}.ts`,
+      (path) => path.split('/').slice(-2).join('/'),
+    ],
+  ])('every file of a diff of 46, with %s', (_, pathOf, shown) => {
+    const paths = times(46, pathOf)
+    const result = condense(diffOf(paths), 2000)
+    expect(paths.filter((path) => !result.includes(shown(path)))).toEqual([])
+  })
+
+  test.each([
+    'Error: connect ECONNREFUSED 127.0.0.1:5432',
+    'AssertionError: connection to the database was lost',
+    'socket hang up',
+  ])('the one different failure among 49: %s', (different) => {
+    const failures = times(49, (index) => [
+      `FAIL test/${word(index)}Service.test.ts > ${word(index)}Handler > keeps its order`,
+      index === 30 ? different : `AssertionError: expected ${index} to be ${index + 1}`,
+      `    at test/${word(index)}Service.test.ts:${index + 3}:9`,
+      '',
     ])
-    expect(condense(paths.join('\n'), 150)).toBe(
-      'packages/server/src/{a.ts, b.ts, c.ts} [3 entries]\npackages/server/test/{a.ts, b.ts, c.ts} [3 entries]',
-    )
+    const result = condense([...failures.flat(), 'Tests 49 failed'].join('\n'), 2000)
+    expect(result).toContain(different)
+    expect(result).toMatch(/AssertionError: expected \d+ to be \d+ \[48 like this\]/)
   })
 
-  test('a path keeps its own label', () => {
-    const status = [...times(6, (index) => `\tmodified:   src/${index}.ts`), '\tdeleted:    src/old.ts']
-    expect(condense(status.join('\n'), 140)).toBe(
-      '\tmodified: src/{0.ts, 1.ts, 2.ts, 3.ts, 4.ts, 5.ts} [6 entries]\n\tdeleted: src/old.ts',
-    )
-  })
-
-  test('search hits keep their line numbers when their text is cut', () => {
-    const hits = times(8, (file) => times(5, (hit) => `src/${word(file)}.ts:${hit + 1}: ${'some text '.repeat(6)}`))
-    const result = condense(hits.flat().join('\n'), 1000)
-    for (let file = 0; file < 8; file++) expect(result).toContain(`src/${word(file)}.ts:1,2,3,4,5: some text`)
-  })
-
-  test('errors with one message fold only when they do not all fit', () => {
-    const errors = times(12, (index) => `src/${word(index)}.ts(3,1): error TS2304: Cannot find name '${word(index)}'.`)
-    expect(condense(buried(...errors), 2000)).toContain(errors.join('\n'))
-    const folded = condense(errors.join('\n'), 400)
-    expect(folded).toContain(`${errors[0]} [11 more: src/h.ts(3,1) 'h', `)
-    for (let index = 1; index < 12; index++) expect(folded).toContain(`src/${word(index)}.ts(3,1) '${word(index)}'`)
-  })
-
-  test('a long listing keeps its names', () => {
-    const listing = ['Dec 25 11:12 a b.txt', 'Sep  2  2024 c.txt'].map(
-      (end) => `-rw-r--r-- 1 someone staff  1024 ${end}`,
-    )
-    expect(condense(listing.join('\n'), 90)).toBe('-rw-r--r-- … {a b.txt, c.txt} [2 entries]')
+  const usual = () => 'Running'
+  test.each([
+    ['in columns', (name, status, index) => `${name}   1/1   ${status}   ${index % 7}   ${index}m`, usual, 'Pending'],
+    ['of two words', (name, status, index) => `${name}   ${status}   ${index}m`, usual, 'Not Ready'],
+    ['in CSV', (name, status, index) => `${index},${name},${status},${(index * 37) % 1000}`, usual, 'paused'],
+    ['in Markdown', (name, status) => `| ${name} | ${status} |`, usual, '暂停'],
+    ['as a number', (name, status) => `GET /${name} ${status}`, () => '200', '302'],
+    ['as a sign', (name, status) => `${name} ${status}`, () => '🟢', '🟡'],
+    ['after free text', (name, status, index) => `${name}${' and more'.repeat(index % 4)} ${status}`, usual, 'Gone'],
+    ['among two usual ones', (name, status) => `${name} ${status}`, (index) => (index % 3 ? 'up' : 'idle'), 'down'],
+    ['in JSON', (name, status) => `{\n  "name": "${name}",\n  "state": "${status}"\n},`, usual, 'Evicted'],
+    ['after a row number', (name, status, index) => `${index}\t${name}\t${status}`, usual, 'held'],
+  ])('the one row of 250 with another status, %s', (_, row, statusOf, odd) => {
+    const rows = times(250, (index) => row(`${word(index)}_worker`, index === 137 ? odd : statusOf(index), index))
+    const result = condense(['NAME STATUS', ...rows].join('\n'), 2000)
+    expect(result).toContain(odd)
+    expect(result).toContain(`${word(137)}_worker`)
   })
 })
 
-test("a file from dsh's read tool keeps its path, outline and length", () => {
+test('errors with one message are shortened only when they do not all fit', () => {
+  const errors = times(12, (index) => `src/${word(index)}.ts(3,1): error TS2304: Cannot find name '${word(index)}'.`)
+  expect(condense(buried(...errors), 2000)).toContain(errors.join('\n'))
+  const short = condense(errors.join('\n'), 500)
+  expect(short).toContain(errors[0])
+  for (let index = 1; index < 11; index++) expect(short).toContain(`src/${word(index)}.ts(3,1): … '${word(index)}'.`)
+})
+
+describe.each([
+  ["dsh's read", (number) => `${number}: `],
+  ['cat -n', (number) => `${String(number).padStart(6)}\t`],
+  ['a viewer with arrows', (number) => `${String(number).padStart(6)}→`],
+])('a file numbered by %s', (_, margin) => {
   const source = times(12, (index) => [
-    `function ${word(index)}() {`,
-    ...filler(20, index * 20).map((line) => `    ${line}`),
+    `function ${word(index)}Step(input) {`,
+    ...times(9, (step) => `    input = advance(input, ${index * 9 + step})`),
     '}',
     '',
   ]).flat()
-  const numbered = source.map((line, index) => `${index + 1}: ${line}`).join('\n')
+  const numbered = source.map((line, index) => margin(index + 1) + line).join('\n')
   const footer = `(End of file - total ${source.length} lines)\n</content>`
-  const result = condense(`<path>a.js</path>\n<type>file</type>\n<content>\n${numbered}\n\n${footer}`, 1000)
-  expect(result.startsWith('<path>a.js</path>')).toBe(true)
-  expect(result.endsWith(footer)).toBe(true)
-  for (let index = 0; index < 12; index++) expect(result).toContain(`${index * 23 + 1}: function ${word(index)}() {`)
+  const result = condense(`<path>a.js</path>\n<type>file</type>\n<content>\n${numbered}\n\n${footer}`, 600)
+
+  test('keeps its path, its length and its declarations as whole lines, without their numbers', () => {
+    expect(result.startsWith('<path>a.js</path>')).toBe(true)
+    expect(result.endsWith(footer)).toBe(true)
+    expect(result.split('\n')).toEqual(expect.arrayContaining(source.filter((line) => line.startsWith('function'))))
+  })
+})
+
+test('a line that adds a name beats one that repeats names', () => {
+  const known = times(300, (index) => `use(knownName, otherName, ${index})`)
+  expect(condense(known.toSpliced(150, 0, 'use(freshName, otherName, 150)').join('\n'), 200)).toContain('freshName')
+})
+
+test('a number that is no line number stays', () => {
+  expect(condense(buried('404: page not found'), 500)).toContain('404: page not found')
 })

@@ -1,11 +1,7 @@
 /** Fits a tool result into a budget, spending it on what a summary needs. */
 import { clip, ELLIPSIS } from './clip.ts'
-import { plainText } from './formatting.ts'
-import { groupLines } from './group.ts'
-import { splitLines } from './lines.ts'
-import { rankLines } from './rank.ts'
-import { Selection } from './selection.ts'
-import { FAILURE_SHARE, spendBudget } from './spend.ts'
+import { plainText, shown, splitLines } from './lines.ts'
+import { spend } from './spend.ts'
 
 /** A smaller budget has no room for lines and the marks between them. */
 const MIN_LINE_BUDGET = 80
@@ -13,8 +9,8 @@ const MIN_LINE_BUDGET = 80
 /**
  * `text` in at most `maxChars` UTF-16 units. Text that fits comes back unchanged.
  *
- * Otherwise escape codes, padding, blank lines, passes and progress go, listings and search hits are grouped, and the
- * budget goes first to the last and first lines, totals, failures, titles and `path:line` references. Each cut is
+ * Otherwise escape codes, padding, blank lines and line numbers go. The budget goes first to the last and first lines,
+ * the files of a diff, odd lines, failures and totals, and then to the lines that add the most new names. Each cut is
  * marked with `…` and falls between characters. The time is linear in the length of `text`.
  *
  * @throws RangeError if `maxChars` is not at least 1.
@@ -26,10 +22,7 @@ export function condense(text: string, maxChars: number): string {
   const plain = plainText(text)
   if (budget < MIN_LINE_BUDGET) return clip(plain.trim(), budget, 0.5) || ELLIPSIS
 
-  const lines = groupLines(splitLines(plain), budget * FAILURE_SHARE)
-  if (lines.length === 0) return ELLIPSIS
-  const ranking = rankLines(lines)
-  const selection = new Selection(lines, ranking.lookAlikes, budget)
-  spendBudget(selection, lines, ranking)
-  return selection.render()
+  const lines = splitLines(plain)
+  const whole = lines.map((line, index) => (index === 0 || line.continues ? '' : '\n') + shown(line)).join('')
+  return whole.length <= budget ? whole || ELLIPSIS : spend(lines, budget)
 }

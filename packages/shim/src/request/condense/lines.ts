@@ -1,55 +1,55 @@
-/** Splits output into the units that are kept or cut. */
+/** Splits output into the lines that are kept or cut, without what only shapes their look. */
 import { cutPoint } from './clip.ts'
-import { codeUnits, scan, type Scan } from './scan.ts'
-import { type Signal, SIGNAL_CUES, signalOf } from './signals.ts'
 
-export interface Line extends Scan {
-  /** A line number, if the tool adds one, and the indentation. */
-  margin: string
-  body: string
+export interface Line {
+  /** Without its indentation. */
+  text: string
+  /** The number that a file viewer put before it, with its separator, or else nothing. */
+  number: string
   indent: number
-  signal: Signal
-  /** It is the first line, or follows a blank one. */
-  opensBlock: boolean
-  /** How many lines of the output end with it: 0 for a piece of a long line, several for a group. */
-  span: number
+  /** It is a later piece of a long line. */
+  continues: boolean
 }
 
-/** A longer line, such as minified JSON, is taken in pieces, so that an error in its middle can be kept. */
-const MAX_PIECE = 240
-const MAX_INDENT = 24
-/** As dsh's `read` tool and `cat -n` write it. */
-const LINE_NUMBER = / {0,6}\d{1,7}(?:: |\t)/y
-const DIGIT_NINE = 0x39
+/** Control sequences, operating-system commands (titles, links), and two- and three-unit escapes. */
+// oxlint-disable-next-line no-control-regex -- these are the characters to remove
+const ESCAPE_CODE = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]?[0-~])?/g
+/** Each redraw of a line becomes a line of its own, so that a progress bar hides no error. */
+// oxlint-disable-next-line no-control-regex -- a backspace redraws a line, as a carriage return does
+const REDRAW = /\r+\n?|\x08+/g
+const PADDING = /([ \t])[ \t]+|(([-=_*#.~^\u2500-\u259f⎯])\3\3)\3+/g
+/** As dsh's `read`, `cat -n` and other file viewers write it. */
+const LINE_NUMBER = /^ {0,8}(\d{1,7})(?:: ?|[\t→])/
+/** A longer line, such as minified JSON, is taken in pieces, so that its middle can be kept. */
+export const MAX_PIECE = 240
 
-const isSpace = (code: number | undefined): boolean => code === 32 || code === 9
+export const plainText = (text: string): string => text.replace(ESCAPE_CODE, '').replace(REDRAW, '\n')
 
-/** The lines of `text` that are not blank. */
-export function splitLines(text: string): Line[] {
+/** One space stands for any indentation. It also tells a diff's context from its changes. */
+export const shown = ({ text, indent, continues }: Line): string => (indent > 0 && !continues ? ` ${text}` : text)
+
+/** The lines that are not blank, less their padding. */
+export function splitLines(plain: string): Line[] {
+  const rows = plain.split('\n')
+  const margins = rows.map((row) => LINE_NUMBER.exec(row))
+  const numberAt = (index: number): number => Number(margins[index]?.[1])
   const lines: Line[] = []
-  const units = codeUnits(text)
-  let opensBlock = true
-  for (let start = 0, next = 0; start < text.length; start = next) {
-    next = text.indexOf('\n', start) + 1 || text.length + 1
-    let end = next - 1
-    LINE_NUMBER.lastIndex = start
-    const indentStart = (units[start] as number) <= DIGIT_NINE && LINE_NUMBER.test(text) ? LINE_NUMBER.lastIndex : start
-    let from = indentStart
-    while (from < end && isSpace(units[from])) from++
-    while (end > from && isSpace(units[end - 1])) end--
-
-    const isBlank = from === end
-    const indent = Math.min(from - indentStart, MAX_INDENT)
-    for (let margin = text.slice(start, indentStart + indent); from < end; margin = '') {
-      const to = end - from > MAX_PIECE ? cutPoint(text, from + MAX_PIECE, -1) : end
-      const body = text.slice(from, to)
-      const span = to === end ? 1 : 0
-      const { shape, cues } = scan(units, from, to, SIGNAL_CUES)
-      lines.push({ margin, body, indent, signal: signalOf(body, cues), shape, cues, opensBlock, span })
-      opensBlock = false
-      from = to
+  rows.forEach((row, index) => {
+    // Only numbers that count up are a viewer's: `404: not found` keeps its own.
+    const counts = numberAt(index - 1) + 1 === numberAt(index) || numberAt(index) + 1 === numberAt(index + 1)
+    const margin = (counts && margins[index]?.[0]) || ''
+    const content = row.slice(margin.length)
+    const indent = content.search(/\S/)
+    const body = content.trim().replace(PADDING, '$1$2')
+    for (let from = 0, to = 0; from < body.length; from = to) {
+      to = body.length - from > MAX_PIECE ? cutPoint(body, from + MAX_PIECE, -1) : body.length
+      lines.push({
+        text: body.slice(from, to),
+        number: from === 0 ? margin.trimStart() : '',
+        indent,
+        continues: from > 0,
+      })
     }
-    opensBlock = isBlank
-  }
+  })
   return lines
 }

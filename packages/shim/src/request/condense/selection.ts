@@ -1,90 +1,89 @@
 /** The lines kept so far, and the room that they and the marks between them leave. */
-import { clip, ELLIPSIS } from './clip.ts'
-import { squeeze } from './formatting.ts'
+import { ELLIPSIS } from './clip.ts'
 import type { Line } from './lines.ts'
+import type { Term } from './terms.ts'
 
-/** A line clipped to less says nothing. */
-export const MIN_WIDTH = 20
-/** From how many look-alikes a line says how many it has. */
-const MIN_LOOK_ALIKES = { failure: 5, other: 20 }
+const GAP = `${ELLIPSIS}\n`
+/** Each round of `keepBest` lowers its bar to this share of the best line left. */
+const BAR = 0.85
+/** Added to a line's length when lines are compared, so that a whole statement beats a fragment with one name. */
+const LINE_TOLL = 25
 
-function gapMark(lineCount: number): string {
-  return lineCount > 1 ? `[${ELLIPSIS} ${lineCount} lines]\n` : `[${ELLIPSIS}]\n`
+/** A line as it would be shown. */
+export interface Offer {
+  index: number
+  text: string
+  /** What it is worth beside its terms. */
+  bonus?: number
 }
 
+/** The most that `offers` can cost together. */
+export const costOf = (offers: readonly Offer[]): number =>
+  offers.reduce((total, { text }) => total + text.length + 1 + GAP.length, 0)
+
 export class Selection {
-  /** Never more than is truly left: each gap is charged for the longest mark. */
-  room: number
-  private readonly lines: readonly Line[]
-  private readonly lookAlikes: Int32Array
-  private readonly gapCost: number
-  /** Each line as it would be shown whole, made on first use. */
-  private readonly whole: (string | undefined)[]
-  private readonly kept: (string | undefined)[]
+  #room: number
+  readonly #lines: readonly Line[]
+  readonly #terms: readonly Term[][]
+  readonly #kept: (string | undefined)[]
 
-  constructor(lines: readonly Line[], lookAlikes: Int32Array, maxChars: number) {
-    this.lines = lines
-    this.lookAlikes = lookAlikes
-    this.gapCost = gapMark(lines.reduce((count, line) => count + line.span, 0)).length
-    this.room = maxChars - this.gapCost
-    this.whole = Array<undefined>(lines.length).fill(undefined)
-    this.kept = this.whole.slice()
+  constructor(lines: readonly Line[], terms: readonly Term[][], maxChars: number) {
+    this.#lines = lines
+    this.#terms = terms
+    // All is one gap at first, and the last line needs no line break.
+    this.#room = maxChars + 1 - GAP.length
+    this.#kept = lines.map(() => undefined)
   }
 
-  /** Keeps a line, or more of it, in at most `width` units. False if it needs more than `allowance` or the room. */
-  keep(index: number, width: number, allowance: number = this.room): boolean {
-    const whole = this.wholeLine(index)
-    const before = this.kept[index]
-    if (before !== undefined && before.length >= Math.min(width, whole.length)) return true
-    const overhead = before === undefined ? 1 + this.gapCost * this.gapsAddedBy(index) : -before.length
-    const text = clip(whole, width)
-    const cost = text.length + overhead
-    if (cost > Math.min(allowance, this.room)) return false
-    this.kept[index] = text
-    this.room -= cost
-    return true
+  get room(): number {
+    return this.#room
   }
 
-  /** Keeps as much of a line as there is room for. */
-  keepPart(index: number, maxWidth: number): void {
-    const width = this.room + (this.kept[index]?.length ?? -1 - this.gapCost)
-    if (width >= MIN_WIDTH) this.keep(index, Math.min(width, maxWidth))
+  /** Does nothing if the line is kept already, or if it would leave less room than `reserve`. */
+  keep(offer: Offer, reserve: number = 0): void {
+    if (!this.#fits(offer, reserve)) return
+    this.#room -= this.#cost(offer)
+    this.#kept[offer.index] = offer.text
+    for (const term of this.#terms[offer.index] ?? []) term.shown = true
+  }
+
+  /**
+   * Spends up to `allowance` on the lines that add the most for their length. Lowering a bar in rounds, in
+   * place of sorting, keeps the time linear: a line's yield has bounds, so the number of rounds has too.
+   */
+  keepBest(offers: readonly Offer[], allowance: number): void {
+    const reserve = Math.max(0, this.#room - allowance)
+    let left = offers.map((offer) => ({ offer, atMost: this.#yieldOf(offer) }))
+    while (left.length > 0) {
+      const bar = BAR * left.reduce((best, { atMost }) => Math.max(best, atMost), 0)
+      for (const entry of left) {
+        if (entry.atMost >= bar) entry.atMost = this.#yieldOf(entry.offer)
+        if (entry.atMost >= bar && entry.atMost > 0) this.keep(entry.offer, reserve)
+      }
+      left = left.filter(({ offer, atMost }) => atMost > 0 && atMost < bar && this.#fits(offer, reserve))
+    }
   }
 
   render(): string {
-    let output = ''
-    let skipped: number | undefined
-    const closeGap = (): void => {
-      if (skipped !== undefined) output += gapMark(skipped)
-      skipped = undefined
-    }
-    this.lines.forEach(({ span }, index) => {
-      const text = this.kept[index]
-      if (text === undefined) {
-        skipped = (skipped ?? 0) + span
-        return
-      }
-      closeGap()
-      output += span === 0 && this.kept[index + 1] !== undefined ? text : `${text}\n`
+    const parts = this.#kept.map((text, index) => {
+      if (text === undefined) return index === 0 || this.#kept[index - 1] !== undefined ? GAP : ''
+      return this.#lines[index + 1]?.continues && this.#kept[index + 1] !== undefined ? text : `${text}\n`
     })
-    closeGap()
-    return output.slice(0, -1)
+    return parts.join('').slice(0, -1)
   }
 
   /** Keeping a line splits a gap in two, shortens it, or closes it. */
-  private gapsAddedBy(index: number): number {
-    const gapBefore = index > 0 && this.kept[index - 1] === undefined
-    const gapAfter = index < this.lines.length - 1 && this.kept[index + 1] === undefined
-    return Number(gapBefore) + Number(gapAfter) - 1
+  #cost({ index, text }: Offer): number {
+    const isGap = (at: number): number => Number(at >= 0 && at < this.#kept.length && this.#kept[at] === undefined)
+    return text.length + 1 + GAP.length * (isGap(index - 1) + isGap(index + 1) - 1)
   }
 
-  private wholeLine(index: number): string {
-    const known = this.whole[index]
-    if (known !== undefined) return known
-    const { margin, body, span, signal } = this.lines[index] as Line
-    const count = this.lookAlikes[index] as number
-    const isMany = count >= MIN_LOOK_ALIKES[signal === 'failure' ? signal : 'other']
-    const note = isMany && span === 1 ? ` [${count} like this]` : ''
-    return (this.whole[index] = margin + squeeze(body) + note)
+  #fits(offer: Offer, reserve: number): boolean {
+    return this.#kept[offer.index] === undefined && this.#room - this.#cost(offer) >= reserve
+  }
+
+  #yieldOf({ index, text, bonus = 0 }: Offer): number {
+    const worth = (this.#terms[index] ?? []).reduce((sum, term) => sum + (term.shown ? 0 : term.worth), 0)
+    return worth && (worth + bonus) / (text.length + LINE_TOLL)
   }
 }

@@ -1,70 +1,91 @@
 /** Decides which lines get the budget. */
-import type { Line } from './lines.ts'
-import { isWorthKeeping, type Ranking } from './rank.ts'
-import { MIN_WIDTH, type Selection } from './selection.ts'
+import { clip } from './clip.ts'
+import { type Line, shown } from './lines.ts'
+import { oddLines } from './odd.ts'
+import { changedFile, type Report, reportOf } from './reports.ts'
+import { type Offer, Selection } from './selection.ts'
+import { failureOffers, fileOffers } from './shorten.ts'
+import { termsOf } from './terms.ts'
 
-/** One kind of line. */
-interface Claim {
-  /** Lists of line indices, the most needed list first. */
-  tiers: number[][]
-  /** Its part of the budget in the first round, which keeps one kind from crowding out the others. */
-  share: number
-  /** Its lines are clipped to make room for each other, but not below this. */
-  minWidth: number
+/** The most that each kind of line may take of the room left to it, so that none crowds out all that follows. */
+const SHARE = { end: 0.2, line: 0.5, files: 0.95, odd: 0.25, failures: 0.9, context: 0.3 }
+/** A line clipped to less says nothing. */
+const MIN_WIDTH = 20
+/** How far the lines that explain a failure reach. The place where it arose may stand further on. */
+const REACH = { before: 2, after: 4, place: 8 }
+/** What a line is worth for its part in the whole, where a new identifier is worth 1. */
+const BONUS = { declaration: 1, outermostBlock: 0.75, trouble: 0.7, change: 0.5, context: 5 }
+const DECLARATION =
+  /^(?:[+-]\s?)?(?:#{1,4} |(?:export|pub|public|async|function|func|fn|def|class|interface|type|struct|enum|impl)\b)/
+const PLACE = /^(?!.*(?:node_modules|site-packages)).*\.[A-Za-z]{1,6}(?::\d|", line \d)/
+const TROUBLE = /error|fail|exception|fatal/i
+
+function bonusOf({ text, indent }: Line, next: Line | undefined, inDiff: boolean): number {
+  let bonus = 0
+  if (DECLARATION.test(text)) bonus += BONUS.declaration
+  if (next !== undefined && next.indent > indent) bonus += BONUS.outermostBlock / (1 + indent / 2)
+  if (TROUBLE.test(text)) bonus += BONUS.trouble
+  if (inDiff && indent === 0 && /^[+-]/.test(text)) bonus += BONUS.change
+  return bonus
 }
 
-const WHOLE = Infinity
-export const FAILURE_SHARE = 0.75
-/** Wider than any line but a group, since a clip could take the words that matter. */
-const FAILURE_WIDTH = 280
-
-/** Takes two lines from the start for each one from the end, until one does not fit. */
-function keepFromEnds(selection: Selection, indices: readonly number[], width: number, floor: number): number | null {
-  for (let taken = 0, head = 0, tail = indices.length - 1; head <= tail; taken++) {
-    const index = indices[taken % 3 === 1 ? tail-- : head++] as number
-    if (!selection.keep(index, width, selection.room - floor)) return index
+/** The lines that explain `failures`, each with its bonus. In a numbered file, which is mostly source, none does. */
+function contextOf(failures: readonly Offer[], lines: readonly Line[]): Map<number, number> {
+  const context = new Map<number, number>()
+  for (const { index } of failures.filter((failure) => lines[failure.index]?.number === '')) {
+    for (let near = index - REACH.before; near <= index + REACH.place; near++) {
+      const isPlace = PLACE.test(lines[near]?.text ?? '')
+      if (!isPlace && near > index + REACH.after) continue
+      const distance = isPlace ? 1 : Math.max(1, Math.abs(near - index))
+      context.set(near, Math.max(BONUS.context / distance, context.get(near) ?? 0))
+    }
   }
-  return null
+  return context
 }
 
-/** Spends at most `allowance` on a claim. Returns the first line that did not fit, if any. */
-function grant(selection: Selection, tiers: Claim['tiers'], minWidth: number, allowance: number): number | null {
-  const floor = selection.room - allowance
-  for (const indices of tiers) {
-    if (!indices?.length) continue
-    const width = Math.max(minWidth, Math.floor((selection.room - floor) / indices.length) - 1)
-    const refused = keepFromEnds(selection, indices, width, floor)
-    if (refused !== null) return refused
-  }
-  return null
-}
+/** The best of `lines`, which are at least one, in at most `budget` characters. */
+export function spend(lines: readonly Line[], budget: number): string {
+  const texts = lines.map(({ text }) => text)
+  const reports = texts.map(reportOf)
+  const selection = new Selection(lines, termsOf(texts), budget)
+  const lineAt = (index: number): Line => lines[index] as Line
+  const reporting = (...kinds: (Report | undefined)[]): number[] =>
+    [...reports.keys()].filter((index) => kinds.includes(reports[index]))
+  const offer = (index: number, share: number = SHARE.line, text: string = shown(lineAt(index))): Offer => ({
+    index,
+    text: clip(text, Math.max(MIN_WIDTH, Math.floor(budget * share))),
+  })
+  const withNumber = (index: number): Offer => offer(index, SHARE.line, lineAt(index).number + shown(lineAt(index)))
 
-export function spendBudget(selection: Selection, lines: readonly Line[], ranking: Ranking): void {
-  const budget = selection.room
+  // The last line holds the exit status. A first line that reports something waits for its kind's turn.
   const last = lines.length - 1
-  const edge = (from: number, step: number): number[] =>
-    [from, from + step, from + 2 * step].filter((index) => isWorthKeeping(lines, index))
-  const claims: Claim[] = [
-    { tiers: [ranking.totals], share: 0.2, minWidth: 120 },
-    { tiers: [ranking.failures], share: FAILURE_SHARE, minWidth: FAILURE_WIDTH },
-    { tiers: [ranking.titles], share: 0.6, minWidth: 100 },
-    { tiers: [edge(last, -1), edge(0, 1)], share: 0.15, minWidth: 100 },
-    { tiers: [ranking.locations], share: 0.25, minWidth: 80 },
-    { tiers: ranking.context, share: 0.3, minWidth: 120 },
-    { tiers: [ranking.repeatedReports], share: 0.25, minWidth: FAILURE_WIDTH },
-    { tiers: ranking.outline, share: 0.5, minWidth: 100 },
-  ]
+  selection.keep(offer(last, reports[last] === 'failure' ? SHARE.line : SHARE.end))
+  const paths = reporting('file').map((index) => ({ index, text: changedFile(lineAt(index).text) as string }))
+  selection.keepBest(fileOffers(paths, selection.room * SHARE.files), selection.room * SHARE.files)
+  if (reports[0] !== 'failure') selection.keep(offer(0, SHARE.end))
 
-  // The last line, which holds the exit status, and the first come before everything, however small the budget.
-  const edgeWidth = Math.max(MIN_WIDTH, Math.floor(budget / 5))
-  selection.keep(last, edgeWidth)
-  selection.keep(0, edgeWidth)
-  if (ranking.failures[0] !== undefined) selection.keepPart(ranking.failures[0], FAILURE_WIDTH)
+  // The line above an odd one may name what it is about.
+  const candidates = reporting('failure', 'total', undefined)
+  const oddness = oddLines(texts)
+  const odd = candidates.flatMap((index) => {
+    const bonus = oddness.get(index) ?? (oddness.get(index + 1) ?? 0) / 4
+    return bonus > 0 ? { ...withNumber(index), bonus } : []
+  })
+  selection.keepBest(odd, selection.room * SHARE.odd)
 
-  for (const { tiers, share, minWidth } of claims) grant(selection, tiers, minWidth, budget * share)
-  for (const { tiers, minWidth } of claims) grant(selection, tiers, minWidth, selection.room)
-  for (const tiers of [[[0, last]], ...claims.map((claim) => claim.tiers), [ranking.repeats]]) {
-    const refused = grant(selection, tiers, WHOLE, selection.room)
-    if (refused !== null) selection.keepPart(refused, WHOLE)
-  }
+  const reserve = selection.room * (1 - SHARE.failures)
+  const { firsts, others } = failureOffers(reporting('failure', 'total').map(withNumber), selection.room - reserve)
+  for (const offers of [firsts, others]) selection.keepBest(offers, selection.room - reserve)
+
+  // The line before the last may give a file's length.
+  const context = contextOf([...firsts, ...others], lines).set(last - 1, BONUS.context)
+  const around = candidates.flatMap((index) =>
+    context.has(index) ? { ...offer(index), bonus: context.get(index) } : [],
+  )
+  selection.keepBest(around, selection.room * SHARE.context)
+
+  const inDiff = paths.length > 0
+  const rest = candidates.map((index) => ({ ...offer(index), bonus: bonusOf(lineAt(index), lines[index + 1], inDiff) }))
+  selection.keepBest(rest, selection.room)
+  return selection.render()
 }
