@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { runInNewContext } from 'node:vm'
 import { describe, expect, it } from 'vitest'
+import { RELEASES } from '../src/dsh/hosts.ts'
 import { REPO_ROOT } from '../src/paths.ts'
 
 function readPatches(folder) {
@@ -66,16 +67,15 @@ function constant(code, name) {
   return runInNewContext(initializer)
 }
 
-const squeeze = (code) => code.replaceAll('"', "'").replace(/[\s,]/g, '')
+const patterns = ['TOOL_MARKUP', 'UNRELATED_FAILURES', 'NONE_LOSES_CACHE', 'HEADING']
 
-describe('the series and the patches agree on', () => {
+describe.each(RELEASES)('the series and the patches for %s agree on', (release) => {
   it.each([
     ['the error codes', (code) => code.match(/(?<=new LlmError\(.*['"])[A-Z_]+(?=['"]\))/g)],
-    ['the protocol table', (code) => code.match(/^\s+\[['"][a-z-]+['"], .*/gm).map(squeeze)],
-    ['the markup pattern', (code) => [String(constant(code, 'TOOL_MARKUP'))]],
-    ['the failures that are not repeated', (code) => [...constant(code, 'UNRELATED_FAILURES')]],
+    ['the protocols', (code) => code.match(/(?<=^\s+\[?['"])[a-z]+(?:-[a-z]+)+(?=['"](?:,|$))/gm)],
+    ...patterns.map((name) => [name, (code) => [String(constant(code, name))]]),
   ])('%s', (_subject, extract) => {
-    const proposed = patches.filter(counterpartOf)
+    const proposed = patches.filter((patch) => patch.path.includes(release) && counterpartOf(patch))
     const read = (files) => extract(files.map(addedCode).join('\n')).sort()
     expect(read(series)).toEqual(read(proposed))
   })
