@@ -32,7 +32,7 @@ export function replaceFile(path: string, content: Buffer): void {
   writeFileSync(path, content)
 }
 
-/** Holds a copy of the patch files that `project` has. The root `postinstall` gives it to patch-package. */
+/** Holds a copy of the patch files that `project` has. The root `postprepare` gives it to patch-package. */
 const recordDir = (project: string): string => join(project, 'node_modules/.cache/patches')
 
 export function recordPatches(project: string, patches: PatchFile[]): void {

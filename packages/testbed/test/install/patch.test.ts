@@ -1,4 +1,4 @@
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
+import { chmodSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -6,7 +6,7 @@ import { dshEntry } from '../../src/dsh/installs.ts'
 import { examplesIn } from '../../src/install/doc-examples.ts'
 import { DSH } from '../../src/install/layouts.ts'
 import { REPO_ROOT } from '../../src/paths.ts'
-import { codeIn, PACKAGES, patchedCode, rewrite, snapshot, toolChoiceSentBy } from './support.ts'
+import { codeIn, hashOf, PACKAGES, patchedCode, rewrite, snapshot, toolChoiceSentBy } from './support.ts'
 import { workbench } from './workbench.ts'
 
 const bench = await workbench()
@@ -91,6 +91,23 @@ describe('a verified dsh', () => {
     await succeed('unpatch')
     expect(snapshot(modules)).toEqual(stock)
   })
+
+  test.each([[['unpatch']], [['patch', 'unpatch']]])(
+    "the first release's saved originals open for %j",
+    async (commands) => {
+      const original = readFileSync(file('dsh-llm/lib/index.js'))
+      rewrite(file('dsh-llm/lib/index.js'), (text) => `${text}// an older patch\n`)
+      const name = `lib%2Findex.js.${hashOf(readFileSync(file('dsh-llm/lib/index.js'))).slice(0, 16)}.orig`
+      mkdirSync(file('dsh-llm/.dsh-tool-choice'))
+      writeFileSync(file(`dsh-llm/.dsh-tool-choice/${name}`), original)
+
+      for (const command of commands) {
+        await succeed(command)
+        expect(codeIn(modules)).toEqual(command === 'patch' ? patched : stock)
+      }
+      expect(snapshot(modules)).toEqual(stock)
+    },
+  )
 })
 
 describe('refusals', () => {
@@ -190,6 +207,20 @@ describe('an unverified dsh', () => {
     expect(await succeed('patch')).toContain('from an earlier `patch --try` are in place')
     await succeed('unpatch')
     expect(snapshot(modules)).toEqual(before)
+  })
+
+  test("--try finds the hunks that moved in npm's dsh-llm 0.1.1-rc.2, and patches it as git does", async () => {
+    const byGit = machine.folder('by git/node_modules/@deepseek-ai/dsh-llm')
+    const tarball = (await machine.shell('npm pack --silent @deepseek-ai/dsh-llm@0.1.1-rc.2')).trim()
+    for (const dir of [file('dsh-llm'), byGit])
+      await machine.shell(`tar -xzf ${tarball} --strip-components=1 -C "${dir}"`)
+    const stem = join(REPO_ROOT, 'patches/@deepseek-ai+dsh-llm+0.1.0-rc.8')
+    await machine.shell(`cd 'by git' && git apply "${stem}.patch" && git apply "${stem}+002+logit-bias.patch"`)
+
+    expect(await succeed('patch', '--try')).toContain('put tool_choice on the wire')
+    for (const path of ['lib/index.js', 'lib/types/index.d.ts', 'lib/types/types.d.ts']) {
+      expect(readFileSync(file(`dsh-llm/${path}`), 'utf8')).toBe(readFileSync(join(byGit, path), 'utf8'))
+    }
   })
 
   test('--try changes nothing if a hunk does not fit, and fails no postinstall', async () => {
