@@ -1,6 +1,7 @@
 /** One run of real dsh through the task, against a simulated provider. */
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { splitCheckpoint } from 'dsh-tool-choice'
 import { type Dsh, hostFor, OLD_RELEASE } from './dsh/hosts.ts'
 import type { InstallKind } from './dsh/installs.ts'
 import type { Neighbour } from './dsh/neighbour-plugin.ts'
@@ -11,7 +12,6 @@ import { SHIM_ENTRY } from './paths.ts'
 import type { ProcessResult } from './process.ts'
 import { type Exchange, type ProviderOptions, startProvider } from './simulator/provider.ts'
 import { DEFAULT_STEPS, isWholeSummary, TASK_DONE, TASK_LOST, taskPrompt, writeTaskFiles } from './simulator/task.ts'
-import { splitCheckpoint } from './split.ts'
 
 export interface Setup {
   install: InstallKind

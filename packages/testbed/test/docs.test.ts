@@ -13,11 +13,10 @@ import { startProvider } from '../src/simulator/provider.ts'
 
 const testbed = join(REPO_ROOT, 'packages/testbed')
 
-test('the READMEs show what the demo prints', async () => {
+test('the READMEs show what the demo prints, figures included', async () => {
   const output = await runOrThrow(process.execPath, [join(testbed, 'src/commands/demo.ts')])
-  const withoutShare = (text) => text.replace(/\d+%/g, '%')
   for (const page of ['README.md', 'README.zh.md']) {
-    expect(withoutShare(readFileSync(join(REPO_ROOT, page), 'utf8'))).toContain(withoutShare(output))
+    expect(readFileSync(join(REPO_ROOT, page), 'utf8')).toContain(output)
   }
 })
 

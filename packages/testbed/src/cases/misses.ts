@@ -1,9 +1,9 @@
 /** The ways in which a run falls short of its case's right result. */
+import { splitCheckpoint } from 'dsh-tool-choice'
 import type { TaskRun } from '../scenario.ts'
 import type { Case, Limits } from '../simulator/cases/case.ts'
 import { type Exchange, tokensIn } from '../simulator/provider.ts'
 import { DEFAULT_STEPS, isWholeSummary, lastNoteRead, showsWholeNote, taskPrompt } from '../simulator/task.ts'
-import { splitCheckpoint } from '../split.ts'
 
 /** Whether all is well, and what to say if not. */
 type Check = [holds: boolean, miss: string]

@@ -1,49 +1,55 @@
 /** `pnpm start`: one task on real dsh, with and without the fix. */
-import { runTask, SETUPS, type SetupName, type TaskRun } from '../scenario.ts'
-import { CASES } from '../simulator/cases.ts'
+import { splitCheckpoint } from 'dsh-tool-choice'
+import { formOf } from '../cases/trace.ts'
+import { CURRENT_RELEASE } from '../dsh/hosts.ts'
+import { runTask, type SetupName, SETUPS, type TaskRun } from '../scenario.ts'
+import { sentenceAndCall, summary, when } from '../simulator/cases/case.ts'
 import type { Exchange, ProviderOptions } from '../simulator/provider.ts'
-import { SUMMARY_SIGNATURE, TASK_CODE } from '../simulator/task.ts'
+import { isWholeSummary } from '../simulator/task.ts'
 import { formatTable } from '../table.ts'
 
-const ROWS: readonly { label: string; setup: SetupName; expected: TaskRun['outcome'] }[] = [
-  { label: 'stock', setup: 'stock', expected: 'junk' },
-  { label: 'stock + shim', setup: 'shim alone', expected: 'kept' },
-  { label: 'patched + shim', setup: 'both', expected: 'kept' },
+const callsWhenItMay = when(({ callable }) => callable, sentenceAndCall)
+const PROVIDERS = {
+  summarizes: { answerCompaction: summary },
+  'calls tools': { answerCompaction: callsWhenItMay },
+  'calls, no cache': { answerCompaction: callsWhenItMay, hidesCache: true },
+} satisfies Record<string, ProviderOptions>
+
+const RUNS: readonly [label: string, setup: SetupName, provider: keyof typeof PROVIDERS][] = [
+  ['stock', 'stock', 'calls tools'],
+  ['shim', 'shim alone', 'summarizes'],
+  ['shim', 'shim alone', 'calls tools'],
+  ['shim', 'shim alone', 'calls, no cache'],
+  ['shim + patches', 'both', 'calls tools'],
 ]
 
-/** A model that goes on with its task whenever it is allowed to call a tool. */
-const provider: ProviderOptions = {
-  answerCompaction: (request) => (request.callable ? CASES.preamble : CASES.obedient).answerCompaction(request),
+function describeRequest(exchange: Exchange, number: number): string[] {
+  const { prompt_tokens: tokens, prompt_tokens_details: details } = exchange.usage
+  const cached = `${Math.round((100 * details.cached_tokens) / tokens)}%`
+  return [String(number), formOf(exchange), cached, exchange.answer.call ? 'text + a call' : 'a summary']
 }
 
-function describeRequest({ body, forbidsCalls }: Exchange): string {
-  return `${body.tools?.length ?? 'no'} tools${forbidsCalls ? ', tool_choice none' : ''}`
+function describeEnd({ outcome, compactions }: TaskRun): string {
+  const saved = splitCheckpoint(compactions[0]?.summary ?? '').summary
+  if (!isWholeSummary(saved)) return `LOST: saved ${JSON.stringify(saved)}`
+  return outcome === 'kept' ? 'survived' : 'LOST'
 }
 
-function describeText(text: string | undefined): string {
-  if (text === undefined) return 'nothing'
-  return text.includes(SUMMARY_SIGNATURE) ? 'a summary' : JSON.stringify(text)
-}
-
-function rowFor(label: string, run: TaskRun): string[] {
-  const [first] = run.summaryRequests
-  if (first === undefined) throw new Error(`dsh (${label}) ended before it compacted:\n${run.stderr}`)
-  const { prompt_tokens: tokens, prompt_tokens_details: details } = first.usage
-  return [
-    label,
-    describeRequest(first),
-    `${Math.round((100 * details.cached_tokens) / tokens)}%`,
-    first.answer.call ? 'text + a tool call' : describeText(first.answer.text),
-    describeText(run.compactions[0]?.summary),
-    run.stdout.includes(TASK_CODE) ? 'survived' : 'LOST',
-  ]
-}
-
-console.log('Real dsh reads 12 files and compacts on the way. The provider and its cache are simulated.\n')
+console.log(
+  `Real dsh ${CURRENT_RELEASE} reads 12 files and compacts on the way. The provider and its cache are simulated.`,
+)
+console.log('Each line is one summary request. A gated one has no tools, and the history as plain text.\n')
 const rows: string[][] = []
-for (const { label, setup, expected } of ROWS) {
-  const run = await runTask(SETUPS[setup], provider)
-  rows.push(rowFor(label, run))
-  if (run.outcome !== expected) process.exitCode = 1
+for (const [label, setup, provider] of RUNS) {
+  const run = await runTask(SETUPS[setup], { ...PROVIDERS[provider], release: CURRENT_RELEASE })
+  const steps = [...new Set(run.summaryRequests.map(({ step }) => step))].slice(0, 2)
+  const requests = run.summaryRequests.filter(({ step }) => steps.includes(step))
+  if (requests.length === 0) throw new Error(`dsh (${label}) ended before it compacted:\n${run.stderr}`)
+  for (const request of requests) {
+    const names = request === requests[0] ? [label, provider] : ['', '']
+    const end = request === requests.at(-1) ? describeEnd(run) : ''
+    rows.push([...names, ...describeRequest(request, steps.indexOf(request.step) + 1), end])
+  }
+  if (run.outcome !== (setup === 'stock' ? 'junk' : 'kept')) process.exitCode = 1
 }
-console.log(formatTable(['dsh', 'Sent', 'Cached', 'Came back', 'Saved over the history', 'Task'], rows))
+console.log(formatTable(['dsh', 'Provider', 'Compaction', 'Sent', 'Cached', 'Came back', 'Task'], rows))
