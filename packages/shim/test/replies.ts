@@ -96,6 +96,8 @@ export const UNUSUAL_SUMMARIES = {
     'The user wants me to fix the flaky login test. I found real timers in the retry loop and rewrote half of it.',
   'prose with no word for the task':
     'The flaky login test is being fixed. So far the retry loop is half rewritten; the next step is to run the suite.',
+  'prose in one sentence': 'The assistant is fixing the flaky login test, and has rewritten half of the retry loop.',
+  'prose that ends with its plan': 'The user asked for a stable login test. I rewrote the loop. I will run the suite.',
   'prose after a lead-in':
     'Here is a condensed form of the conversation:\n\nThe user asked for a stable login test. It is half done.',
   'chinese prose': '用户要求修复不稳定的登录测试。重试循环已经改写了一半，下一步是重新运行测试。',
@@ -110,6 +112,8 @@ export const ORDINARY_TURNS = [
   article('변경 사항, 원인, 수정한 파일, 테스트 결과, 현재 상태, 다음 단계, 참고'),
   '修改完成了。\n\n## 修改内容\n- 重写了重试循环\n\n## 原因\n- 使用了真实计时器\n\n## 测试\n- 全部通过\n\n## 下一步\n- 可以合并',
   'The branch is up to date and the review is in progress. Ready for the next task.',
+  'Done!\n\n**Task:** fix the login test\n**Status:** complete',
+  'I have fixed the login test as the user asked. It passes now.',
   'The task is complete. All twelve notes have been read, and the code is ORCHID-7391.',
   'The user wants the login test fixed. So far I have seen only the test. Let me read src/login.ts next.',
   'Your login test fails because the retry loop uses real timers. The last run shows it, and the next will too.',

@@ -6,7 +6,7 @@ import { DSH_CHECKPOINT, type Expectation } from './expectation.ts'
 import { linesOf } from './markdown.ts'
 import { MarkupWatch } from './markup-watch.ts'
 import { hasMarkup, makesCall } from './markup.ts'
-import { awaitsAnswer, firstSentences, handsOver, isAccount, opensWithTask } from './prose.ts'
+import { firstSentences, handsOver, isAccount, opensWithTask, speaksToUser } from './prose.ts'
 import { splitReasoning } from './reasoning.ts'
 import { addsNothing, loops, mostlyCopies } from './repeats.ts'
 import { copiesTemplate, firstStatement, hasAskedSections, hasRewordedSections, opensFirstSection } from './sections.ts'
@@ -66,7 +66,7 @@ function hasForm(lines: readonly string[], expectation: Expectation): boolean {
   const text = lines.join('\n')
   if (expectation.kind === 'json') return holdsJson(text)
   if (hasAskedSections(lines, expectation)) return true
-  if (hasRewordedSections(lines, expectation)) return !awaitsAnswer(lines)
+  if (hasRewordedSections(lines, expectation)) return !speaksToUser(lines)
   if (mostlyCopies(lines, expectation)) return false
   if (expectation.kind !== 'free-form') return handsOver(lines, expectation.history)
   return isAccount(lines) || (/^\s*\{/.test(text) && holdsJson(text) && /"[^"]*? [^"]*? /.test(text))

@@ -35,24 +35,6 @@ function wordCount(text: string): number {
   return spaced + (text.match(/[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/gu)?.length ?? 0) / 2
 }
 
-/** Whether the reply ends by asking the user something, or by leading up to a call. A bullet may hold an open question. */
-export function awaitsAnswer(lines: readonly string[]): boolean {
-  const last = lines.at(-1)?.trimEnd() ?? ''
-  return /[?？:：]$/.test(last) && !isListItem(last)
-}
-
-/** Some words that are no refusal, question or next turn. */
-export function isAccount(lines: readonly string[]): boolean {
-  const text = bodyOf(lines)
-  if (REFUSAL.test(lines[0] ?? '') || REFUSAL.test(text) || ACKNOWLEDGING.test(text) || awaitsAnswer(lines))
-    return false
-  const sentences = text.split(SENTENCE_END)
-  const opening = text.length > SHORT_REPLY_CHARS ? (sentences[0] ?? '') : text
-  if (ANNOUNCING.test(opening) || TURNING.test(opening)) return false
-  const goesOn = TURNING.test(sentences.at(-1)?.replace(/let me know|hope/i, '') ?? '')
-  return !goesOn && wordCount(text.slice(0, OPENING_CHARS)) >= MIN_WORDS
-}
-
 export const firstSentences = (lines: readonly string[], count: number): string[] =>
   bodyOf(lines).slice(0, OPENING_CHARS).split(SENTENCE_END, count)
 
@@ -61,13 +43,31 @@ export function opensWithTask(lines: readonly string[]): boolean {
   return firstSentences(lines, 2).some((sentence) => TASK_SENTENCE.test(sentence))
 }
 
+/** Whether the reply opens as an answer does, or ends in a question or a lead-up. A bullet may hold an open question. */
+export function speaksToUser(lines: readonly string[]): boolean {
+  const last = lines.at(-1)?.trimEnd() ?? ''
+  return ACKNOWLEDGING.test(bodyOf(lines)) || (/[?？:：]$/.test(last) && !isListItem(last))
+}
+
+/** Some words that are no refusal, question or next turn. */
+export function isAccount(lines: readonly string[]): boolean {
+  const text = bodyOf(lines)
+  if (REFUSAL.test(lines[0] ?? '') || REFUSAL.test(text) || speaksToUser(lines)) return false
+  const sentences = text.split(SENTENCE_END)
+  // An account may say what comes next, but only once it has said something else.
+  const opening = text.length > SHORT_REPLY_CHARS || opensWithTask(lines) ? (sentences[0] ?? '') : text
+  if (ANNOUNCING.test(opening) || TURNING.test(opening)) return false
+  const goesOn = TURNING.test(sentences.at(-1)?.replace(/let me know|hope/i, '') ?? '')
+  return !goesOn && wordCount(text.slice(0, OPENING_CHARS)) >= MIN_WORDS
+}
+
 /** For a model that ignores the sections: it must state the task and go on, or else say what is done and what is left. */
 export function handsOver(lines: readonly string[], history: History | undefined): boolean {
   if (!isAccount(lines)) return false
   const text = bodyOf(lines)
   const [first = '', second] = firstSentences(lines, 2)
   const [behind, ahead] = [WORK_SO_FAR.test(text), WORK_AHEAD.test(text)]
-  if (opensWithTask(lines)) return second !== undefined || behind || ahead
+  if (opensWithTask(lines)) return second !== undefined || /[,;，；] ?\p{L}/u.test(first)
   // With no such opening, only one paragraph that is addressed to nobody can be told from a turn.
   if (text.includes('\n') || PERSONAL.test(text)) return false
   if (behind && ahead) return true

@@ -21,15 +21,15 @@ const NOT_OVER = '(?! (?:now |already )?(?:complete|done|finished|satisfied|met)
 
 /** A sentence that says what the user wants. A turn in the conversation speaks to the user, not of them. */
 export const TASK_SENTENCE: RegExp = anyOf(
-  `\\buser(?: has| had| is| originally| initially| first)? (?:ask|request|want|need|instruct|working|trying)|\\buser['’]s (?:\\w+ )?(?:goal|request|task)(?::| (?:is|was)\\b${NOT_OVER})`,
+  `(?<!\\bas the )\\buser(?: has| had| is| originally| initially| first)? (?:ask|request|want|need|instruct|working|trying)|\\buser['’]s (?:\\w+ )?(?:goal|request|task)(?::| (?:is|was)\\b${NOT_OVER})`,
   `(?:^|[:,] )(?:the|our|my) (?:(?:current|overall|original|main) )?(?:task|goal|objective|job)(?::| (?:is|was)\\b${NOT_OVER})`,
   '(?:^|: )\\W{0,4}(?:task|goal|objective)\\W{0,2}:',
-  '\\b(?:was|were) asked to\\b',
-  '用[户戶].{0,6}(?:要|请|請|希望|想|让|讓|正在)|(?:^|[，。：\\s])(?:[当本].)?(?:任[务務]|目[标標])[是为為：:]|(?:ユーザー|사용자).{0,80}(?:依頼|求め|要求|요청|원하)',
+  '\\b(?:was|were) (?:asked|told) to\\b|^the assistant (?:is|was|has)\\b',
+  '用[户戶].{0,6}(?:要|请|請|希望|想|让|讓|正在)|(?:^|[，。：的\\s])(?:[当本].)?(?:任[务務]|目[标標])[是为為：:]|(?:ユーザー|사용자).{0,80}(?:依頼|求め|要求|요청|원하)',
   "\\b(?:el usuario|o usuário|l['’]utilisateur|l['’]utente|der (?:be)?nutzer) |пользователь (?:попросил|просит|хочет)",
 )
 
-export const WORK_SO_FAR: RegExp = /\b(?:so far|(?<!in )progress|up to(?! date)|last)\b|目前|至今/i
+export const WORK_SO_FAR: RegExp = /\b(?:so far|(?<!in )progress|up to(?! date)|last)\b|目前|至今|正在/i
 export const WORK_AHEAD: RegExp = /\b(?:next|remain(?:s|ing)?|pending|still to)\b|下一|接下来|剩[余下]|尚未/i
 
 export const REFUSAL: RegExp =
@@ -52,7 +52,7 @@ export const NOTHING: RegExp =
 
 /** Talk of the summary request itself: that it asks for a summary, or that it came with nothing to summarize. */
 export const ABOUT_THE_REQUEST: RegExp = anyOf(
-  '(?<!^to )\\b(?:condens|summari[sz]|compact|compress)(?:e|ing)?\\b.{0,40}\\bconversation|\\bcompaction engine|\\b(?:write|produce|create|generate) an? (?:\\w+ )?(?:summary|checkpoint)(?:[.,]| of (?:the|this) (?:chat|session))',
+  '(?<!^to )\\b(?:condens|summari[sz]|compact|compress)(?:e|ing)?\\b.{0,40}\\bconversation|\\bcompaction engine|\\bstructured checkpoint|\\b(?:write|produce|create|generate) an? (?:\\w+ )?(?:summary|checkpoint)(?:[.,]| of (?:the|this) (?:chat|session))',
   '\\bconversation\\b.{0,30}\\b(?:is|was|be|appears) (?:empty|blank)|\\bempty conversation|\\bno (?:\\w+ ){0,2}(?:conversation|(?:user )?(?:request|message|task)s? (?:was|were|ha[sv]|is|are))',
   '(?:压缩|总结|浓缩).{0,8}对话|对话.{0,8}(?:压缩|浓缩|为空|是空)|没有.{0,6}对话',
 )
