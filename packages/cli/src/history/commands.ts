@@ -1,17 +1,36 @@
 /** The commands that read session logs. Neither writes to one. */
-import type { Command } from 'commander'
+import { existsSync } from 'node:fs'
+import { type Command, InvalidArgumentError, Option } from 'commander'
 import { escapeControls } from 'dsh-tool-choice'
 import { UserError } from '../errors.ts'
-import { readCompactions } from './audit/compactions.ts'
 import { formatJson } from './audit/json.ts'
-import { formatTable } from './audit/table.ts'
+import { readSessions } from './audit/sessions.ts'
+import { formatText } from './audit/text.ts'
 import { defaultLogFolder, findLogs } from './log/find.ts'
+import type { SessionLog } from './log/identify.ts'
+import { findSession } from './log/select.ts'
+import { DEFAULT_TOKENS, formatBrief, MIN_TOKENS } from './recover/brief.ts'
+import { readGist } from './recover/gist.ts'
 import { readHistory } from './recover/history.ts'
-import { locateCheckpoint } from './recover/locate.ts'
+import { locateTarget } from './recover/locate.ts'
 import { formatMarkdown } from './recover/markdown.ts'
 import { Terminal } from './terminal.ts'
+import { counted } from './wording.ts'
+
+interface AuditOptions {
+  json?: boolean
+  all?: boolean
+  session?: string
+  days?: number
+}
+
+interface RecoverOptions {
+  brief?: boolean
+  tokens: number
+}
 
 const PATHS_HELP = 'session logs, or folders that hold them (default: $DSH_HOME/sessions, else ~/.dsh/sessions)'
+const DAY_MS = 24 * 60 * 60 * 1000
 
 function noLogsMessage(paths: readonly string[]): string {
   return paths.length > 0
@@ -19,29 +38,63 @@ function noLogsMessage(paths: readonly string[]): string {
     : `Found no dsh session log in ${defaultLogFolder()}. If dsh keeps them elsewhere, set DSH_HOME or give the path.`
 }
 
-async function* audit(paths: readonly string[], json: boolean, terminal: Terminal): AsyncGenerator<string> {
-  const logs = await findLogs(paths, terminal)
-  if (logs.length === 0) {
+function onlySession(id: string, logs: readonly SessionLog[]): SessionLog {
+  const log = findSession(id, logs)
+  if (log) return log
+  throw new UserError(escapeControls(`No session's id starts with "${id}". \`dsh-tool-choice audit\` lists the ids.`))
+}
+
+async function* audit(paths: readonly string[], options: AuditOptions, terminal: Terminal): AsyncGenerator<string> {
+  const { json = false, all = false, session, days = Infinity } = options
+  // What is wrong with other files says nothing about the one session.
+  const found = await findLogs(paths, session === undefined || paths.length > 0 ? terminal : {})
+  if (found.length === 0) {
     // Having no sessions yet is not a mistake, but naming a place without any is.
     if (paths.length > 0) throw new UserError(escapeControls(noLogsMessage(paths)))
     terminal.note(noLogsMessage(paths))
   }
-  const compactions = readCompactions(logs, terminal.observe('Reading logs', logs))
-  yield* json ? formatJson(compactions, terminal.warnings) : formatTable(compactions, logs.length)
+  const since = Date.now() - days * DAY_MS
+  const logs = (session === undefined ? found : [onlySession(session, found)]).filter((log) => log.modifiedAt >= since)
+  const sessions = readSessions(logs, since, terminal.observe('Reading logs', logs))
+  const scope = counted(logs.length, 'session') + (days === Infinity ? '' : ` in the last ${counted(days, 'day')}`)
+  yield* json
+    ? formatJson(sessions, terminal.warnings)
+    : formatText(sessions, {
+        all,
+        namesFiles: paths.length > 0,
+        scope,
+        hasWarnings: () => terminal.warnings.length > 0,
+      })
+  if (terminal.hasRejected) terminal.fail()
 }
 
 async function* recover(
   id: string,
   paths: readonly string[],
-  brief: boolean,
+  { brief, tokens }: RecoverOptions,
   terminal: Terminal,
 ): AsyncGenerator<string> {
+  const size = paths.find((path) => brief && /^\d+k?$/i.test(path) && !existsSync(path))
+  if (size) throw new UserError(`${size} is no file. To set the size, write --tokens ${size}.`)
   const logs = await findLogs(paths, terminal)
   if (logs.length === 0) throw new UserError(escapeControls(noLogsMessage(paths)))
-  const checkpoint = await locateCheckpoint(id, logs, terminal.observe('Searching logs', logs))
-  // The search has given this log's warnings.
-  const { advance } = terminal.observe('Recovering', [checkpoint.log])
-  yield* formatMarkdown(checkpoint, readHistory(checkpoint, { advance }), brief)
+  const target = await locateTarget(id, logs, terminal.observe('Searching logs', logs))
+  const observer = terminal.observe('Recovering', [target.log])
+  if (brief) yield formatBrief(target, await readGist(target, observer), tokens)
+  else yield* formatMarkdown(target, readHistory(target, observer))
+}
+
+function parseDays(value: string): number {
+  const days = Number(/^(\d+(?:\.\d+)?)\s*(?:d|days?)?$/i.exec(value)?.[1])
+  if (days > 0) return days
+  throw new InvalidArgumentError('Give a number of days, such as 7.')
+}
+
+function parseTokens(value: string): number {
+  const [, digits, thousands] = /^(\d+)(k)?$/i.exec(value.replace(/[,_](?=\d{3}\b)/g, '')) ?? []
+  const tokens = Number(digits) * (thousands ? 1000 : 1)
+  if (tokens >= MIN_TOKENS && Number.isSafeInteger(tokens)) return tokens
+  throw new InvalidArgumentError(`Give a whole number from ${MIN_TOKENS} up, such as 2000 or 8k.`)
 }
 
 export function registerHistoryCommands(
@@ -50,17 +103,26 @@ export function registerHistoryCommands(
 ): void {
   program
     .command('audit')
-    .description('list past compactions, and say which ones failed or saved junk')
+    .description('say which sessions lost their task to a compaction, and how to get it back')
     .argument('[paths...]', PATHS_HELP)
+    .option('--session <id>', 'only this session; the start of its id is enough')
+    .option('--days <n>', 'only the last n days', parseDays)
+    .option('--all', 'add a row for every compaction')
     .option('--json', 'print JSON')
-    .action((paths: string[], { json = false }: { json?: boolean }) => terminal.print(audit(paths, json, terminal)))
+    .action((paths: string[], options: AuditOptions) => terminal.print(audit(paths, options, terminal)))
   program
     .command('recover')
-    .description('print the history that a checkpoint replaced, as Markdown')
-    .argument('<id>', 'a compaction id from `audit`; a unique prefix is enough')
+    .description("print a session's history, or the part that one compaction replaced, as Markdown")
+    .argument('<id>', 'a session or compaction id from `audit`; its first eight digits are enough')
     .argument('[paths...]', PATHS_HELP)
-    .option('--brief', 'leave out tool results and reasoning, to fit a context window')
-    .action((id: string, paths: string[], { brief = false }: { brief?: boolean }) =>
-      terminal.print(recover(id, paths, brief, terminal)),
+    .option('--brief', 'only your messages, the files changed, the last good summary and the last steps, to paste')
+    .addOption(
+      new Option('--tokens <n>', 'the most that --brief may print')
+        .argParser(parseTokens)
+        .default(DEFAULT_TOKENS)
+        .implies({ brief: true }),
+    )
+    .action((id: string, paths: string[], options: RecoverOptions) =>
+      terminal.print(recover(id, paths, options, terminal)),
     )
 }

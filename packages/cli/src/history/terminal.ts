@@ -2,7 +2,7 @@
 import { once } from 'node:events'
 import type { Writable } from 'node:stream'
 import { escapeControls } from 'dsh-tool-choice'
-import type { SessionLog } from './log/find.ts'
+import type { SessionLog } from './log/identify.ts'
 import type { ReadObserver } from './log/records.ts'
 
 type Stream = Writable & { isTTY?: boolean }
@@ -13,14 +13,21 @@ const ERASE_LINE = '\r\x1b[K'
 
 export class Terminal {
   readonly warnings: { file: string; message: string }[] = []
+  /** Some file may hide a loss. */
+  hasRejected = false
+  readonly fail: () => void
+  readonly #warned = new Set<string>()
   readonly #stdout: Stream
   readonly #stderr: Stream
   #drawnAt = -Infinity
   #showsProgress = false
 
-  constructor(stdout: Stream, stderr: Stream) {
+  /** @param fail - makes the command end with an error status, after its output. */
+  constructor(stdout: Stream, stderr: Stream, fail = (): void => void (process.exitCode = 1)) {
+    this.fail = fail
     this.#stdout = stdout
-    this.#stderr = stderr
+    // The output matters more than the warnings, so it goes on when nobody reads those.
+    this.#stderr = stderr.on('error', () => {})
   }
 
   /** `output` must be escaped already. Waits for a slow reader, so that it never piles up in memory. */
@@ -51,9 +58,17 @@ export class Terminal {
     this.#stderr.write(`${escapeControls(message)}\n`)
   }
 
+  /** Once, however often the file is read. */
   readonly warn = (file: string, message: string): void => {
+    const line = `warning: ${file}: ${message}`
+    if (this.#warned.has(line)) return
+    this.#warned.add(line)
     this.warnings.push({ file, message })
-    this.note(`warning: ${file}: ${message}`)
+    this.note(line)
+  }
+
+  readonly reject = (): void => {
+    this.hasRejected = true
   }
 
   /** Reports the problems and the progress of reading `logs` in order. */
@@ -71,7 +86,7 @@ export class Terminal {
       this.#drawnAt = performance.now()
       this.#showsProgress = true
     }
-    return { warn: this.warn, advance }
+    return { warn: this.warn, reject: this.reject, advance }
   }
 
   #clearProgress(): void {

@@ -1,9 +1,11 @@
 import { expect, it } from 'vitest'
-import { audit, CALL, cli, Log, recover, save, SUMMARY, text } from './support.ts'
+import { meaningOf } from '../../src/history/audit/causes.ts'
+import { audit, CALL, cli, Log, MARKUP, MODEL_FREE, recover, save, SUMMARY, text, withRecord } from './support.ts'
 
+const ACCOUNT =
+  'Three files were read and the parser was moved to its new folder. Two imports were updated, and the tests were run once without any failures. The changelog remains to be written.'
 const PROSE =
   'The user is renaming the parser module. The file has been moved, and the imports are still to be updated.'
-const MARKUP = '<tool_call>\n{"name": "read", "arguments": {}}\n</tool_call>'
 
 it.each([
   ['a summary', {}, 'ok', null],
@@ -12,6 +14,11 @@ it.each([
   ['markup', { saved: MARKUP }, 'junk', 'markup'],
   ['inline reasoning', { saved: '<think>I should summarize this.</think>' }, 'junk', 'reasoning-only'],
   ['chatter', { saved: 'Sure! What would you like me to do next?' }, 'junk', 'not-checkpoint'],
+  ['a summary with a record', { saved: withRecord(SUMMARY) }, 'ok', null],
+  ['markup with a record', { saved: withRecord(MARKUP) }, 'junk', 'markup'],
+  ['prose that the shim took for what was asked', { saved: withRecord(ACCOUNT) }, 'ok', null],
+  ["the same prose under dsh's own instruction", { saved: ACCOUNT }, 'junk', 'not-checkpoint'],
+  ['a model-free checkpoint', { saved: MODEL_FREE }, 'model-free', null],
   ["another engine's prose", { saved: PROSE, tag: false }, 'ok', null],
   ["another summarizer's prose", { saved: PROSE, llmStreamCall: undefined }, 'ok', null],
   ["another engine's markup", { saved: MARKUP, tag: false }, 'junk', 'markup'],
@@ -29,10 +36,45 @@ it.each([
   ['DeepSeek request aborted by caller', 'cancelled'],
   ['compaction was cancelled', 'cancelled'],
   ["400: This model's maximum context length is 2000 tokens", 'overflow'],
+  ['Request aborted', 'cancelled'],
+  ['Request was aborted.', 'cancelled'],
+  ['DeepSeek Messages request aborted: This operation was aborted', 'cancelled'],
+  ['pi-ai stream aborted', 'cancelled'],
+  ['The operation was aborted due to timeout', 'other'],
+  ['DeepSeek stream idle timeout after 300000ms: This operation was aborted', 'other'],
+  ['413 status code (no body)', 'overflow'],
+  ['DeepSeek API error (HTTP 413)', 'overflow'],
+  ['DeepSeek Messages request failed (413)', 'overflow'],
+  ['Request Entity Too Large', 'overflow'],
+  ['429: wait 413 ms (413 tokens over the quota)', 'other'],
   ['401: invalid key', 'other'],
 ])('names the cause of "%s"', async (error, cause) => {
   const { compactions } = await audit(save(new Log().fail('one', error)))
   expect(compactions).toMatchObject([{ verdict: 'failed', cause, detail: error }])
+})
+
+it('keeps the causes in an error of the first shim, whatever its excerpts say', async () => {
+  const error =
+    'dsh-tool-choice: no summary from local/stub, so the history is kept. ' +
+    'Attempt 1 (gated) [markup]: the model wrote tool-call markup as text «Request aborted (413)». ' +
+    'Attempt 2 (gated, corrected) [empty]: the reply had no text. To fix it, check the log; /compact tries again at once.'
+  const paused = `${error} Nothing was sent this time [paused], because the last tries failed.`
+  const { compactions } = await audit(save(new Log().fail('one', error).fail('two', paused)))
+  expect(compactions).toMatchObject([
+    { cause: 'empty', attempts: ['markup', 'empty'] },
+    { cause: 'paused', attempts: ['markup', 'empty', 'paused'] },
+  ])
+})
+
+it('has words for a cause that only a later shim knows', () => {
+  expect(meaningOf('constructor')).toBe('the shim reported "constructor"')
+})
+
+it('finds junk whose summary event is too large to read', async () => {
+  const { compactions } = await audit(
+    save(new Log().user('hi').compact('one', { saved: 'Let me look. '.repeat(340_000) })),
+  )
+  expect(compactions).toMatchObject([{ verdict: 'junk', lostIn: 'one' }])
 })
 
 it('lists a compaction without an end as unfinished, unless junk has landed', async () => {
@@ -57,6 +99,9 @@ it('reports the facts of each compaction, and totals', async () => {
     cause: null,
     attempts: [],
     detail: null,
+    hasRecord: false,
+    lostIn: null,
+    restored: false,
     time: '2026-01-31T00:00:02.000Z',
     durationMs: 1500,
     manual: false,
@@ -67,6 +112,7 @@ it('reports the facts of each compaction, and totals', async () => {
     replacedTokens: 700,
     project: '/app',
     sessionId: 'session-1',
+    sessionTitle: null,
     file,
   })
   expect(totals).toMatchObject([
@@ -74,10 +120,9 @@ it('reports the facts of each compaction, and totals', async () => {
     { verdict: 'failed', cause: 'no-text', count: 1 },
   ])
 
-  const { stdout } = await cli(['audit', file])
-  expect(stdout).toMatch(/^0a1b2c3d +2026-01-3\d \d\d:\d\d:02 +ok +- +1\.5 s +90% +local\/stub +\/app$/m)
-  expect(stdout).toMatch(/^two .* failed +no-text +0\.5 s +- +main\/large\* +\/app$/m)
-  expect(stdout).toMatch(/1 +failed +no-text .*cannot tell them apart/)
+  const { stdout } = await cli(['audit', '--all', file])
+  expect(stdout).toMatch(/^  0a1b2c3d +2026-01-3\d \d\d:\d\d +ok +- +- +1\.5 s +90% +local\/stub$/m)
+  expect(stdout).toMatch(/^  two .* failed +no-text +- +0\.5 s +- +main\/large$/m)
 })
 
 it("lists a fork's inherited compactions once, even when the parent's log is gone", async () => {
@@ -91,12 +136,23 @@ it('lets no control character of a log reach the terminal', async () => {
   const controls = '\x1b[2J\x1b]0;title\x07\x9b31m\u202e\r\b\x7f'
   const log = new Log({ cwd: `/app${controls}\nforged row`, version: controls }).user(controls, { kind: controls })
   log.assistant(text(controls), { ...CALL, id: controls, name: controls, arguments: controls }, { type: controls })
-  log.result(controls).fail(`x1${controls}`, controls).fail(`x2${controls}`, controls)
+  log
+    .add('session/title', { title: `${controls}\nforged title` })
+    .result(controls)
+    .fail(`x1${controls}`, controls)
+    .fail(`x2${controls}`, controls)
   const file = save(log.compact(`one${controls}`, { saved: controls, model: controls }), `log${controls}`)
 
-  const runs = await Promise.all([['audit'], ['audit', '--json'], ['recover', 'one']].map((a) => cli([...a, file])))
+  const runs = await Promise.all(
+    [
+      ['audit', '--all'],
+      ['audit', '--json'],
+      ['recover', 'one'],
+      ['recover', '--brief', 'one'],
+    ].map((a) => cli([...a, file])),
+  )
   const errors = await Promise.all(['x', 'x1'].map((id) => recover(id, file).catch(({ message }) => message)))
-  for (const output of [...runs.flatMap(Object.values), ...errors]) {
+  for (const output of [...runs.flatMap(({ stdout, stderr }) => [stdout, stderr]), ...errors]) {
     expect(output).toContain('[2J')
     expect(output.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\p{Bidi_Control}]/u)
     expect(output).not.toMatch(/^forged/m)

@@ -13,11 +13,25 @@ const noise = (bytes) => createHash('shake256', { outputLength: bytes }).digest(
 
 afterEach(() => vi.unstubAllEnvs())
 
+function skippable(content, kind = 0) {
+  const header = Buffer.from([0x50 + kind, 0x2a, 0x4d, 0x18, 0, 0, 0, 0])
+  header.writeUInt32LE(content.length, 4)
+  return Buffer.concat([header, content])
+}
+
 describe('encodings', () => {
   const log = twoCompactions()
+  const decoy = frame(new Log().fail('decoy', 'no').plain())
   it.each([
     ['plain', log.plain()],
     ['a zstd frame for each record', Buffer.concat(log.frames())],
+    [
+      'skippable frames before, between and after the others',
+      Buffer.concat([
+        ...log.frames().flatMap((bytes, index) => [skippable(decoy, index % 16), bytes]),
+        skippable(Buffer.alloc(0)),
+      ]),
+    ],
     ['one zstd frame', frame(log.plain())],
     [
       'frames that cut records in two',
@@ -128,6 +142,24 @@ describe('damage', () => {
     })
   })
 
+  it.each([0, 1, 2, 3, 4])('knows format %i', async (version) => {
+    expect(await audit(save(twoCompactions({ version })))).toMatchObject({ ids: ['one', 'two'], warnings: [] })
+  })
+
+  it('fails when some events have no seq, but not for packed chunks', async () => {
+    const lines = twoCompactions().lines()
+    const packed = await audit(save(lines.toSpliced(2, 0, '{"type":"text-chunks","seq0":1}\n').join('')))
+    expect(packed).toMatchObject({ warnings: [], exitCode: 0 })
+    const file = save(
+      lines.map((line) => (line.includes('ompaction') ? line.replace(/"seq":\d+,/, '') : line)).join(''),
+    )
+    expect(await cli(['audit', file])).toEqual({
+      stdout: expect.stringContaining('Not everything could be read'),
+      stderr: expect.stringContaining(`${file}: skipped a record that has no \`seq\``),
+      exitCode: 1,
+    })
+  })
+
   it('warns of an unknown format version, and reads what it can', async () => {
     const file = save(twoCompactions({ version: 99 }))
     const { ids, stderr } = await audit(file, save(new Log().user('hi').compact('three')))
@@ -172,7 +204,8 @@ describe('damage', () => {
       holder[key] = value
       const lines = [log.header, ...records].map((record) => `${JSON.stringify(record)}\n`)
       const file = save(lines.join(''), 'session.jsonl', folder)
-      expect((await cli(['audit', file])).stdout).toContain('compactions in 1 log')
+      expect((await cli(['audit', file])).stdout).toContain('compactions in 1 session')
+      expect(await recover('--brief', 'two', file)).toContain('# Recovered history')
       expect(await recover('two', file)).toContain('# Recovered history')
     })
     await fc.assert(property, { seed: 2, numRuns: 60 })
@@ -209,13 +242,34 @@ describe('finding logs', () => {
   })
 
   it('skips a file that is no log, and refuses when there is nothing else', async () => {
-    for (const content of ['', 'Dear diary\n'.repeat(200), '{"type":"note"}\n', gzipSync(twoCompactions().plain())]) {
+    const others = [
+      '',
+      'Dear diary\n'.repeat(200),
+      '{"type":"note"}\n',
+      '{"type":"click","seq":1,"data":{}}\n',
+      '{"type":"session","version":3,"id":"a"}\n',
+      '{"type":"session","version":3,"id":"a","cwd":"/app"}\n{"type":"compaction","id":"b"}\n',
+      twoCompactions()
+        .plain()
+        .replace(/"seq":\d+,/g, ''),
+      gzipSync(twoCompactions().plain()),
+    ]
+    for (const content of others) {
       const file = save(content)
-      const { ids, stderr } = await audit(file, save(twoCompactions()))
-      expect(ids).toEqual(['one', 'two'])
+      const { ids, stderr, exitCode } = await audit(file, save(twoCompactions()))
+      expect({ ids, exitCode }).toEqual({ ids: ['one', 'two'], exitCode: 1 })
       expect(stderr).toContain(`${file}: skipped, as no dsh session can be read from it`)
       await expect(audit(file)).rejects.toThrow('Found no dsh session log')
     }
+  })
+
+  it('fails when the only file in $DSH_HOME is no log, but not for a session that has not begun', async () => {
+    const home = scratchFolder()
+    vi.stubEnv('DSH_HOME', home)
+    save('Dear diary', 'sessions/--a--/s/session.jsonl', home)
+    expect((await audit()).exitCode).toBe(1)
+    save(new Log(), 'sessions/--a--/s/session.jsonl', home)
+    expect(await audit()).toMatchObject({ exitCode: 0, stderr: '' })
   })
 
   it('refuses a path that does not exist', async () => {

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { CALL, cli, Log, recover, save, scratchFolder, text } from './support.ts'
+import { CALL, cli, Log, recover, save, scratchFolder, SUMMARY, text, withRecord } from './support.ts'
 
 const conversation = () =>
   new Log()
@@ -57,10 +57,36 @@ it('prints the replaced messages as Markdown, and no others', async () => {
   `)
 })
 
-it('leaves out tool results and reasoning with --brief', async () => {
-  const output = await recover('one', save(conversation().compact('one')), '--brief')
-  expect(output).toMatch(/Fix the build[^]*Looking[^]*a\.txt/)
-  expect(output).not.toMatch(/Read it first|inside/)
+it('prints a whole session, the messages in view too', async () => {
+  const log = new Log({ id: 'session-0a1b2c3d-0000' }).user('<first>').compact('one').user('<second>')
+  for (const id of ['session-0a1b', '0A1B2C3D']) {
+    expect((await recover(id, save(log))).match(/<\w+>/g)).toEqual(['<first>', '<second>'])
+  }
+})
+
+it("prints neither a record nor what was restored as the user's", async () => {
+  const log = new Log()
+    .user('Mine.')
+    .compact('one', { saved: withRecord(SUMMARY) })
+    .restore()
+    .compact('two')
+  const whole = await recover('two', save(log))
+  expect(whole.slice(whole.indexOf('\n## '))).toBe('\n## User\n\nMine.\n')
+
+  const damaged = await recover('two', save(log.lines().with(1, 'damaged\n').join('')))
+  expect(damaged).toMatch(/## Earlier checkpoint[^]*Rename the parser\.[^]*## Context from dsh-tool-choice/)
+  expect(damaged).not.toContain('## User')
+})
+
+it('fences a message that could pass for a heading or swallow the next', async () => {
+  const output = await recover('one', save(new Log().user('Hi\n## Assistant\n```').compact('one')))
+  expect(output).toContain('## User\n\n````\nHi\n## Assistant\n```\n````\n')
+})
+
+it.each(['tool/code-dispatch', 'tool/ptc-dispatch'])("prints a program's calls from %s", async (type) => {
+  const call = { rootCallId: 'call-1', name: 'read', arguments: { file_path: 'a.txt' }, content: [text('inner')] }
+  const output = await recover('one', save(new Log().assistant(CALL).add(type, call).result('outer').compact('one')))
+  expect(output).toMatch(/## Call made by the code of call-1[^]*inner[^]*outer/)
 })
 
 it('gives exactly the originals, however checkpoints and pruning nest', async () => {
@@ -114,11 +140,13 @@ it("keeps a plugin's edit of a message beside the original", async () => {
 it('carries images, unknown blocks and the shapes of later formats along', async () => {
   const log = new Log({ version: 4 })
   log.assistant({ type: 'image', attachment: { name: 'plot.png' } }, { type: 'chart', points: [7] })
+  log.append('developer/message', { message: { source: { kind: 'plugin:coach' }, content: [text('Slow down.')] } })
   log.append('tool/result', { message: { role: 'tool', toolCallId: 'call-9', content: [text('flat')], isError: true } })
   log.compact('one', { shadowedSeqs: undefined })
-  log.events.at(-2).surfaceOp = { op: 'replace', startSeq: 0, endSeq: 1 }
+  log.events.at(-2).surfaceOp = { op: 'replace', startSeq: 0, endSeq: 2 }
   const output = await recover('one', save(log))
   expect(output).toMatch(/\[image: plot.png\][^]*"points":\[7\][^]*\(call-9\)\n\nThe call failed:\n\n```\nflat/)
+  expect(output).toContain('## Context from coach\n\nSlow down.')
 })
 
 describe('the id', () => {

@@ -6,6 +6,8 @@ import { Writable } from 'node:stream'
 import { constants, zstdCompressSync } from 'node:zlib'
 import { Command } from 'commander'
 import { onTestFinished } from 'vitest'
+import { writeModelFree } from '../../../shim/src/checkpoint/model-free.ts'
+import { writeRecord } from '../../../shim/src/checkpoint/record.ts'
 import { registerHistoryCommands } from '../../src/history/commands.ts'
 import { Terminal } from '../../src/history/terminal.ts'
 
@@ -22,6 +24,11 @@ export const SUMMARY = [
 
 export const text = (value) => ({ type: 'text', text: value })
 export const CALL = { type: 'tool-call', id: 'call-1', name: 'read', arguments: '{"file_path":"a.txt"}' }
+
+export const withRecord = (summary) =>
+  `${summary}\n\n${writeRecord({ words: ['Rename the parser.'], files: [] }, 4000)}`
+export const MODEL_FREE = withRecord(writeModelFree([], 'none answered', 16_384, 4000))
+export const MARKUP = '<tool_call>\n{"name": "read", "arguments": {}}\n</tool_call>'
 
 export class Log {
   events = []
@@ -50,6 +57,19 @@ export class Log {
 
   user(words, source = { kind: 'user' }) {
     return this.append('user/message', { content: [text(words)], source })
+  }
+
+  /** What `/compaction restore` adds. */
+  restore(source = { kind: 'plugin:dsh-tool-choice' }) {
+    return this.user('Given back.', source)
+  }
+
+  call(name, input, result = {}) {
+    const id = `call-${this.events.length}`
+    this.assistant({ type: 'tool-call', id, name, arguments: JSON.stringify(input) })
+    return this.append('tool/result', {
+      message: { role: 'tool', toolCallId: id, content: [text('Done.')], ...result },
+    })
   }
 
   assistant(...content) {
@@ -118,7 +138,7 @@ export function save(content, name = 'session.jsonl', folder = scratchFolder()) 
 }
 
 export async function cli(args, { isTTY = false } = {}) {
-  const output = { stdout: '', stderr: '' }
+  const output = { stdout: '', stderr: '', exitCode: 0 }
   const [stdout, stderr] = ['stdout', 'stderr'].map((name) => {
     const write = (chunk, _, done) => {
       output[name] += chunk
@@ -126,16 +146,16 @@ export async function cli(args, { isTTY = false } = {}) {
     }
     return Object.assign(new Writable({ write }), { isTTY })
   })
-  const program = new Command().exitOverride()
-  registerHistoryCommands(program, new Terminal(stdout, stderr))
+  const program = new Command().exitOverride().configureOutput({ writeErr() {} })
+  registerHistoryCommands(program, new Terminal(stdout, stderr, () => (output.exitCode = 1)))
   await program.parseAsync(args, { from: 'user' })
   return output
 }
 
 export async function audit(...paths) {
-  const { stdout, stderr } = await cli(['audit', '--json', ...paths])
+  const { stdout, ...rest } = await cli(['audit', '--json', ...paths])
   const report = JSON.parse(stdout)
-  return { ...report, stderr, ids: report.compactions.map(({ id }) => id) }
+  return { ...report, ...rest, ids: report.compactions.map(({ id }) => id) }
 }
 
 export async function recover(...args) {

@@ -1,10 +1,12 @@
-/** The verdict on one compaction, from its events. */
-import { judge } from 'dsh-tool-choice'
+/** The verdict on one compaction, from its own events. */
+import { judge, splitCheckpoint } from 'dsh-tool-choice'
+import { textIn } from '../log/events.ts'
 import { asFields, asList, asText, type Fields } from '../log/fields.ts'
 import type { LogRecord } from '../log/records.ts'
-import { type AuditCause, explainError } from './causes.ts'
+import { explainError } from './causes.ts'
 
-export type Verdict = 'ok' | 'failed' | 'junk' | 'unfinished'
+export const VERDICTS = ['ok', 'model-free', 'junk', 'failed', 'unfinished'] as const
+export type Verdict = (typeof VERDICTS)[number]
 
 export interface CompactionEvents {
   summary?: LogRecord
@@ -14,44 +16,46 @@ export interface CompactionEvents {
 
 export interface Finding {
   verdict: Verdict
-  cause: AuditCause | null
+  cause: string | null
   /** The cause of each of the shim's attempts, when all of them failed. */
-  attempts: AuditCause[]
+  attempts: string[]
   /** The error, or the start of the junk. */
   detail: string | null
+  /** The checkpoint ends with the shim's record of the user's words. */
+  hasRecord: boolean
 }
 
 const MAX_ERROR_LENGTH = 2000
 
-function textBlocks(content: unknown): { type: 'text'; text: string }[] {
-  return asList(content).flatMap((block) => {
-    const { type, text } = asFields(block)
-    return type === 'text' && typeof text === 'string' ? [{ type, text }] : []
-  })
-}
-
 /** The log does not name the engine. dsh's own marks its call, and wraps its checkpoint in this tag. */
 function isFromDshEngine(summary: Fields, checkpoint: LogRecord | undefined): boolean {
-  if (summary.llmStreamCall !== true) return false
-  return !checkpoint || textBlocks(checkpoint.data.content).some(({ text }) => text.includes('<compacted-summary>'))
+  if (summary.summary !== undefined && summary.llmStreamCall !== true) return false
+  return !checkpoint || textIn(checkpoint.data.content).includes('<compacted-summary>')
 }
 
-/** Judges the text that was committed. A call beside it matters only when that text is no checkpoint. */
-function findJunk(summary: Fields, checkpoint: LogRecord | undefined): Finding | undefined {
-  const reply = { content: textBlocks(summary.summary) }
+/** Judges what the model wrote, without the record. A call beside it matters only when that text is no summary. */
+function judgeCheckpoint(summary: Fields, checkpoint: LogRecord | undefined): Finding {
+  // The summary event holds the text twice, so it is the first to be too large to read.
+  const { summary: text, record, modelFree } = splitCheckpoint(textIn(summary.summary ?? checkpoint?.data.content))
+  const sound = { cause: null, attempts: [], detail: null, hasRecord: record !== undefined }
+  if (modelFree) return { verdict: 'model-free', ...sound }
+  const reply = { content: [{ type: 'text', text }] }
   const calledTool = asList(summary.rawOutput).some((block) => asFields(block).type === 'tool-call')
-  const result = calledTool || isFromDshEngine(summary, checkpoint) ? judge(reply) : judge(reply, { kind: 'free-form' })
-  if (result.ok) return undefined
-  return { verdict: 'junk', cause: calledTool ? 'tool-call' : result.cause, attempts: [], detail: result.excerpt }
+  // A record means that the shim has judged the form already, by an instruction that the log does not hold.
+  const needsSections = record === undefined && (calledTool || isFromDshEngine(summary, checkpoint))
+  let result = judge(reply)
+  if (!result.ok && !needsSections) result = judge(reply, { kind: 'free-form' })
+  if (result.ok) return { verdict: 'ok', ...sound }
+  return { verdict: 'junk', ...sound, cause: calledTool ? 'tool-call' : result.cause, detail: result.excerpt }
 }
 
 export function findVerdict({ summary, checkpoint, end }: CompactionEvents): Finding {
   const error = asText(end?.data.error)
-  if (summary && (checkpoint || (end && error === undefined))) {
-    const junk = findJunk(summary.data, checkpoint)
-    if (junk) return junk
-    if (end) return { verdict: 'ok', cause: null, attempts: [], detail: null }
+  if (checkpoint || (summary && end && error === undefined)) {
+    const finding = judgeCheckpoint(summary?.data ?? {}, checkpoint)
+    if (end || finding.verdict === 'junk') return finding
   }
-  if (error === undefined) return { verdict: 'unfinished', cause: 'unknown', attempts: [], detail: null }
-  return { verdict: 'failed', ...explainError(error), detail: error.slice(0, MAX_ERROR_LENGTH) }
+  if (error === undefined)
+    return { verdict: 'unfinished', cause: 'unknown', attempts: [], detail: null, hasRecord: false }
+  return { verdict: 'failed', ...explainError(error), detail: error.slice(0, MAX_ERROR_LENGTH), hasRecord: false }
 }

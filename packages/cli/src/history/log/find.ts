@@ -4,43 +4,11 @@ import { join } from 'node:path'
 import { escapeControls } from 'dsh-tool-choice'
 import { dshHome } from '../../dsh-home.ts'
 import { codeOf, messageOf, UserError } from '../../errors.ts'
-import { asNumber, asText } from './fields.ts'
-import { GAP, type ReadObserver, readRecords } from './records.ts'
+import { identifyLog, type SessionLog } from './identify.ts'
+import type { ReadObserver } from './records.ts'
 
-export interface SessionLog {
-  file: string
-  size: number
-  /** These come from the header, which a damaged log may lack. */
-  sessionId?: string
-  parentSessionId?: string
-  project?: string
-  createdAt?: number
-}
-
-/** Later dsh releases write `session.vN.jsonl`, and leave the file that they migrated beside it. */
+/** From format 1 on, dsh writes `session.vN.jsonl`, and leaves the file that it migrated beside it. */
 const LOG_NAME = /^session(?:\.v(\d+))?\.jsonl(?:\.zstd?)?$/
-
-/** How many unreadable pieces may open a file that still counts as a log. */
-const MAX_LEADING_GAPS = 100
-
-/** Undefined, after a warning, for a file that is no log. */
-async function describeLog(file: string, size: number, observer: ReadObserver): Promise<SessionLog | undefined> {
-  const problems: string[] = []
-  let gaps = 0
-  for await (const record of readRecords(file, { warn: (_, problem) => problems.push(problem) })) {
-    if (record === GAP && ++gaps <= MAX_LEADING_GAPS) continue
-    if (!Number.isNaN(record.seq)) return { file, size }
-    if (record.type !== 'session') break
-    const { id, parentSession, cwd, createdAt } = record.fields
-    const header = { sessionId: asText(id), parentSessionId: asText(parentSession), project: asText(cwd) }
-    return { file, size, ...header, createdAt: asNumber(createdAt) }
-  }
-  observer.warn?.(
-    file,
-    `skipped, as no dsh session can be read from it${problems.length > 0 ? `: ${problems[0]}` : ''}`,
-  )
-  return undefined
-}
 
 class LogFinder {
   readonly #visited = new Set<string>()
@@ -62,10 +30,11 @@ class LogFinder {
         for (const name of namesToVisit(path)) yield* this.visit(join(path, name))
         return
       }
-      const log = await describeLog(path, stats.size, this.#observer)
+      const log = await identifyLog(path, stats, this.#observer)
       if (log) yield log
     } catch (error) {
       this.#observer.warn?.(path, `cannot be read: ${messageOf(error)}`)
+      this.#observer.reject?.()
     }
   }
 }

@@ -3,11 +3,10 @@ import { open } from 'node:fs/promises'
 import { codeOf, messageOf } from '../../errors.ts'
 import { asFields, asNumber, type Fields, isFields } from './fields.ts'
 import { FileWindow } from './file-window.ts'
-import { countGarbage } from './garbage.ts'
 import { type Line, LineSplitter, MAX_RECORD_MIB, OVERSIZED } from './lines.ts'
-import { decodeFrames, type LostBytes, ZSTD_MAGIC } from './zstd.ts'
+import { decodeFrames, type LostBytes, startsWithFrame } from './zstd.ts'
 
-const KNOWN_FORMAT_VERSION = 0
+const NEWEST_FORMAT = 4
 
 export interface LogRecord {
   type: string
@@ -23,6 +22,8 @@ export const GAP: LogRecord = { type: 'gap', seq: NaN, data: {}, fields: {} }
 
 export interface ReadObserver {
   warn?: (file: string, problem: string) => void
+  /** The file cannot be trusted to show a loss: it is unreadable, or not what dsh writes. A warning says why. */
+  reject?: () => void
   advance?: (file: string, position: number) => void
 }
 
@@ -34,6 +35,10 @@ class Problems {
     const first = this.#found.get(problem)
     if (first) first.count++
     else this.#found.set(problem, { place, count: 1 })
+  }
+
+  has(problem: string): boolean {
+    return this.#found.has(problem)
   }
 
   describe(): string[] {
@@ -48,6 +53,7 @@ const PROBLEMS = {
   damaged: 'skipped damaged zstd data',
   oversized: `refused a record over the limit of ${MAX_RECORD_MIB} MiB`,
   unparsable: 'skipped a line that is not a log record',
+  unnumbered: 'skipped a record that has no `seq`, which dsh gives every event',
   headless: 'does not start with a dsh session header',
   growing: 'is being written; run again to see what was added',
   open: 'ends in the middle of a turn or a compaction, so dsh is still writing it or was stopped',
@@ -60,9 +66,10 @@ async function* fromUtf16(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer>
 
 /** The content decides, not the name, unless the start is damaged. Windows PowerShell redirects as UTF-16. */
 async function plainBytes(file: FileWindow, path: string): Promise<AsyncIterable<Buffer | LostBytes>> {
-  const head = await file.read(0, ZSTD_MAGIC.length)
+  if (await startsWithFrame(file)) return decodeFrames(file)
+  const head = await file.read(0, 4)
   if (head[0] === 0xff && head[1] === 0xfe) return fromUtf16(file.chunks())
-  const isZstd = head.equals(ZSTD_MAGIC) || (/\.zstd?$/.test(path) && !head.toString().trimStart().startsWith('{'))
+  const isZstd = /\.zstd?$/.test(path) && !head.toString().trimStart().startsWith('{')
   return isZstd ? decodeFrames(file) : file.chunks()
 }
 
@@ -76,6 +83,11 @@ function parseRecord(line: string): LogRecord | undefined {
   }
 }
 
+/** Only the header has no number. Formats 0 and 1 pack stream chunks into rows that count from `seq0`. */
+function lacksSeq({ type, seq, fields }: LogRecord): boolean {
+  return Number.isNaN(seq) && type !== 'session' && !('seq0' in fields)
+}
+
 async function* parseRecords(bytes: AsyncIterable<Buffer | LostBytes>, problems: Problems): AsyncGenerator<LogRecord> {
   const splitter = new LineSplitter()
   let lineNumber = 0
@@ -85,8 +97,9 @@ async function* parseRecords(bytes: AsyncIterable<Buffer | LostBytes>, problems:
     const text = line === OVERSIZED ? undefined : line.trim()
     if (text === '') return undefined
     const record = text && parseRecord(text)
-    if (record) return record
-    problems.add(line === OVERSIZED ? PROBLEMS.oversized : ifUnparsable, `line ${lineNumber}`)
+    if (record && !lacksSeq(record)) return record
+    const problem = record ? PROBLEMS.unnumbered : line === OVERSIZED ? PROBLEMS.oversized : ifUnparsable
+    problems.add(problem, `line ${lineNumber}`)
     return GAP
   }
 
@@ -97,7 +110,6 @@ async function* parseRecords(bytes: AsyncIterable<Buffer | LostBytes>, problems:
       yield GAP
       continue
     }
-    countGarbage(chunk.length)
     for (const line of splitter.push(chunk)) {
       const record = toRecord(line, PROBLEMS.unparsable)
       if (record) yield record
@@ -110,11 +122,11 @@ async function* parseRecords(bytes: AsyncIterable<Buffer | LostBytes>, problems:
 function headerProblem(first: LogRecord | undefined): string | undefined {
   if (first === undefined) return 'the file is empty'
   if (first.type !== 'session') return PROBLEMS.headless
-  const { version } = first.fields
-  if (version === KNOWN_FORMAT_VERSION) return undefined
+  const version = asNumber(first.fields.version)
+  if (version !== undefined && version >= 0 && version <= NEWEST_FORMAT) return undefined
   return (
-    `unknown format version ${asNumber(version) ?? '(not a number)'}; ` +
-    `read as version ${KNOWN_FORMAT_VERSION}, so results from it may be incomplete`
+    `unknown format version ${version ?? '(not a number)'}; ` +
+    `read as version ${NEWEST_FORMAT}, so results from it may be incomplete`
   )
 }
 
@@ -137,11 +149,13 @@ export async function* readRecords(path: string, observer: ReadObserver = {}): A
     }
     const problem = headerProblem(first)
     if (problem) problems.add(problem)
+    if (problems.has(PROBLEMS.unnumbered)) observer.reject?.()
     if ((await handle.stat()).size !== size) problems.add(PROBLEMS.growing)
     else if ((isOpen.turn || isOpen.compaction) && last !== GAP) problems.add(PROBLEMS.open)
   } catch (error) {
     if (codeOf(error) === undefined) throw error
     problems.add(`cannot be read: ${messageOf(error)}`)
+    observer.reject?.()
     yield GAP
   }
   for (const problem of problems.describe()) observer.warn?.(path, problem)

@@ -7,8 +7,10 @@ import { constants, createZstdDecompress, zstdDecompressSync } from 'node:zlib'
 import { codeOf } from '../../errors.ts'
 import { type FileWindow, WINDOW_BYTES } from './file-window.ts'
 
-export const ZSTD_MAGIC: Buffer = Buffer.from([0x28, 0xb5, 0x2f, 0xfd])
-
+const ZSTD_MAGIC = Buffer.from([0x28, 0xb5, 0x2f, 0xfd])
+/** Its last four bits may be any. The length of the content follows it. */
+const SKIPPABLE_MAGIC = 0x184d2a50
+const SKIPPABLE_HEADER_BYTES = 8
 const DICTIONARY_ID_BYTES = [0, 1, 2, 4]
 const BLOCK_HEADER_BYTES = 3
 const RUN_LENGTH_BLOCK = 1
@@ -19,6 +21,18 @@ const ONE_CALL_OUTPUT_BYTES = 1024 * 1024
 export interface LostBytes {
   reason: 'torn' | 'damaged'
   offset: number
+}
+
+/** Where the skippable frame at `start` ends, if one is there. Tools such as `pzstd` keep their own data in them. */
+async function skippableFrameEnd(file: FileWindow, start: number): Promise<number | undefined> {
+  const head = await file.read(start, SKIPPABLE_HEADER_BYTES)
+  if (head.length < SKIPPABLE_HEADER_BYTES || (head.readUInt32LE(0) & ~0xf) !== SKIPPABLE_MAGIC) return undefined
+  const end = start + head.length + head.readUInt32LE(4)
+  return end <= file.size ? end : undefined
+}
+
+export async function startsWithFrame(file: FileWindow): Promise<boolean> {
+  return (await file.read(0, ZSTD_MAGIC.length)).equals(ZSTD_MAGIC) || (await skippableFrameEnd(file, 0)) !== undefined
 }
 
 /** Where the frame at `start` ends: past the end of the file if it is torn, undefined if it is no frame. */
@@ -72,6 +86,11 @@ async function decodeInOneCall(file: FileWindow, start: number, end: number): Pr
 /** Goes on at the next frame after one that cannot be decoded. */
 export async function* decodeFrames(file: FileWindow): AsyncGenerator<Buffer | LostBytes> {
   for (let start = 0; start < file.size;) {
+    const skipTo = await skippableFrameEnd(file, start)
+    if (skipTo !== undefined) {
+      start = skipTo
+      continue
+    }
     const end = await frameEnd(file, start)
     try {
       const whole = end === undefined ? undefined : await decodeInOneCall(file, start, end)

@@ -1,8 +1,8 @@
-/** Streams the records that make up the history behind a checkpoint. */
-import { checkpointOf } from '../log/events.ts'
+/** Streams the records that make up the history behind a checkpoint, or a session's. */
+import { checkpointOf, isRestore } from '../log/events.ts'
 import { GAP, type LogRecord, type ReadObserver, readRecords } from '../log/records.ts'
-import type { Checkpoint } from './locate.ts'
-import { Replacements } from './spans.ts'
+import { Replacements } from '../log/spans.ts'
+import type { Target } from './locate.ts'
 
 export interface HistoryEntry {
   record: LogRecord
@@ -10,22 +10,26 @@ export interface HistoryEntry {
   isReplacement: boolean
 }
 
-/** `tool/code-dispatch` is a call made by a `run_code` program. It is in the log only, not in a message. */
-const HISTORY_TYPES = new Set(['user/message', 'assistant/message', 'tool/result', 'tool/code-dispatch'])
+const MESSAGE_TYPES = new Set(['user/message', 'developer/message', 'assistant/message', 'tool/result'])
+
+/** A call that a `run_code` program made. It is in the log only, not in a message. Format 3 renamed it. */
+export function isProgramCall({ type }: LogRecord): boolean {
+  return type === 'tool/ptc-dispatch' || type === 'tool/code-dispatch'
+}
 
 /**
- * The original messages in order, with `GAP` where some may be unreadable. An earlier checkpoint or a pruned result
- * says less than the originals, so it is included only if a gap is among them.
+ * The original messages in order, with `GAP` where some may be unreadable. An earlier checkpoint, a pruned result
+ * or what `/compaction restore` gave back says less than the originals, so it is included only if a gap is among them.
  */
-export async function* readHistory(checkpoint: Checkpoint, observer: ReadObserver): AsyncGenerator<HistoryEntry> {
-  const { first, last } = checkpoint.span
+export async function* readHistory(target: Target, observer: ReadObserver): AsyncGenerator<HistoryEntry> {
+  const { first, last } = target.span
   const replacements = new Replacements()
   let previousSeq = -1
   let isAfterGap = false
   /** The `seq`s from the first gap to the last. */
   const lost = { first: Infinity, last: -Infinity }
 
-  for await (const record of readRecords(checkpoint.log.file, observer)) {
+  for await (const record of readRecords(target.log.file, observer)) {
     isAfterGap ||= record === GAP
     const { seq, type } = record
     if (Number.isNaN(seq)) continue
@@ -36,10 +40,11 @@ export async function* readHistory(checkpoint: Checkpoint, observer: ReadObserve
     }
     isAfterGap = false
     previousSeq = seq
-    if (seq >= checkpoint.seq) return
+    if (seq >= target.seq) return
 
     const replaced = replacements.track(record)
-    if (!HISTORY_TYPES.has(type)) continue
+    if (!MESSAGE_TYPES.has(type) && !isProgramCall(record)) continue
+    if (isRestore(record) && lost.first > seq) continue
     if (!replaced) {
       if (seq >= first && seq <= last) yield { record, isReplacement: false }
     } else if (replaced.first >= first && replaced.last <= last) {

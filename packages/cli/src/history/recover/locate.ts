@@ -1,16 +1,17 @@
-/** Finds the compaction that an id, or the start of one, names. */
+/** Finds the compaction or the session that an id, or the start of one, names. */
 import { escapeControls } from 'dsh-tool-choice'
 import { UserError } from '../../errors.ts'
 import { compactionOf } from '../log/events.ts'
 import { asText, asTime } from '../log/fields.ts'
-import type { SessionLog } from '../log/find.ts'
+import type { SessionLog } from '../log/identify.ts'
 import { type ReadObserver, readRecords } from '../log/records.ts'
-import { Replacements, type Span } from './spans.ts'
+import { ambiguous, findSession, MAX_LISTED_IDS } from '../log/select.ts'
+import { Replacements, type Span } from '../log/spans.ts'
 
-export interface Checkpoint {
-  id: string
+/** The history behind one checkpoint, or without `compaction` a whole session's. */
+export interface Target {
   log: SessionLog
-  time?: string
+  compaction?: { id: string; time?: string }
   /** Where the log records the replacement. */
   seq: number
   span: Span
@@ -18,11 +19,12 @@ export interface Checkpoint {
 
 interface Match {
   id: string
-  checkpoint?: Checkpoint
+  checkpoint?: Target
   error?: string
 }
 
-const MAX_LISTED = 5
+/** A shorter id could be the start of a compaction's as well as of a session's. */
+const MIN_SESSION_ID_LENGTH = 8
 
 /** Keyed by the id in lower case. Holds the exact match, and enough others to show that a prefix is ambiguous. */
 async function findMatches(
@@ -38,13 +40,14 @@ async function findMatches(
       const id = compactionOf(record)
       if (id === undefined) continue
       const key = id.toLowerCase()
-      if (key === prefix || (key.startsWith(prefix) && matches.size <= MAX_LISTED)) {
+      if (key === prefix || (key.startsWith(prefix) && matches.size <= MAX_LISTED_IDS)) {
         matches.set(key, matches.get(key) ?? { id })
       }
       const match = matches.get(key)
       if (!match) continue
       match.error ??= asText(record.data.error)
-      if (span) match.checkpoint ??= { id, log, time: asTime(record.fields.time), seq: record.seq, span }
+      if (span)
+        match.checkpoint ??= { log, compaction: { id, time: asTime(record.fields.time) }, seq: record.seq, span }
     }
     if (matches.get(prefix)?.checkpoint) break
   }
@@ -55,20 +58,28 @@ function refusal(message: string): UserError {
   return new UserError(escapeControls(message))
 }
 
-export async function locateCheckpoint(
+export async function locateTarget(
   idOrPrefix: string,
   logs: readonly SessionLog[],
   observer: ReadObserver,
-): Promise<Checkpoint> {
+): Promise<Target> {
   const prefix = idOrPrefix.trim().toLowerCase()
   if (prefix === '') throw refusal('The id is empty. `dsh-tool-choice audit` lists the ids.')
+  const log = prefix.length >= MIN_SESSION_ID_LENGTH ? findSession(idOrPrefix, logs) : undefined
+  if (log) return { log, seq: Infinity, span: { first: 0, last: Infinity } }
+
   const matches = await findMatches(prefix, logs, observer)
   if (matches.size > 1 && !matches.has(prefix)) {
-    const ids = Array.from(matches.values(), ({ id }) => id).fill('...', MAX_LISTED)
-    throw refusal(`"${idOrPrefix}" is ambiguous. Give more of the id: ${ids.join(', ')}`)
+    throw ambiguous(
+      idOrPrefix,
+      Array.from(matches.values(), ({ id }) => id),
+    )
   }
   const match = matches.get(prefix) ?? matches.values().next().value
-  if (!match) throw refusal(`No compaction's id starts with "${idOrPrefix}". \`dsh-tool-choice audit\` lists the ids.`)
+  if (!match)
+    throw refusal(
+      `No compaction's id starts with "${idOrPrefix}", and no session's. \`dsh-tool-choice audit\` lists the ids.`,
+    )
   if (match.checkpoint) return match.checkpoint
   throw refusal(
     match.error === undefined

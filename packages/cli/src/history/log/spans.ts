@@ -4,8 +4,8 @@
  * dsh appends messages in log order, and a checkpoint or a pruned tool result replaces neighbouring ones. So however
  * deeply replacements nest, each stands for one unbroken stretch of the log, and two numbers describe it.
  */
-import { asList, asNumber, isFields } from '../log/fields.ts'
-import type { LogRecord } from '../log/records.ts'
+import { asList, asNumber, isFields } from './fields.ts'
+import type { LogRecord } from './records.ts'
 
 /** The `seq` of the first and of the last original message. */
 export interface Span {
@@ -24,7 +24,7 @@ export class Replacements {
     }
     const operation = fields.surfaceOp
     if (!isFields(operation)) return undefined
-    // Later log formats renamed both ends.
+    // Format 3 renamed both ends.
     return this.#add(seq, operation.start ?? operation.startSeq, operation.end ?? operation.endSeq)
   }
 

@@ -1,0 +1,118 @@
+import * as fc from 'fast-check'
+import { expect, it } from 'vitest'
+import { Log, MARKUP, MODEL_FREE, recover, save, scratchFolder, SUMMARY, text, withRecord } from './support.ts'
+
+const brief = (log, ...args) => recover('session-1', save(log), '--brief', ...args)
+
+it("prints the user's words first, then the files, the last good summary and the last steps", async () => {
+  const log = new Log().user('Fix the build.').user('The sandbox is on.', { kind: 'runtime-context' })
+  log.assistant({ type: 'reasoning', text: 'Hmm.' }, text('Looking.\nClosely.'))
+  log.call('write', { file_path: 'a.ts' }).call('edit', { file_path: 'refused.ts' }, { isError: true })
+  log.compact('good', { saved: withRecord(SUMMARY), tag: false })
+  log.call('str_replace_editor', { command: 'view', path: 'seen.ts' })
+  log.call('str_replace_editor', { command: 'create', path: 'b.ts' }).call('edit', { file_path: 'a.ts' })
+  log.compact('bad', { saved: MARKUP }).restore().user('Use tabs.')
+  expect((await brief(log)).replace(SUMMARY, 'SUMMARY')).toMatchInlineSnapshot(`
+    "# Recovered history
+
+    This is the short form of an earlier conversation, to use as background. Tool results are left out, so read a file again before you change it.
+
+    - Session: session-1
+    - Project: /app
+
+    ## What the user wrote, oldest first
+
+    Message 1:
+    \`\`\`
+    Fix the build.
+    \`\`\`
+
+    Message 2:
+    \`\`\`
+    Use tabs.
+    \`\`\`
+
+    ## Files written or edited
+
+    \`\`\`
+    b.ts
+    a.ts
+    \`\`\`
+
+    ## The last good summary
+
+    \`\`\`
+    SUMMARY
+    \`\`\`
+
+    ## The assistant's last steps
+
+    \`\`\`
+    Said: Looking.\\nClosely.
+    Called write {"file_path":"a.ts"}
+    Called edit {"file_path":"refused.ts"}
+    Called str_replace_editor {"command":"view","path":"seen.ts"}
+    Called str_replace_editor {"command":"create","path":"b.ts"}
+    Called edit {"file_path":"a.ts"}
+    \`\`\`
+    "
+  `)
+})
+
+it('passes over a summary of junk and a model-free checkpoint, and stops at the compaction asked for', async () => {
+  const summary = (mark) => ({ saved: `${SUMMARY}\n- <${mark}>` })
+  const log = new Log().user('<one>').compact('a', summary('first')).user('<two>').compact('b', summary('second'))
+  log.compact('c', { saved: MARKUP }).compact('d', summary('heir')).compact('e', { saved: MODEL_FREE })
+  expect((await brief(log)).match(/<\w+>/g)).toEqual(['<one>', '<two>', '<second>'])
+  expect((await recover('--brief', 'a', save(log))).match(/<\w+>/g)).toEqual(['<one>', '<first>'])
+})
+
+it('stays within a few thousand tokens after a long day', async () => {
+  const log = new Log().user('The task.')
+  for (let step = 0; step < 500; step++)
+    log.call('write', { file_path: `src/file-${step}.ts`, content: 'x'.repeat(2000) })
+  const output = await brief(log.compact('one'))
+  expect(output.length).toBeLessThanOrEqual(12_000)
+  for (const part of ['The task.', SUMMARY, '\nsrc/file-499.ts\n', 'earlier lines left out'])
+    expect(output).toContain(part)
+})
+
+it('keeps the first message and the newest, cuts a long one in the middle, and says what is left out', async () => {
+  const log = new Log().user(`START ${'first '.repeat(5000)} END`)
+  for (let index = 2; index <= 300; index++) log.user(`Request ${index}.`)
+  const output = await brief(log, '--tokens', '1k')
+  expect(output).toMatch(/START first.* characters left out \.\.\.\] .*first {2}END\n```\n\n\[\d+ messages left out\]/)
+  const kept = output.match(/Request \d+/g)
+  expect(kept.at(-1)).toBe('Request 300')
+  expect(1 + Number(/(\d+) messages left/.exec(output)[1]) + kept.length).toBe(300)
+})
+
+it('never prints more than the size, whatever the text, and keeps both ends of the conversation', async () => {
+  const folder = scratchFolder()
+  const unit = fc.oneof(
+    fc.constantFrom('`', '\n', '早', '😀', '\x1b', '## '),
+    fc.string({ unit: 'binary', maxLength: 9 }),
+  )
+  const words = fc.tuple(unit, fc.nat(4000)).map(([piece, count]) => piece.repeat(count))
+  const inputs = [fc.array(words, { minLength: 1, maxLength: 25 }), words, fc.integer({ min: 500, max: 6000 })]
+  const property = fc.asyncProperty(...inputs, async (messages, other, tokens) => {
+    const log = new Log({ cwd: other })
+    for (const [index, message] of messages.entries()) log.user(`<${index}>${message}`)
+    log.call('write', { file_path: other }).compact('one', { saved: `${SUMMARY}\n- ${other.slice(0, 300)}` })
+    const output = await recover('one', save(log, 'session.jsonl', folder), '--tokens', `${tokens}`)
+    expect(Buffer.byteLength(output)).toBeLessThanOrEqual(tokens * 3)
+    expect(output.isWellFormed()).toBe(true)
+    const kept = Array.from(output.matchAll(/^<(\d+)>/gm), ([, index]) => Number(index))
+    expect([kept[0], kept.at(-1)]).toEqual([0, messages.length - 1])
+    expect(kept).toEqual([...new Set(kept)].sort((a, b) => a - b))
+  })
+  await fc.assert(property, { seed: 4, numRuns: 80 })
+})
+
+it.each(['499', 'many', '1.5', ''])('refuses --tokens "%s"', async (tokens) => {
+  await expect(brief(new Log(), '--tokens', tokens)).rejects.toThrow('Give a whole number from 500 up')
+})
+
+it('says where a size goes when it follows --brief', async () => {
+  await expect(brief(new Log(), '2000')).rejects.toThrow('--tokens 2000')
+})

@@ -1,0 +1,161 @@
+/** `audit` and `recover`, as built, on logs that real dsh wrote in headless runs. */
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
+import { afterAll, beforeAll, describe, expect, it } from 'vitest'
+import { CURRENT_RELEASE, hostFor, OLD_RELEASE, RELEASES } from '../../src/dsh/hosts.ts'
+import { Sandbox } from '../../src/dsh/sandbox.ts'
+import { readLogEvents, sessionLogFiles } from '../../src/dsh/session-log.ts'
+import { CLI_ENTRY } from '../../src/paths.ts'
+import { runTaskIn, SETUPS } from '../../src/scenario.ts'
+import { CASES } from '../../src/simulator/cases.ts'
+import { startProvider } from '../../src/simulator/provider.ts'
+import { SUMMARY_SIGNATURE, TASK_PROMPT } from '../../src/simulator/task.ts'
+import { audit, cli, findings, followRemedy } from './support.ts'
+
+const sandboxes = []
+afterAll(() => sandboxes.forEach((sandbox) => sandbox[Symbol.dispose]()))
+
+/** Answers each summary request as the next case does, and the rest as the last. */
+function inTurn(...answers) {
+  const queue = answers.map((answer) => CASES[answer]?.answerCompaction ?? (() => answer))
+  return (request) => (queue.length > 1 ? queue.shift() : queue[0])(request)
+}
+
+/** The provider keeps its own window, so that dsh can be told a smaller one and fail often without an overflow. */
+async function runTask({ install, plugins }, { release, contextWindow, steps, answerCompaction }) {
+  using provider = await startProvider({ answerCompaction })
+  const sandbox = new Sandbox({ release, baseURL: provider.baseURL, plugins, contextWindow })
+  sandboxes.push(sandbox)
+  return { sandbox, ...(await runTaskIn(sandbox, await hostFor(release, install), provider.exchanges, { steps })) }
+}
+
+describe.each(RELEASES)('a task on stock dsh %s whose summaries go wrong in every way', (release) => {
+  let run
+  let log
+  beforeAll(async () => {
+    const truncated = { text: '## Primary', truncated: true }
+    const tooLarge = { error: { status: 413, message: '' } }
+    const answers = ['openai', { reasoning: 'Hmm.' }, 'obedient', truncated, {}, 'chinese', tooLarge, 'preamble']
+    const contextWindow = release === OLD_RELEASE ? 14_000 : 11_000
+    run = await runTask(SETUPS.stock, { release, contextWindow, answerCompaction: inTurn(...answers) })
+    log = sessionLogFiles(run.sandbox.home)[0]
+  })
+
+  it('is audited in log order, with the usage on the wire', async () => {
+    const report = await audit(run.sandbox)
+    expect(report.compactions.map(({ id }) => id)).toEqual(run.compactions.map(({ id }) => id))
+    expect(findings(report)).toEqual([
+      'failed no-text',
+      'failed no-text',
+      'ok null',
+      'failed truncated',
+      'failed empty',
+      'ok null',
+      'failed overflow',
+      'junk tool-call',
+    ])
+    const { prompt_tokens, prompt_tokens_details: cache } = run.summaryRequests[2].usage
+    expect(report.compactions[2]).toMatchObject({
+      project: run.sandbox.cwd,
+      model: 'stub',
+      sessionTitle: expect.stringMatching(/^Read/),
+      usage: { cacheReadTokens: cache.cached_tokens, inputTokens: prompt_tokens - cache.cached_tokens },
+    })
+    expect(report.warnings).toEqual([])
+  })
+
+  it('is recovered through earlier checkpoints, which changes nothing', async () => {
+    const before = readFileSync(log)
+    const [, id] = /TASK LOST .* compaction (\w+)/.exec((await cli(run.sandbox, 'audit')).stdout)
+    const { stdout, stderr, exitCode } = await cli(run.sandbox, 'recover', id)
+    expect({ stderr, exitCode }).toEqual({ stderr: '', exitCode: 0 })
+    expect(stdout).toContain(`## User\n\n${TASK_PROMPT}\n`)
+    expect(stdout).not.toContain(SUMMARY_SIGNATURE)
+
+    // Every result that dsh sent to be summarized is gone from the session, and must be back, once and in order.
+    const results = run.summaryRequests.flatMap(({ body }) => body.messages.filter(({ role }) => role === 'tool'))
+    const printed = Array.from(stdout.matchAll(/^## Tool result .*\n\n```\n([^`]*)\n```$/gm), ([, text]) => text)
+    expect(printed.length).toBeGreaterThan(5)
+    expect(printed).toEqual([...new Set(results.map(({ content }) => content))])
+    expect(readFileSync(log).equals(before)).toBe(true)
+  })
+
+  it('gets a remedy that works', async () => {
+    const { stdout, stderr } = await followRemedy(run.sandbox)
+    expect(stderr).toBe('')
+    expect(stdout.split('\n## ')[1]).toContain(`Message 1:\n\`\`\`\n${TASK_PROMPT}\n\`\`\``)
+    expect(stdout).toContain(run.compactions[5].summary)
+    expect(stdout).not.toContain('Message 2')
+  })
+
+  it('is still read when its last frame is torn', async () => {
+    const torn = join(run.sandbox.root, 'torn.zstd')
+    writeFileSync(torn, readFileSync(log).subarray(0, -20))
+    const { stdout, stderr, exitCode } = await cli(run.sandbox, 'audit', '--json', torn)
+    expect(JSON.parse(stdout).compactions).toHaveLength(run.compactions.length)
+    expect({ stderr, exitCode }).toEqual({ stderr: expect.stringContaining(`${torn}: the end is torn`), exitCode: 0 })
+  })
+
+  it('is still recovered when nobody reads the warning', async () => {
+    const args = [CLI_ENTRY, 'recover', run.compactions.at(-1).id, join(run.sandbox.root, 'no-log'), log]
+    writeFileSync(args[3], 'Dear diary')
+    const child = spawn(process.execPath, args)
+    child.stderr.destroy()
+    const [stdout, [exitCode]] = await Promise.all([text(child.stdout), once(child, 'close')])
+    expect({ stdout, exitCode }).toEqual({ stdout: expect.stringContaining(TASK_PROMPT), exitCode: 0 })
+  })
+
+  it('is not taken for a clean log when its events have no seq', async () => {
+    const file = join(run.sandbox.root, 'no-seq.jsonl')
+    const records = [{ type: 'session', version: 3, id: 'a', createdAt: 1 }, ...readLogEvents(log)]
+    writeFileSync(file, records.map((record) => `${JSON.stringify({ ...record, seq: undefined })}\n`).join(''))
+    for (const paths of [[file], [file, log]]) {
+      const { stderr, exitCode } = await cli(run.sandbox, 'audit', ...paths)
+      expect({ stderr, exitCode }).toEqual({ stderr: expect.stringMatching(/no-seq.jsonl: .*no `seq`/), exitCode: 1 })
+    }
+  })
+
+  it('gets a one-line refusal to recover a failed compaction', async () => {
+    const { stdout, stderr, exitCode } = await cli(run.sandbox, 'recover', run.compactions[0].id)
+    expect({ stdout, exitCode }).toEqual({ stdout: '', exitCode: 1 })
+    expect(stderr).toMatch(/^dsh-tool-choice: .*replaced nothing.*\n$/)
+  })
+})
+
+it("names the causes in the patched summarizer's errors", async () => {
+  // The patches may ask twice in one compaction, so the answer follows the step.
+  const answers = ['ollama', 'hopeless', { reasoning: 'Hmm.' }].map((answer) => inTurn(answer))
+  const answerCompaction = (request) => answers[request.step % answers.length](request)
+  const { sandbox } = await runTask(SETUPS['patches alone'], { release: OLD_RELEASE, answerCompaction })
+  expect(findings(await audit(sandbox))).toEqual(
+    expect.arrayContaining(['failed tool-call', 'failed markup', 'failed reasoning-only']),
+  )
+})
+
+it("tells the shim's failures, last resort and summaries apart, and recovers the task once", async () => {
+  let isRescued = false
+  const hopelessUntilRescued = (request) => {
+    isRescued ||= request.prompt.includes('No model wrote')
+    return CASES[isRescued ? 'obedient' : 'hopeless'].answerCompaction(request)
+  }
+  const run = await runTask(SETUPS['shim alone'], {
+    release: CURRENT_RELEASE,
+    steps: 24,
+    answerCompaction: hopelessUntilRescued,
+  })
+  const report = await audit(run.sandbox)
+  expect(findings(report)).toEqual(expect.arrayContaining(['failed markup', 'model-free null', 'ok null']))
+  expect(report.warnings).toEqual([])
+  for (const { verdict, hasRecord, lostIn, attempts } of report.compactions) {
+    expect({ hasRecord, lostIn }).toEqual({ hasRecord: verdict !== 'failed', lostIn: null })
+    expect(attempts.includes('markup')).toBe(verdict === 'failed')
+  }
+  for (const form of [[], ['--brief']]) {
+    const { stdout } = await cli(run.sandbox, 'recover', report.compactions[0].sessionId, ...form)
+    expect(stdout.match(/^Read each of the 24 notes/gm)).toHaveLength(1)
+    expect(stdout).not.toMatch(/session-record|No model wrote/)
+  }
+})
