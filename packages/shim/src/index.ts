@@ -3,7 +3,7 @@ export { type Expectation, expectationOf } from './checkpoint/judge/expectation.
 export { judge, type Reply, type ReplyCause, type Verdict } from './checkpoint/judge/index.ts'
 export { type CheckpointParts, splitCheckpoint } from './checkpoint/parts.ts'
 export type { Cause } from './compaction/failure.ts'
-export { causesInError } from './compaction/wording.ts'
+export { causesInError } from './compaction/logged-error.ts'
 export { configProblems, parseConfig, type Strategy } from './config.ts'
 export type { NoToolCallOptions } from './dsh/augmentation.ts'
 export { supportsToolChoice } from './dsh/detect.ts'

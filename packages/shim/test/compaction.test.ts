@@ -203,6 +203,16 @@ describe('a request that is too large', () => {
     expect(host.takeForms()).toEqual(['none', 'gated', 'gated', 'none', 'gated'])
   })
 
+  test('together with its cap gets the cap that is left, and keeps its history', async () => {
+    const host = await startHost((request) => {
+      const input = Math.ceil(sizeOf(request) / 4)
+      const words = `inputs + max_new_tokens must be <= 9000. Given: ${input} and ${request.maxTokens}`
+      return input + request.maxTokens > 9000 ? rejection(words, 422) : GOOD
+    })
+    await host.compact({ maxTokens: 8192 })
+    expect(host.takeForms()).toEqual(['none', 'none'])
+  })
+
   test("cuts the user's text last, in the middle and with a mark", async () => {
     const paste = `START ${longOutput(4000)} END`
     const host = await startHost((request) => (sizeOf(request) > 4 * 8000 ? OVERFLOW : GOOD), { window: 8000 })
@@ -300,7 +310,7 @@ test.each([
   })
   expect((await host.compact()).finish.kind).toBe('stop')
   expect(host.requests.map(({ model }) => model)).toEqual(models)
-  expect(host.lines.at(-1)).toMatch(/reroute to local\/.*other failed/)
+  expect(host.lines.at(-1)).toMatch(/reroute failed.*local\/.*other/)
 })
 
 test('an unknown block in a reply is carried along', async () => {
@@ -327,7 +337,7 @@ describe('a failure', () => {
     expect(blocks).toEqual([])
     expect(causesInError(failure.message)).toEqual(['tool-call', 'not-checkpoint', 'reasoning-only', 'markup'])
     expect(failure.message).toMatch(/To fix it.*\\u001b\[2J/)
-    expect(host.lines).toEqual([expect.stringMatching(/^dsh-tool-choice: no summary.{1,200}\n$/)])
+    expect(host.lines).toEqual([expect.stringMatching(/^dsh-tool-choice: Compaction failed.{1,200}\n$/)])
     expect(causesInError('summarization produced no text summary content')).toEqual([])
   })
 

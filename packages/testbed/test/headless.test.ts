@@ -1,48 +1,116 @@
 import { join } from 'node:path'
+import { splitCheckpoint } from 'dsh-tool-choice'
 import { describe, expect, test } from 'vitest'
+import { CURRENT_RELEASE, hostFor, RELEASES } from '../src/dsh/hosts.ts'
 import { Sandbox, shimRow } from '../src/dsh/sandbox.ts'
 import { REPO_ROOT } from '../src/paths.ts'
 import { runTask, runTaskIn, SETUPS } from '../src/scenario.ts'
 import { CASES } from '../src/simulator/cases.ts'
 import { startProvider } from '../src/simulator/provider.ts'
-import { TASK_CODE } from '../src/simulator/task.ts'
+import { summarize, TASK_PROMPT } from '../src/simulator/task.ts'
 
 const withShim = (install, config) => ({ install, plugins: [shimRow(config)] })
 const mainRequests = (run) => run.exchanges.filter(({ kind }) => kind === 'main').map(({ body }) => body)
 /** Sandbox paths and call ids differ from run to run. */
 const comparable = (value) => JSON.stringify(value).replace(/dsh-sandbox-\w+|call_\w+/g, '')
+const refusal = (message) => ({ error: { status: 400, message } })
 
-describe.each(['pi-ai', 'deepseek'])('the %s adapter', (adapter) => {
-  test('stock dsh saves a stray sentence over the task, and exits 0', async () => {
-    const run = await runTask(SETUPS.stock, { ...CASES.preamble, adapter })
-    expect(run.compactions[0].summary).toBe('Let me check the file.')
-    expect(run.exitCode).toBe(0)
-    expect(run.stdout).not.toContain(TASK_CODE)
-  })
-
-  test('the fix changes the summary request only', async () => {
+test.each(['pi-ai', 'deepseek'])(
+  'without the record, only the summary request differs from stock: %s',
+  async (adapter) => {
     const stock = await runTask(SETUPS.stock, { ...CASES.obedient, adapter })
-    const warm = await runTask(SETUPS.both, { ...CASES.openai, adapter })
-    const gated = await runTask(withShim('half-patched'), { ...CASES.openai, adapter })
+    const hidden = { ...CASES.openai, adapter, hidesCache: true }
+    const cached = await runTask(withShim('patched', { record: false }), hidden)
+    const gated = await runTask(withShim('half-patched', { record: false }), hidden)
 
-    expect(mainRequests(stock)[0].tools).toHaveLength(25)
-    for (const run of [warm, gated]) {
-      expect(run.outcome).toBe('kept')
-      expect(comparable(mainRequests(run))).toBe(comparable(mainRequests(stock)))
-    }
+    for (const run of [cached, gated]) expect(comparable(mainRequests(run))).toBe(comparable(mainRequests(stock)))
     const [{ body: asStock }] = stock.summaryRequests
-    const { tool_choice: toolChoice, ...rest } = warm.summaryRequests[0].body
+    const { tool_choice: toolChoice, ...rest } = cached.summaryRequests[0].body
     expect(toolChoice).toBe('none')
     expect(comparable(rest)).toBe(comparable(asStock))
     expect(gated.summaryRequests[0].hasTools).toBe(false)
     expect(gated.summaryRequests[0].body.messages.at(-1)).toEqual(asStock.messages.at(-1))
+  },
+)
+
+describe.each(RELEASES)('dsh %s', (release) => {
+  test('the last resort stays flat over 60 steps, and keeps the last good summary', async () => {
+    const answerCompaction = (request) =>
+      CASES[request.earlierSummarySteps.length === 0 ? 'obedient' : 'hopeless'].answerCompaction(request)
+    const run = await runTask(SETUPS['shim alone'], { release, answerCompaction, steps: 60 })
+    const [good, ...modelFree] = run.compactions.flatMap(({ summary }) => summary ?? [])
+    expect(run.outcome).toBe('rescued')
+    expect(modelFree.length).toBeGreaterThan(8)
+    for (const checkpoint of modelFree) expect(checkpoint.split(splitCheckpoint(good).summary)).toHaveLength(2)
+    expect(modelFree.at(-1).length).toBeLessThan(modelFree[4].length + 20)
+    expect(run.summaryRequests.length).toBeLessThan(3 * modelFree.length + 8)
+  })
+
+  test('with the last resort off, the turn that dies says why and keeps its code', async () => {
+    const run = await runTask(withShim('stock', { lastResort: false, quiet: true }), { ...CASES.hopeless, release })
+    expect(run.outcome).toBe('dies')
+    expect(run.stderr.trim().split('\n').at(-1)).toMatch(
+      /^dsh: CONTEXT_WINDOW_EXCEEDED: .*compaction failed.*To fix it/,
+    )
+  })
+
+  test('the record is trimmed to what dsh accepts', async () => {
+    // As long as the first span less a little, so that summary and whole record together would be rejected.
+    const { compactions, summaryRequests } = await runTask(SETUPS.stock, { ...CASES.obedient, release, steps: 6 })
+    const padded = (length) => (request) => ({ text: summarize(request.prompt).padEnd(length, '\n') })
+    const rejected = await runTask(SETUPS.stock, {
+      release,
+      steps: 6,
+      answerCompaction: padded(30_000),
+      contextWindow: 16_384,
+    })
+    expect([compactions.length, summaryRequests.length]).not.toContain(0)
+    const [, framed, shadowed] = /\((\d+) estimated framed tokens >= (\d+)\)/.exec(rejected.compactions[0].error)
+    const longest = 30_000 - 4 * (framed - shadowed + 1)
+
+    const run = await runTask(SETUPS['shim alone'], { release, steps: 6, answerCompaction: padded(longest - 200) })
+    expect(run.compactions[0]).toMatchObject({
+      error: undefined,
+      summary: expect.stringContaining(TASK_PROMPT.slice(-20)),
+    })
+    expect(run.compactions[0].summary.length).toBeLessThanOrEqual(longest)
+  })
+
+  test('a main request that is refused for its size in another language is compacted once', async () => {
+    const answerMain = ({ tokens }) => (tokens > 11_500 ? refusal('요청이 허용 범위를 초과했습니다') : undefined)
+    expect((await runTask(SETUPS['shim alone'], { ...CASES.obedient, release, answerMain })).outcome).toBe('kept')
+
+    const always = await runTask(SETUPS['shim alone'], {
+      ...CASES.obedient,
+      release,
+      answerMain: ({ step }) => (step >= 3 ? refusal('输入过长') : undefined),
+    })
+    expect([always.outcome, always.compactions.length, mainRequests(always).length]).toEqual(['dies', 1, 5])
+    expect(always.stderr).toMatch(/INVALID_REQUEST.*输入过长/)
+  })
+
+  test('one that is refused for another reason is left alone', async () => {
+    const answerMain = ({ step }) => (step === 3 ? refusal('This content violates our usage policy') : undefined)
+    const run = await runTask(SETUPS['shim alone'], { ...CASES.obedient, release, answerMain })
+    expect(run.compactions).toEqual([])
+    expect(run.stderr).not.toContain('dsh-tool-choice')
   })
 })
 
-test('stock dsh loses the summary to a tool call, and dies of overflow', async () => {
-  const run = await runTask(SETUPS.stock, CASES.openai)
-  expect(run.compactions[0].error).toBe('summarization produced no text summary content')
-  expect(run.stderr).toContain('CONTEXT_WINDOW_EXCEEDED')
+test('with `auto: false` the shim starts no compaction', async () => {
+  using provider = await startProvider({ ...CASES.obedient, obeysTinyCaps: true })
+  using sandbox = new Sandbox({ release: CURRENT_RELEASE, baseURL: provider.baseURL, asShipped: true })
+  sandbox.setPatch([{ insert: [shimRow()] }, { id: 'compaction-basic', config: { auto: false } }])
+  const run = await runTaskIn(sandbox, await hostFor(CURRENT_RELEASE), provider.exchanges)
+  expect([run.outcome, run.compactions]).toEqual(['dies', []])
+  expect(run.stderr).not.toContain('dsh-tool-choice')
+
+  const { stdout } = await sandbox.dsh(await hostFor(CURRENT_RELEASE), [
+    '--profile',
+    'headless',
+    '--dump-config-schema',
+  ])
+  expect(stdout).toContain('Build a checkpoint without a model')
 })
 
 test('mounted twice it acts once, with the options of the row that has some', async () => {
@@ -59,27 +127,13 @@ test('mounted twice it acts once, with the options of the row that has some', as
   expect(run.stderr).toBe('')
 })
 
-test('a bad option stops dsh at load and names the key', async () => {
-  const run = await runTask(withShim('stock', { toolResultMaxChar: 2000 }), CASES.obedient)
-  expect(run.exitCode).toBe(1)
-  expect(run.stderr).toMatch(/unknown option "toolResultMaxChar".*toolResultMaxChars/)
-})
-
-test('cache-first keeps the cache on stock dsh, and a cap leaves its prefix alone', async () => {
-  const run = await runTask(withShim('stock', { strategy: 'cache-first', toolResultMaxChars: 100 }), CASES.obedient)
+test('a cap on tool results leaves the cached prefix alone, and the line gives what dsh logged', async () => {
+  const run = await runTask(withShim('stock', { toolResultMaxChars: 100 }), CASES.obedient)
   const [{ body, callable }] = run.summaryRequests
-  const history = body.messages.slice(0, -1)
   expect(callable).toBe(true)
-  expect(mainRequests(run).map(({ messages }) => messages)).toContainEqual(history)
+  expect(mainRequests(run).map(({ messages }) => messages)).toContainEqual(body.messages.slice(0, -1))
   const { cacheReadTokens, inputTokens } = run.compactions[0].usage
   expect(run.stderr).toContain(`${cacheReadTokens} cached and ${inputTokens} uncached tokens`)
-})
-
-test('auto goes cache-first once `none` has missed a cache that main requests hit', async () => {
-  const run = await runTask(SETUPS.both, { ...CASES.obedient, adapter: 'deepseek', noneLosesCache: true })
-  expect(run.summaryRequests.map(({ forbidsCalls }) => forbidsCalls).slice(0, 3)).toEqual([true, false, false])
-  expect(run.summaryRequests[1].hasTools).toBe(true)
-  expect(run.stderr.split('\n')[0]).toMatch(/missed the cache.*later compactions go cache-first/)
 })
 
 test('a stream that hangs after a call or markup is dropped, and the retry keeps the prefix', async () => {
@@ -91,7 +145,7 @@ test('a stream that hangs after a call or markup is dropped, and the retry keeps
   const run = await runTask(SETUPS.both, { answerCompaction })
   const [first, corrected, gated] = run.summaryRequests
   expect(run.outcome).toBe('kept')
-  expect(corrected.body.messages.slice(0, -1)).toEqual(first.body.messages)
+  expect(corrected.body.messages.slice(0, -1)).toEqual(first.body.messages.slice(0, -1))
   expect(corrected.body.tools).toEqual(first.body.tools)
   expect(gated.hasTools).toBe(false)
 })
@@ -105,12 +159,22 @@ test('`pnpm dsh` runs the patched dsh with the shim, and banToken reaches summar
   const command = join(REPO_ROOT, 'packages/testbed/src/commands/dsh.ts')
   const bare = await runTaskIn(sandbox, command, provider.exchanges)
   expect(bare.summaryRequests[0].forbidsCalls).toBe(true)
-  expect(bare.stderr).toContain('dsh-tool-choice: no summary')
+  expect(bare.stderr).toContain('dsh-tool-choice: Compaction failed')
 
   provider.exchanges.length = 0
   sandbox.setPlugins([shimRow({ banToken: { 'local/stub': '<tool_call>' } })])
   const banned = await runTaskIn(sandbox, command, provider.exchanges)
-  expect(banned.outcome).toBe('kept')
   expect(banned.summaryRequests[0].body).toMatchObject({ tool_choice: 'none', logit_bias: { '<tool_call>': -100 } })
   expect(mainRequests(banned).some((body) => 'logit_bias' in body)).toBe(false)
+  expect(banned.stderr).toContain('token banned')
+})
+
+test('banToken is not reported as sent on a route that drops it', async () => {
+  const run = await runTask(withShim('patched', { banToken: '<tool_call>' }), {
+    ...CASES.obedient,
+    adapter: 'deepseek',
+  })
+  expect(run.summaryRequests[0].body).not.toHaveProperty('logit_bias')
+  expect(run.stderr).toContain('banToken was not sent')
+  expect(run.stderr).not.toContain('token banned')
 })

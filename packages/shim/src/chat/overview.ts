@@ -1,7 +1,7 @@
 /** The answer to `/compaction`: a few lines, of which the first says whether anything needs doing. */
 import { checkpointKind, MODEL_FREE_OPENING } from '../checkpoint/parts.ts'
 import { cachedTokens, totalUsage, uncachedTokens } from '../compaction/usage.ts'
-import { splitError } from '../compaction/wording.ts'
+import { splitError } from '../compaction/logged-error.ts'
 import type { Settings } from '../config.ts'
 import type { LoggedCompaction } from '../dsh/log.ts'
 import type { Trigger } from '../dsh/trigger.ts'
@@ -27,9 +27,14 @@ export interface Situation {
 const number = (value: number): string => value.toLocaleString('en-US')
 
 function protection({ settings: { record, lastResort } }: Situation): string {
-  if (record && lastResort) return 'Protected: each summary is checked, and your own words are kept with it.'
   const off = [!record && 'record', !lastResort && 'lastResort'].filter(Boolean).join(' and ')
-  return `Partly protected: each summary is checked, but you have turned off ${off}.`
+  return off ? `Partly protected, with ${off} turned off.` : 'Protected.'
+}
+
+function advice({ missing, problems }: Situation, trouble: readonly string[]): string {
+  if (missing) return 'Earlier compactions lost something: run /compaction restore.'
+  if (trouble.length > 0) return 'The last compaction gave no summary: see below.'
+  return problems.length > 0 ? 'An option is ignored: see below.' : 'Nothing needs doing.'
 }
 
 function window({ trigger, usedTokens, automatic }: Situation): string {
@@ -76,12 +81,13 @@ function lastTrouble({ compactions }: Situation): string[] {
 
 export function overview(situation: Situation): string {
   const { missing, problems } = situation
+  const trouble = lastTrouble(situation)
   return [
-    protection(situation),
+    `${protection(situation)} ${advice(situation, trouble)}`,
     window(situation),
     past(situation),
-    ...lastTrouble(situation),
-    ...(missing ? [`The model no longer sees ${missing}. Run /compaction restore to give that back.`] : []),
+    ...trouble,
+    ...(missing ? [`The model no longer sees ${missing}.`] : []),
     ...problems.map((problem) => `Ignored: ${problem}`),
   ]
     .map(escapeControls)

@@ -38,12 +38,11 @@ export function restoration(
 ): Restoration | undefined {
   const seen = visible.flatMap(({ kind, text }) => (kind === 'checkpoint' || kind === 'context' ? text : [])).join('\n')
   const facts = factsOf(hidden, new Set())
-  const [words, files] = [
-    facts.words.filter((text) => !seen.includes(text)),
-    facts.files.filter((path) => !seen.includes(path)),
-  ]
-  const summary = summaryBeforeJunk(hidden)
   const budget = recordBudget(windowTokens)
+  // A long message that a record shows cut would only be cut again.
+  const words = facts.words.filter((text) => !seen.includes(text.length > budget / 4 ? text.slice(0, 100) : text))
+  const files = facts.files.filter((path) => !seen.includes(path))
+  const summary = summaryBeforeJunk(hidden)
   const parts = [
     summary && !seen.includes(summary) && quote({ label: SUMMARY_LABEL, text: cutMiddle(summary, budget) }),
     writeRecord({ words, files }, budget),

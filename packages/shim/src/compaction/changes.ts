@@ -13,6 +13,7 @@ export interface Failed extends Attempt {
 }
 
 const MAX_CAP_FACTOR = 4
+const COMMON_CAP = 8192
 /** A lower cap leaves no room for a summary. */
 const MIN_CAP = 256
 /** Beside the instruction, a request needs this much of the history to be worth sending. */
@@ -120,41 +121,39 @@ function afterTooLarge(failed: Failed, job: Job): Change[] {
   ]
 }
 
+/** The request before the rejected ones was answered, so the change since is what was refused: its other remedies. */
+function insteadOfLastChange(failed: Failed, job: Job): Change[] {
+  const before = failed.earlier.findLast(({ failure }) => failure?.kind !== 'rejected')
+  const failure = before?.failure
+  if (!before || (failure?.kind !== 'bad-reply' && failure?.kind !== 'no-room')) return []
+  const undone = Object.fromEntries(Object.keys(failed.plan).map((key) => [key, undefined]))
+  const others = changesAfter({ ...before, failure, earlier: [...failed.earlier, failed] }, job)
+  return others.map((change) => change && { ...undone, ...before.plan, ...change })
+}
+
 function afterRejection(failed: Failed, job: Job): Change[] {
-  const { target, plan, failure, earlier } = failed
-  const asked = job.request.maxTokens
+  const { suspect, limit = 0, status = 0 } = failed.failure
+  // Where the error does not name the cap, only a round number in it is taken for a limit.
+  const stated = suspect === 'cap' || limit % 1000 === 0 || limit % 256 === 0 ? limit : undefined
+  const guessed = suspect === 'cap' ? Math.min(COMMON_CAP, capOf(failed, job) ?? COMMON_CAP) / 2 : undefined
   const bySuspect: Partial<Record<Suspect, Change>> = {
     ban: { banToken: false },
     none: { none: false },
-    cap: loweredCap(
-      failed,
-      job,
-      failure.limit,
-      asked,
-      target.ownCap,
-      failure.suspect === 'cap' ? Math.min(8192, capOf(failed, job) ?? 0) / 2 : 0,
-    ),
+    cap: loweredCap(failed, job, stated, job.request.maxTokens, failed.target.ownCap, guessed),
     images: job.hasImages && { noImages: true },
     roles: { alternate: true },
   }
-  // The request before this one was answered, so the change since is what was refused: take its next remedy.
-  const before = earlier.findLast((attempt) => attempt.failure?.kind !== 'rejected')
-  const answered = before?.failure && ['bad-reply', 'no-room'].includes(before.failure.kind)
-  const others = answered
-    ? changesAfter({ ...before, failure: before.failure as Failure, earlier: [...earlier, failed] }, job)
-    : []
   return [
-    failure.suspect && bySuspect[failure.suspect],
-    ...others.map((change) => change && { ...cleared(plan), ...before?.plan, ...change }),
+    suspect && bySuspect[suspect],
+    ...insteadOfLastChange(failed, job),
     { effort: undefined },
     ...Object.values(bySuspect),
     gated(failed),
     cached(failed, job),
-    smaller(failed, job),
+    // An overflow in words that nobody recognizes looks like any other refusal.
+    status < 500 && smaller(failed, job),
   ]
 }
-
-const cleared = (plan: Plan): Partial<Plan> => Object.fromEntries(Object.keys(plan).map((key) => [key, undefined]))
 
 /** None of these loses any of the history. */
 function afterPassingFault(failed: Failed, job: Job): Change[] {

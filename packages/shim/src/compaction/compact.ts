@@ -8,7 +8,7 @@ import { tokensOf } from '../request/size.ts'
 import { assess } from './assess.ts'
 import type { Attempt, Job } from './job.ts'
 import { nextAttempt } from './next-attempt.ts'
-import { reasonOf } from './wording.ts'
+import { causeOf } from './wording.ts'
 
 /** Resolves to the request as it left, after other plugins had seen it, and its reply. */
 export type Send = (request: Request, waitMs: number) => Promise<{ sent: Request; reply: StreamedReply }>
@@ -34,7 +34,7 @@ export async function compact(job: Job, send: Send): Promise<Report> {
     const next = nextAttempt(job, attempts)
     if (next === 'give-up') return { outcome: 'failed', attempts }
     if (next === 'model-free') {
-      const checkpoint = modelFreeCheckpoint(job, reasonOf(attempts))
+      const checkpoint = modelFreeCheckpoint(job, causeOf(attempts).reason)
       return checkpoint ? { outcome: 'model-free', checkpoint, attempts } : { outcome: 'failed', attempts }
     }
 

@@ -56,11 +56,16 @@ function countsIn(message: string, status: number): number[] {
   return Array.from(written, ([digits]) => Number(digits.replaceAll(',', ''))).filter((n) => n >= 256 && n !== status)
 }
 
-/** A refusal for size names the limit and, most often, the larger size that was asked for. */
+const isNear = (count: number, size: number): boolean => Math.abs(count - size) < 0.3 * size
+
+/** A refusal for size names the limit, and may name the input, the cap and their sum beside it. */
 function statedInputLimit(counts: readonly number[], { tokens, maxTokens = 0 }: Sent): number | undefined {
-  const plausible = counts.filter((count) => count >= 1000 && count !== maxTokens && count < 2 * tokens + maxTokens)
-  const [largest, second] = [...new Set(plausible)].sort((a, b) => b - a)
-  return second ?? largest
+  const left = new Set(counts.filter((count) => count >= 1000 && count !== maxTokens && count < 2 * tokens + maxTokens))
+  for (const size of [tokens, tokens + maxTokens]) {
+    const [nearest = 0] = [...left].sort((a, b) => Math.abs(a - size) - Math.abs(b - size))
+    if (left.size > 1 && isNear(nearest, size)) left.delete(nearest)
+  }
+  return left.size > 0 ? Math.min(...left) : undefined
 }
 
 /** Throttling says "wait". A request that is over the limit by itself never gets through. */
@@ -90,8 +95,11 @@ export function classify(error: LlmFailure, sent: Sent): Failure {
 
   if (code === 'CONTEXT_WINDOW_EXCEEDED' || status === 413) return tooLarge()
   if (code === 'EMPTY_RESPONSE') return failure('bad-reply', 'empty', { excerpt: '' })
-  if (status === 429 && (exceedsRateLimit(counts, sent) || /request too large/i.test(message))) return tooLarge()
-  if (status === 403 && named === 'none') return rejected()
+  if (status === 429 && exceedsRateLimit(counts, sent)) return { ...tooLarge(), limit: counts[0] }
+  if (status === 429 && /request too large/i.test(message)) return tooLarge()
+  // A 403 that is about this request, not the account.
+  if (status === 403 && (named === 'none' || /moderat|flagged|content.(?:policy|filter)/i.test(message)))
+    return rejected()
   if ([401, 402, 403].includes(status) || code.includes('QUOTA')) return failure('not-ours', 'refused')
   // A local server reports what its chat template refuses as a 500.
   if (status === 500 && named !== undefined && named !== 'size' && named !== 'effort') return rejected()
@@ -99,7 +107,9 @@ export function classify(error: LlmFailure, sent: Sent): Failure {
     const timedOut = code === 'TIMEOUT' || [408, 504, 524].includes(status)
     return failure('passing', 'refused', { suspect: timedOut ? 'time' : undefined, doubtful: true })
   }
-  if (status >= 400 || REJECTED_CODES.test(code)) return named === 'size' ? tooLarge() : rejected()
+  // An error that gives the input beside the cap and a limit is about their sum.
+  const isSum = new Set(counts).size >= 3 && counts.some((count) => isNear(count, sent.tokens))
+  if (status >= 400 || REJECTED_CODES.test(code)) return named === 'size' || isSum ? tooLarge() : rejected()
   // pi-ai has this one code for a reply that ended oddly, such as Gemini's on a call that was forbidden.
   if (code === 'PI_AI_ERROR') return named === 'size' ? tooLarge() : failure('bad-reply', 'refused', { doubtful: true })
   return failure('not-ours', 'refused')

@@ -7,9 +7,9 @@ import type { Attempt, Job, Plan, Target } from './job.ts'
 
 export type Next = { target: Target; plan: Plan; waitMs: number } | 'model-free' | 'give-up'
 
-/** Of one model in one compaction. An error costs no tokens, so there is room for more of those than of replies. */
+/** Of one model in one compaction. A prompt error costs nothing, so more of those are allowed than of replies and timeouts. */
 const MAX_REQUESTS = 6
-const MAX_REPLIES = 4
+const MAX_COSTLY = 4
 /** For a reroute's target, and for a failure that ended the session's last try too. */
 const FEW_REQUESTS = 2
 const FIRST_WAIT_MS = 500
@@ -37,12 +37,15 @@ function firstPlan(job: Job, target: Target): Plan {
   return normalized(gates ? { ...plan, form: 'gated' } : plan)
 }
 
+const wasCostly = ({ failure }: Attempt): boolean =>
+  failure?.error === undefined || failure.kind === 'bad-reply' || failure.error.code === 'TIMEOUT'
+
 function mayAskAgain(job: Job, attempts: readonly Attempt[], hasFallback: boolean): boolean {
   const count = (test: (attempt: Attempt) => boolean): number => attempts.filter(test).length
   const repeats = job.occasion === 'manual' ? 0 : count(({ failure }) => failure?.kind === job.streak.failure?.kind)
   return (
     attempts.length < (hasFallback ? FEW_REQUESTS : MAX_REQUESTS) &&
-    count(({ failure }) => failure?.error === undefined || failure.kind === 'bad-reply') < MAX_REPLIES &&
+    count(wasCostly) < MAX_COSTLY &&
     repeats < FEW_REQUESTS
   )
 }

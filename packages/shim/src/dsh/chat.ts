@@ -1,4 +1,5 @@
-/** Shows a line in the chat. dsh logs it as a run of `/compaction`, so the session still opens without the shim. */
+/** Shows a notice in the chat. dsh logs it as a run of `/compaction`, so the session still opens without the shim. */
+import type { Notice } from '../compaction/wording.ts'
 import { guarded, type Mount } from './mount.ts'
 
 export const COMMAND = {
@@ -8,14 +9,14 @@ export const COMMAND = {
 } as const
 
 /** Each `kind` shows once in a session. The model never sees it. */
-export function showRow({ host, sessions }: Mount, sessionId: string | undefined, kind: string, line: string): void {
+export function showRow({ host, sessions }: Mount, sessionId: string | undefined, kind: string, notice: Notice): void {
   const state = sessions.of(sessionId)
   if (sessionId === undefined || state.told.has(kind)) return
   state.told.add(kind)
   const show = (): unknown => {
     const [agent, commands] = [host.get('agents')?.get(sessionId), host.get('commands')]
     if (!agent || commands?.find(agent, COMMAND.name)?.description !== COMMAND.description) return undefined
-    state.notice = line.replace(/^(?:the|no|an?) /, (word) => word.charAt(0).toUpperCase() + word.slice(1))
+    state.notice = notice.join('\n')
     return commands.execute(agent, `/${COMMAND.name}`, [], new AbortController().signal)
   }
   // dsh takes no event while it publishes one.

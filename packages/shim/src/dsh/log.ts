@@ -53,7 +53,9 @@ export class SessionLog {
       if (messageIn(event)) this.#bySeq.set(event.seq, event)
       if (event.type === 'compaction/summary') this.#replacedBy.set(data.compactionId, data.shadowedSeqs ?? [])
       if (event.type === 'tool/code-dispatch' || event.type === 'tool/ptc-dispatch') {
-        this.#dispatches.set(data.rootCallId, [...(this.#dispatches.get(data.rootCallId) ?? []), data])
+        const siblings = this.#dispatches.get(data.rootCallId) ?? []
+        siblings.push(data)
+        this.#dispatches.set(data.rootCallId, siblings)
       }
     }
   }

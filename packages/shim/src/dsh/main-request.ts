@@ -4,7 +4,7 @@
  */
 import { classify } from '../compaction/failure.ts'
 import { inputTokens } from '../compaction/usage.ts'
-import { PREFIX, turnEndedLine } from '../compaction/wording.ts'
+import { PREFIX, turnEndedNotice } from '../compaction/wording.ts'
 import { outputRoom, RESERVED_TOKENS, tokensOf } from '../request/size.ts'
 import { routeName } from '../route.ts'
 import { type Agent, automaticEngine } from './host.ts'
@@ -14,6 +14,7 @@ import type { SessionState } from './sessions.ts'
 import type { Chunk, Finish, LlmFailure, Request, Usage } from './types.ts'
 
 const OVERFLOW = 'CONTEXT_WINDOW_EXCEEDED'
+const STUMP_TOKENS = 50
 
 /** The agent loop freezes its requests and gives them no purpose. */
 export function isMainRequest(request: Request): boolean {
@@ -59,13 +60,15 @@ function remember(state: SessionState, request: Request, tokens: number, usage: 
   Object.assign(state, { lastMain: { request, tokens, at: Date.now() }, density: density || undefined, recoded: false })
 }
 
-/** Gives such an ending dsh's own code for an overflow, once a step. dsh then compacts and asks again. */
+/** Gives such an ending dsh's own code for an overflow, for which dsh compacts and asks again, once. */
 async function finishFor(mount: Mount, request: Request, finish: Finish, usage: Usage | undefined): Promise<Finish> {
   const { host, sessions } = mount
   const state = sessions.of(request.sessionId)
   const estimate = tokensOf(request)
   const mayBeFull = finish.kind === 'max-tokens' || finish.kind === 'error'
-  if (mayBeFull && !state.recoded && finish.failure?.code !== OVERFLOW) {
+  // Where compacting did not help, the reply stands as it came. A stump is worth less than an error that says why.
+  const isStump = finish.kind === 'max-tokens' && (usage?.outputTokens ?? 0) < STUMP_TOKENS
+  if (mayBeFull && (!state.recoded || isStump) && finish.failure?.code !== OVERFLOW) {
     const ended: Ended = {
       request,
       finish,
@@ -82,7 +85,7 @@ async function finishFor(mount: Mount, request: Request, finish: Finish, usage: 
     }
   }
   if (finish.failure === undefined) remember(state, request, estimate, usage)
-  return finish
+  return finish.failure?.code === OVERFLOW ? { ...finish, failure: { ...finish.failure } } : finish
 }
 
 export async function* watchMain(mount: Mount, request: Request, stream: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
@@ -109,7 +112,8 @@ export async function aroundRecovery<Action extends { kind: string } | undefined
   const overflow: SessionState['overflow'] = (state.overflow = {})
   const action = await Promise.resolve(next()).finally(() => (state.overflow = undefined))
   if (action?.kind === 'retry' || signal.aborted || !automaticEngine(mount.host, agent)) return action
-  const message = `${PREFIX}${turnEndedLine(overflow.failed)} (${failure.code}: ${failure.message})`
-  if (!Reflect.set(failure, 'message', message)) throw new Error(message)
+  const message = `${PREFIX}${turnEndedNotice(overflow.failed).join(' ')} (${failure.code}: ${failure.message})`
+  // dsh ends the turn with this object, which `watchMain` left unfrozen. Throwing instead would lose its code.
+  Reflect.set(failure, 'message', message)
   return action
 }

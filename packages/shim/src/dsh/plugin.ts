@@ -1,6 +1,7 @@
 /** The plugin: it listens, and hands each request to the one mount that serves its session. */
 import type { Context } from '@deepseek-ai/cordis'
 import { asksForToolCall } from '../checkpoint/judge/expectation.ts'
+import { optionsNotice } from '../compaction/wording.ts'
 import type { Config } from '../config.ts'
 import { gate } from '../request/gate.ts'
 import { forRoute } from '../route.ts'
@@ -55,11 +56,9 @@ function polyfill({ host, settings, routes }: Mount, request: Request): AsyncIte
 function handle(mount: Mount, request: Request, next?: Next): AsyncIterable<Chunk> | undefined {
   if (request.purpose !== 'compaction') return polyfill(mount, request)
   if (request.toolChoice !== 'none' && asksForToolCall(request)) return undefined
-  return summarize(
-    mount,
-    request,
-    next ?? (() => mount.host.llm.stream(Object.assign({ ...request }, { [FIRST_RELEASE_MARK]: true }))),
-  )
+  // The first release's listener passes no `next`, and lets a request with its mark go by.
+  const marked = { ...request, [FIRST_RELEASE_MARK]: true }
+  return summarize(mount, request, next ?? (() => mount.host.llm.stream(marked)))
 }
 
 export function apply(ctx: Context, config?: Config): void {
@@ -69,9 +68,8 @@ export function apply(ctx: Context, config?: Config): void {
   // A row with options outranks a bare one, such as the bundle's; then a preset's outranks the host's.
   const rank = (Object.keys(config ?? {}).length > 0 ? 3 : 1) + (inPreset ? 1 : 0)
   const ownerOf = (sessionId: string | undefined): Mount | undefined => winnerFor(host, { sessionId })?.mount
-  const ignored =
-    mount.problems.length > 0 ? `an option is ignored, and its default is used: ${mount.problems.join(' ')}` : undefined
-  if (ignored) print(ignored)
+  const ignored = optionsNotice(mount.problems)
+  if (ignored) print(ignored.join(' '))
 
   const claim = (partial: Partial<Request>, claims: Claim[]): void => {
     const request = partial as Request

@@ -2,7 +2,8 @@
 import { compact, type Report } from '../compaction/compact.ts'
 import { standingAfter } from '../compaction/streak.ts'
 import { totalUsage } from '../compaction/usage.ts'
-import { failureError, failureLine, modelFreeLine, rerouteFailedLine, summaryLine } from '../compaction/wording.ts'
+import { loggedError } from '../compaction/logged-error.ts'
+import { failureNotice, modelFreeNotice, type Notice, rerouteNotice, summaryLine } from '../compaction/wording.ts'
 import { showRow } from './chat.ts'
 import { sender } from './flight.ts'
 import { guarded, type Mount, print } from './mount.ts'
@@ -21,8 +22,7 @@ const noSummary = (message: string): Finish => ({ kind: 'error', failure: { code
 function finishOf({ outcome, attempts }: Report): Finish {
   if (outcome !== 'failed') return { kind: 'stop' }
   const { kind, error } = attempts.at(-1)?.failure ?? {}
-  if (error === undefined || (kind !== 'not-ours' && kind !== 'passing'))
-    return noSummary(failureError(attempts, false))
+  if (error === undefined || (kind !== 'not-ours' && kind !== 'passing')) return noSummary(loggedError(attempts, false))
   return { kind: error.code === 'ABORTED' ? 'aborted' : 'error', failure: error }
 }
 
@@ -30,7 +30,7 @@ async function answer(mount: Mount, options: Request): Promise<StreamedReply> {
   const state = mount.sessions.of(options.sessionId)
   if (state.standing.toSkip > 0 && !state.running?.manual && !state.overflow) {
     state.standing = { ...state.standing, toSkip: state.standing.toSkip - 1 }
-    return { content: [], finish: noSummary(failureError(state.standing.attempts, true)) }
+    return { content: [], finish: noSummary(loggedError(state.standing.attempts, true)) }
   }
 
   const cacheWasWarm = Date.now() - (state.lastMain?.at ?? 0) < CACHE_LIFETIME_MS
@@ -66,24 +66,24 @@ export async function* summarize(
 
 /** Renders a report, once: a line on stderr, and a row in the chat for what the user should know. */
 function tell(mount: Mount, sessionId: string | undefined, state: SessionState, { outcome, attempts }: Report): void {
-  const say = (line: string | undefined, kind: string | false): void => {
-    if (line === undefined) return
-    print(line)
-    if (kind) showRow(mount, sessionId, kind, line)
+  const say = (notice: Notice | undefined, kind: string | false): void => {
+    if (notice === undefined) return
+    print(notice.join(' '))
+    if (kind) showRow(mount, sessionId, kind, notice)
   }
   if (outcome === 'summary') {
     for (const kind of ['failed', 'model-free']) state.told.delete(kind)
     if (!mount.settings.quiet) print(summaryLine(attempts))
-    return say(rerouteFailedLine(attempts), 'reroute')
+    return say(rerouteNotice(attempts), 'reroute')
   }
-  if (outcome === 'model-free') return say(modelFreeLine(attempts), outcome)
+  if (outcome === 'model-free') return say(modelFreeNotice(attempts), outcome)
 
   const { kind, cause, error } = attempts.at(-1)?.failure ?? {}
   if (error?.code === 'ABORTED') return
   // dsh answers a failed /compact with a fixed sentence. After an overflow, the turn's own error tells.
   if (state.running?.manual) state.told.delete(outcome)
   const needsTheUser = state.running?.manual || (!state.overflow && kind !== 'passing' && cause !== 'not-smaller')
-  say(failureLine(attempts), needsTheUser && outcome)
+  say(failureNotice(attempts), needsTheUser && outcome)
 }
 
 /** Only now is it known whether dsh took the checkpoint. */

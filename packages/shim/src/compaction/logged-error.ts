@@ -1,0 +1,32 @@
+/** The shim's error in `compaction/end`. Stored logs hold its opening and its `(…) [cause]: ` labels. */
+import type { Cause } from './failure.ts'
+import type { Attempt } from './job.ts'
+import { causeOf, describe, PREFIX, quoted, routeOf } from './wording.ts'
+
+const OPENING = `${PREFIX}no summary from `
+const DETAILS = ' Attempt 1 ('
+
+/** What happened and the fix, then each attempt with its cause and an excerpt. */
+export function loggedError(attempts: readonly Attempt[], paused: boolean): string {
+  const { reason, fix } = causeOf(attempts)
+  const details = attempts.map((attempt, index) => {
+    const { cause = 'refused', excerpt = '' } = attempt.failure ?? {}
+    return ` Attempt ${index + 1} (${describe(attempt)}) [${cause}]: ${quoted(excerpt)}.`
+  })
+  const pause = paused ? ' Nothing was sent this time [paused], because the last tries failed.' : ''
+  return `${OPENING}${routeOf(attempts)}, so the history is kept: ${reason}. To fix it, ${fix}.${details.join('')}${pause}`
+}
+
+/** An error from a session log, as what to read first and the details. */
+export function splitError(error: string): { line: string; details: string } {
+  const text = error.startsWith(PREFIX) ? error.slice(PREFIX.length) : error
+  const at = text.indexOf(DETAILS)
+  return at < 0 ? { line: text, details: '' } : { line: text.slice(0, at), details: text.slice(at + 1) }
+}
+
+/** The causes that one of the shim's errors lists, in order. Empty for any other message. */
+export function causesInError(message: string): Cause[] {
+  if (!message.includes(OPENING)) return []
+  const labels = message.replace(/«[^«»]*»/g, '').matchAll(/\) \[([a-z-]+)\]: |this time \[(paused)\]/g)
+  return Array.from(labels, ([, cause, paused]) => (cause ?? paused) as Cause)
+}
