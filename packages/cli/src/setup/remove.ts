@@ -1,23 +1,11 @@
 /** `remove`: takes the shim out of every profile, however it was added. */
-import { existsSync, readFileSync, rmSync } from 'node:fs'
-import { join } from 'node:path'
+import { rmSync } from 'node:fs'
 import { dshHome } from '../dsh-home.ts'
-import { namesIn } from '../install/packages.ts'
 import { findLauncher, runPluginCommand } from './dsh-command.ts'
 import { changeEach } from './outcome.ts'
+import { filesWithRows } from './own-rows.ts'
 import { dependsOnShim, profilesIn, SHIM } from './profiles.ts'
 import { shimFolder } from './shim-folder.ts'
-
-/** The user's own config files with a row for the shim. We never edit those. */
-function filesWithRows(home: string): string[] {
-  const presets = join(home, '.agent-presets')
-  const files = [
-    join(home, 'cordis.patch.yml'),
-    ...profilesIn(home).map((profile) => join(home, 'profiles', profile, 'cordis.patch.yml')),
-    ...namesIn(presets).map((preset) => join(presets, preset, 'agent.cordis.yml')),
-  ]
-  return files.filter((file) => existsSync(file) && /^[^#\n]*tool-choice/m.test(readFileSync(file, 'utf8')))
-}
 
 /** Returns whether no profile has the shim any more. */
 export function removeShim(dir: string | undefined): boolean {

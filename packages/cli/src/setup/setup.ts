@@ -4,6 +4,7 @@ import { dshHome } from '../dsh-home.ts'
 import { UserError } from '../errors.ts'
 import { findLauncher, type Launcher, runPluginCommand } from './dsh-command.ts'
 import { changeEach, type Outcome } from './outcome.ts'
+import { BUNDLE_ROW_ID, fileWithClashingRow } from './own-rows.ts'
 import { dependsOnShim, linksToShimFolder, listsBundle, profilesIn } from './profiles.ts'
 import { shimFolder, writeShimFolder } from './shim-folder.ts'
 
@@ -16,6 +17,11 @@ function shippedProfiles(dsh: Launcher | UserError): string[] {
 function addTo(profile: string, home: string, dsh: Launcher | UserError): Outcome {
   let done = 'has it'
   if (!linksToShimFolder(home, profile)) {
+    const clash = fileWithClashingRow(home, profile)
+    if (clash)
+      return {
+        left: `${clash} inserts a row with the id ${BUNDLE_ROW_ID}, as the shim's bundle does. Give that row another id, or delete it.`,
+      }
     done = dependsOnShim(home, profile) ? 'replaced its own copy' : 'added'
     const failure = runPluginCommand(dsh, profile, ['add', `link:${shimFolder(home)}`])
     const byHand = `On the desktop app's plugin page, install this path: ${shimFolder(home)}`
@@ -41,7 +47,7 @@ export function setUp(dir: string | undefined, named: string[] | undefined): boo
 
   console.log(`${writeShimFolder(home)} the shim ${manifest.version} in ${shimFolder(home)}`)
   const left = changeEach(profiles, (profile) => addTo(profile, home, dsh))
-  if (left.length > 0) console.log(`Not protected yet: ${left.join(', ')}. Do what is said above, then run this again.`)
+  if (left.length > 0) console.log(`Not set up: ${left.join(', ')}. Do what is said above, then run this again.`)
   if (left.length < profiles.length)
     console.log('Restart dsh to load it. Run this again to update, or for a new profile.')
   return left.length === 0

@@ -5,7 +5,7 @@ import { CURRENT_RELEASE, hostFor, OLD_RELEASE } from '../../src/dsh/hosts.ts'
 import { examplesIn, installExamples } from '../../src/install/doc-examples.ts'
 import { Machine } from '../../src/install/machine.ts'
 import { Repository } from '../../src/install/repository.ts'
-import { CLI_ENTRY, REPO_ROOT } from '../../src/paths.ts'
+import { CLI_ENTRY, REPO_ROOT, SHIM_DIR } from '../../src/paths.ts'
 import { runProcess } from '../../src/process.ts'
 
 const readJson = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'))
@@ -38,18 +38,6 @@ describe('from a git URL', async () => {
   const repository = await Repository.ofWorkTree()
   machine.env.REPO = repository.url
   afterAll(() => [machine, repository].forEach((each) => each[Symbol.dispose]()))
-
-  test(`dsh ${OLD_RELEASE}: one command protects it`, async () => {
-    const host = await hostFor(OLD_RELEASE)
-    machine.putOnPath(host)
-    using home = await machine.newHome(OLD_RELEASE)
-    const output = await machine.shell(setUp, { env: home.env })
-    const { version } = readJson(REPO_ROOT, 'packages/shim/package.json')
-    expect(output.replace(home.sandbox.home, '/home/me/.dsh').replace(version, 'VERSION')).toBe(
-      installExamples('Set up', 'text')[0],
-    )
-    expect((await home.runTask(host)).outcome).toBe('kept')
-  })
 
   test(`dsh ${CURRENT_RELEASE}: one command protects it, and one removes the shim`, async () => {
     const host = await hostFor(CURRENT_RELEASE)
@@ -105,7 +93,7 @@ describe('what is left', () => {
     expect(stdout).toContain(`plugin page, install this path: ${join(user.home, 'tool-choice-shim')}\n`)
     expect(stdout).toMatch(/mine +added/)
     expect(stdout).toMatch(/no\/such +LEFT: `dsh plugin` failed:[^]*invalid profile name/)
-    expect(stdout).toContain('Not protected yet: damaged, desktop, no/such.')
+    expect(stdout).toContain('Not set up: damaged, desktop, no/such.')
     expect(exitCode).toBe(1)
 
     // As dsh's plugin page switches a bundle off.
@@ -114,17 +102,34 @@ describe('what is left', () => {
     expect((await user.run(['setup', '--profile', 'mine'])).stdout).toMatch(/mine +LEFT: The shim is switched off/)
   })
 
+  test("the bundle is not added beside a row that has its id, unless that row is a preset's", async () => {
+    using user = userWith({ web: '{}' })
+    user.putOnPath(await hostFor(OLD_RELEASE))
+    const rows = join(user.home, 'cordis.patch.yml')
+    writeFileSync(rows, '- insert:\n    - { id: tool-choice, name: dsh-tool-choice, disabled: !!js false }\n')
+    const refused = await user.run(['setup', '--profile', 'web'])
+    expect(refused).toMatchObject({ exitCode: 1, stdout: expect.stringContaining(`LEFT: ${rows} inserts a row`) })
+    expect(readJson(user.home, 'profiles/web/package.json')).toEqual({})
+
+    const preset = readFileSync(join(SHIM_DIR, 'examples/preset/cordis.patch.yml'), 'utf8')
+    writeFileSync(rows, preset + installExamples('Bundle', 'yaml')[0])
+    expect((await user.run(['setup', '--profile', 'web'])).stdout).toMatch(/web +added/)
+  })
+
   test('a dsh that only npx has is found; remove names the rows, and keeps the folder while it is linked', async () => {
     using user = userWith()
     const { projectDir } = await hostFor(OLD_RELEASE)
     symlinkSync(projectDir, join(user.folder('npm/_npx'), 'some-hash'))
-    expect((await user.run(['setup', '--profile', 'web'])).stdout).toMatch(/web +added/)
+    const { version } = readJson(REPO_ROOT, 'packages/shim/package.json')
+    const { stdout } = await user.run(['setup'])
+    const asInManual = stdout.replace(user.home, '/home/me/.dsh').replace(version, 'VERSION')
+    expect(asInManual).toBe(installExamples('Set up', 'text')[0])
     const rows = join(user.home, 'profiles/web/cordis.patch.yml')
     writeFileSync(rows, installExamples('Bundle', 'yaml')[0])
 
     expect(await user.run(['remove'], { npm_config_cache: undefined })).toMatchObject({
       exitCode: 1,
-      stdout: expect.stringContaining('Still in: web.'),
+      stdout: expect.stringContaining('Still in: headless, web.'),
     })
     expect(existsSync(join(user.home, 'profiles/web/node_modules/dsh-tool-choice/dist/index.js'))).toBe(true)
     expect(await user.run(['remove'])).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(rows) })
