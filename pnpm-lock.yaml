@@ -21,6 +21,9 @@ importers:
       diff:
         specifier: ^10.0.1
         version: 10.0.1
+      js-yaml:
+        specifier: ^4.3.3
+        version: 4.3.3
       rolldown:
         specifier: 1.5.1
         version: 1.5.1
@@ -76,6 +79,9 @@ importers:
       diff:
         specifier: ^10.0.1
         version: 10.0.1
+      js-yaml:
+        specifier: ^4.3.3
+        version: 4.3.3
       yaml:
         specifier: ^2.9.1
         version: 2.9.1
@@ -83,6 +89,9 @@ importers:
       '@types/cross-spawn':
         specifier: ^6.0.6
         version: 6.0.6
+      '@types/js-yaml':
+        specifier: ^4.0.9
+        version: 4.0.9
       dsh-tool-choice:
         specifier: workspace:*
         version: link:../shim
@@ -3417,6 +3426,9 @@ packages:
 
   '@types/estree@1.0.11':
     resolution: {integrity: sha512-YBdNe5JcjYR0sPhJW1QIeRCmI11YhYvaRuGCs9+WCeTTb+Yhb2BE2XMe5/wAqF10FK5g3+q1PDhQABfT7aX0gg==}
+
+  '@types/js-yaml@4.0.9':
+    resolution: {integrity: sha512-k4MGaQl5TGo/iipqb2UDG2UwjXziSWkh0uysQelTlJpX1qGlpUZYm8PnO4DxG1qBomtJUdYJ6qR6xdIah10JLg==}
 
   '@types/node@24.19.5':
     resolution: {integrity: sha512-ec/rFZqAUZi/EC7ULlCz+5PA1LhVyJRuKosNWxIwxqmTBl2s3HrNfHePxJboPKzzjPl4POoSp1b0bSyrjz2sRQ==}
@@ -8503,6 +8515,8 @@ snapshots:
   '@types/deep-eql@4.0.2': {}
 
   '@types/estree@1.0.11': {}
+
+  '@types/js-yaml@4.0.9': {}
 
   '@types/node@24.19.5':
     dependencies:

@@ -7,6 +7,15 @@ import { cliCommand } from './next-commands.ts'
 
 export function checkPatches(inspection: Inspection, dir: string | undefined): Finding[] {
   const { support, targets } = inspection
+  if (support === 'sealed') {
+    return [
+      {
+        level: 'note',
+        code: 'sealed',
+        message: 'This dsh is a sealed executable, which takes no patches. The shim is enough.',
+      },
+    ]
+  }
   if (support === 'native') return [{ level: 'note', code: 'native', message: NATIVE_NOTE }]
   if (support === 'unverified') {
     const message = `${unverifiedNote(inspection)} The shim covers this version without them.`

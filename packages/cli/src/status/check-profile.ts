@@ -1,84 +1,82 @@
-/** Whether one profile is protected: it loads the shim, it starts, and nothing in it gets in the way. */
-import { join } from 'node:path'
+/** Whether one profile is protected: it starts, it loads the shim, and every setting for the shim takes effect. */
 import { UserError } from '../errors.ts'
-import { type Package, packageAt, packageContaining } from '../install/packages.ts'
+import type { Dsh } from '../install/locate.ts'
 import type { Inspection } from '../patching/inspect.ts'
+import { checkEngine } from './check-engine.ts'
+import { checkNeighbours } from './check-neighbours.ts'
+import { checkOptions } from './check-options.ts'
+import { checkRestart } from './check-restart.ts'
+import { checkSettings } from './check-settings.ts'
 import { checkShim, type ShimCheck } from './check-shim.ts'
-import type { Finding, ProfileStatus } from './findings.ts'
+import { checkTriggers } from './check-triggers.ts'
+import { type Composition, MISSING_BUNDLE, readComposition } from './composition.ts'
+import { type Finding, findingAt, type ProfileStatus } from './findings.ts'
+import { type Models, PI_AI, readModels } from './models.ts'
 import { pluginCommand } from './next-commands.ts'
-import { MissingBundle, presetsOf, type Profile, rowsOfProfile } from './profiles.ts'
-import { duplicateRows, EXPRESSION, pluginRows, type Row } from './rows.ts'
+import type { Profile } from './profiles.ts'
+import { UnreadableFile } from './yaml-files.ts'
 
-export interface ProfileCheck {
-  status: ProfileStatus
-  findings: Finding[]
+export interface Loaded {
+  composition: Composition
+  models: Models
 }
 
-const GATE = 'dsh-compaction-tools-gate'
-/** The gate has had two names, and is often loaded by path. */
-const GATE_ROW = /compaction-tools-gate|llm-compaction-shim/
+/** A profile as dsh loads it, or why dsh would not. */
+export type Reading = Loaded | UserError
 
-function olderGates(dsh: Package, profile: Profile, rows: Row[]): Finding[] {
-  const isOn = ({ disabled }: Row): boolean => !disabled || disabled === EXPRESSION
-  return rows
-    .filter((row) => isOn(row) && GATE_ROW.test(`${row.id} ${row.name}`))
-    .map(({ file }) => {
-      const isBundle = packageContaining(file)?.name === GATE
-      const cost = `${GATE} removes the tools from every summary request, which loses the provider's cache.`
-      return {
-        level: 'warning',
-        code: 'older-gate',
-        message: `${cost} Once the shim is loaded, ${isBundle ? 'remove it' : `delete its row from ${file}`}.`,
-        command: isBundle ? pluginCommand(dsh, profile, 'remove', GATE) : undefined,
-      }
-    })
+export interface Surroundings {
+  inspection: Inspection
+  /** The home's other profiles. A setting in the home's own files may be meant for one of them. */
+  others: Loaded[]
+  setupCommand: string
 }
 
-/** A copy in the profile is loaded in place of dsh's own, and neither `patch` nor an upgrade reaches it. */
-function staleCopies({ dsh, targets }: Inspection, profile: Profile): Finding[] {
-  const declared = packageAt(profile.dir)?.manifest.dependencies ?? {}
-  return [...new Set(targets.map(({ name }) => name))].flatMap((name) => {
-    const copy = packageAt(join(profile.dir, 'node_modules', name))
-    const own = targets.filter((target) => target.name === name)
-    if (!copy || own.some(({ dir }) => dir === copy.dir)) return []
-    const isDeclared = name in declared
-    const fix = isDeclared ? 'Remove it.' : 'Remove the plugin that depends on it, or the folder if none does.'
-    return {
-      level: own.some(({ version }) => version === copy.version) ? 'warning' : 'problem',
-      code: 'stale-copy',
-      message: `${name} ${copy.version} at ${copy.dir} is loaded in place of dsh's own ${own[0]?.version}. ${fix}`,
-      command: pluginCommand(dsh, profile, isDeclared ? 'remove' : 'why', name),
-    }
-  })
-}
+type Check = ShimCheck & Pick<ProfileStatus, 'models'>
 
-function checkComposition(inspection: Inspection, profile: Profile): ShimCheck {
-  const tree = rowsOfProfile(profile, inspection.dsh)
-  const rows = pluginRows(tree)
-  const hasPresets = rows.some(({ name, disabled }) => name === '@deepseek-ai/dsh-agent-presets' && !disabled)
-  const presets = hasPresets ? presetsOf(profile.home) : []
-  const shim = checkShim(inspection.dsh, profile, rows, presets)
-  const duplicates = duplicateRows(tree).map(({ id, file }): Finding => {
-    const message = `Two rows have the id ${id}, so dsh will not start. Delete the one that ${file} inserts.`
-    return { level: 'problem', code: 'duplicate-row', message }
-  })
-  const gates = olderGates(inspection.dsh, profile, [...rows, ...presets.flatMap((preset) => preset.rows)])
-  return { ...shim, findings: [...shim.findings, ...duplicates, ...gates, ...staleCopies(inspection, profile)] }
-}
-
-export function checkProfile(inspection: Inspection, profile: Profile): ProfileCheck {
-  let check: ShimCheck
+export async function readProfile(dsh: Dsh, profile: Profile): Promise<Reading> {
   try {
-    check = checkComposition(inspection, profile)
+    const composition = await readComposition(dsh, profile)
+    return { composition, models: await readModels(composition) }
   } catch (error) {
-    if (!(error instanceof UserError)) throw error
-    const command = error instanceof MissingBundle ? pluginCommand(inspection.dsh, profile, 'install') : undefined
-    const finding: Finding = { level: 'problem', code: 'unreadable', message: error.message, command }
-    check = { shim: 'unknown', loadedBy: [], findings: [finding] }
+    if (error instanceof UserError) return error
+    throw error
   }
-  const { shim, loadedBy, findings } = check
+}
+
+function checkLoaded({ composition, models }: Loaded, { inspection, others, setupCommand }: Surroundings): Check {
+  const shim = checkShim(composition, setupCommand)
+  const triggers = checkTriggers(composition, models)
+  const otherCompositions = others.map((other) => other.composition)
+  const canBan = inspection.targets.some(({ name, state }) => name === PI_AI && state === 'patched')
+  const findings = [
+    ...shim.findings,
+    ...checkSettings(composition, otherCompositions),
+    ...checkEngine(composition, models, otherCompositions),
+    ...checkOptions(composition, [models, ...others.map((other) => other.models)], canBan),
+    ...checkNeighbours(composition, inspection),
+    ...checkRestart(composition, inspection),
+    ...models.findings,
+    ...triggers.findings,
+  ]
+  return { ...shim, models: triggers.models, findings }
+}
+
+function checkUnreadable(profile: Profile, error: UserError, { inspection }: Surroundings): Check {
+  const place = error instanceof UnreadableFile ? error.place : undefined
+  const command = MISSING_BUNDLE.test(error.message) ? pluginCommand(inspection.dsh, profile, 'install') : undefined
+  const finding = findingAt('problem', 'unreadable', place, `dsh will not start: ${error.message}`)
+  return { shim: 'unknown', loadedBy: [], models: [], findings: [{ ...finding, command }] }
+}
+
+export function checkProfile(
+  profile: Profile,
+  reading: Reading,
+  surroundings: Surroundings,
+): { status: ProfileStatus; findings: Finding[] } {
+  const { findings, ...facts } =
+    reading instanceof UserError ? checkUnreadable(profile, reading, surroundings) : checkLoaded(reading, surroundings)
   return {
-    status: { name: profile.name, protected: findings.every(({ level }) => level !== 'problem'), shim, loadedBy },
+    status: { name: profile.name, protected: findings.every(({ level }) => level !== 'problem'), ...facts },
     findings: findings.map((finding) => ({ ...finding, profile: profile.name })),
   }
 }

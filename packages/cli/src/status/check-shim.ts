@@ -1,70 +1,81 @@
 /** Whether a profile's rows load the shim, and if not, what to do. */
-import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { parseConfig } from 'dsh-tool-choice'
-import { messageOf } from '../errors.ts'
-import type { Package } from '../install/packages.ts'
-import type { Finding, ProfileStatus } from './findings.ts'
-import { addShimCommand, SHIM } from './next-commands.ts'
-import { packageOfRow, type PresetRows, type Profile } from './profiles.ts'
-import { EXPRESSION, type Row } from './rows.ts'
+import { dependsOnShim, listsBundle, SHIM } from '../setup/profiles.ts'
+import type { Composition } from './composition.ts'
+import { type Finding, findingAt, type ProfileStatus } from './findings.ts'
+import { danglingRows, isOutdated, mountsOf, shimOf } from './mounts.ts'
+import { PATCH_FILE } from './profiles.ts'
+import { inserterOf, type Row, setterOf } from './rows.ts'
+import { Expression, type Place } from './yaml-files.ts'
 
 export interface ShimCheck extends Pick<ProfileStatus, 'shim' | 'loadedBy'> {
   findings: Finding[]
 }
 
-function problem(shim: ShimCheck['shim'], message: string, command?: string): ShimCheck {
-  return { shim, loadedBy: [], findings: [{ level: 'problem', code: `shim-${shim}`, message, command }] }
+function problem(shim: ShimCheck['shim'], place: Place | undefined, message: string, command?: string): ShimCheck {
+  return { shim, loadedBy: [], findings: [{ ...findingAt('problem', `shim-${shim}`, place, message), command }] }
 }
 
-function hasExpression(value: unknown): boolean {
-  return value === EXPRESSION || (typeof value === 'object' && Object.values(value ?? {}).some(hasExpression))
+function danglingProblem(row: Row, { written }: Composition): ShimCheck {
+  const user = row.preset ? `The preset ${row.preset}` : 'A row'
+  const fix = row.name.includes(SHIM)
+    ? 'Install the shim where this row looks for it, or delete the row.'
+    : `Give the row \`name: ${SHIM}\`, or delete it.`
+  const message = `${user} names ${row.name || 'no plugin'}, where there is no built shim. ${fix}`
+  return problem('broken', inserterOf(row, written)?.placeOf('name'), message)
 }
 
-/** Why the shim would refuse a row's options, and so not load. */
-function configError({ config, configuredIn }: Row): string | undefined {
-  try {
-    if (!hasExpression(config)) parseConfig(config)
-    return undefined
-  } catch (error) {
-    return `The shim refuses its config in ${configuredIn}: ${messageOf(error).replace(`${SHIM}: `, '')}`
-  }
+function placeOfDisabled(row: Row, { written }: Composition): Place | undefined {
+  const { disabledGroup, preset } = row
+  const owner = disabledGroup ? { id: disabledGroup, name: 'cordis:group', preset } : row
+  return setterOf(owner, 'disabled', written)?.placeOf('disabled')
 }
 
-export function checkShim(dsh: Package, profile: Profile, rows: Row[], presets: PresetRows[]): ShimCheck {
-  const isInstalled = (row: Row, base = profile.dir): boolean => {
-    const found = packageOfRow(row, profile, base)
-    // A link to a checkout may not be built.
-    return found?.name === SHIM && (row.name !== SHIM || existsSync(join(found.dir, 'dist/index.js')))
-  }
-  const isDangling = (row: Row): boolean =>
-    row.name === SHIM ? !isInstalled(row) : String(row.name).includes(SHIM) && !packageOfRow(row, profile, profile.dir)
-  const shimRows = rows.filter((row) => isInstalled(row) || isDangling(row))
-  const enabled = shimRows.filter(({ disabled }) => !disabled)
+function checkHost(composition: Composition, setupCommand: string): ShimCheck {
+  const { profile, written } = composition
+  const mounts = mountsOf(composition)
+  const host = mounts.filter(({ preset }) => !preset)
+  const loadedBy = host
+    .filter(({ disabled }) => !disabled)
+    .map((row) => inserterOf(row, written)?.file ?? join(shimOf(row, composition)?.dir ?? '', PATCH_FILE))
+  if (loadedBy.length > 0) return { shim: 'loaded', loadedBy, findings: [] }
 
-  const dangling = enabled.find(isDangling)
-  if (dangling) {
-    const fix = 'Install the shim where that row looks for it, or delete the row.'
-    return problem('broken', `A row in ${dangling.file} names ${dangling.name}, where there is no built shim. ${fix}`)
+  const [off] = host
+  const place = off && placeOfDisabled(off, composition)
+  if (off?.disabled instanceof Expression) {
+    return problem('unknown', place, 'An expression may disable the shim. Remove this `disabled` key.')
   }
-  const refusal = enabled.map(configError).find(Boolean)
-  if (refusal) return problem('broken', refusal)
-  if (enabled.length > 0) return { shim: 'loaded', loadedBy: enabled.map(({ file }) => file), findings: [] }
-
-  const [off] = shimRows
-  if (off?.disabled === EXPRESSION) {
-    return problem('unknown', `An expression in ${off.disabledIn} may disable the shim. Remove that \`disabled\` key.`)
+  if (!off && dependsOnShim(profile.home, profile.name) && !listsBundle(profile.home, profile.name)) {
+    const fix = `Switch it on in dsh's plugin page, or add "${SHIM}" to \`dsh.profile.bundles\` here.`
+    return problem(
+      'disabled',
+      { file: join(profile.dir, 'package.json') },
+      `The shim is installed, and switched off. ${fix}`,
+    )
   }
-  const enable = off && `Remove \`disabled\` from its row, or its group, in ${off.disabledIn}.`
-  const install = off ? undefined : addShimCommand(dsh, profile)
-  const names = presets
-    .filter(({ dir, rows }) => rows.some((row) => !row.disabled && isInstalled(row, dir)))
-    .map(({ name }) => name)
+  const install = off ? undefined : setupCommand
+  const fix = off ? ' Remove this `disabled` key.' : ''
+  const names = mounts.flatMap(({ disabled, preset }) => (disabled ? [] : (preset ?? [])))
   if (names.length > 0) {
     const message = `Only the preset ${names.join(', ')} loads the shim. Sessions on other presets are not protected.`
-    return problem('preset-only', [message, enable].join(' ').trim(), install)
+    return problem('preset-only', place, message + fix, install)
   }
   return off
-    ? problem('disabled', `The shim is disabled. ${enable}`)
-    : problem('absent', 'The shim is not loaded.', install)
+    ? problem('disabled', place, `The shim is disabled.${fix}`)
+    : problem('absent', undefined, `The shim is not loaded.${fix}`, install)
+}
+
+export function checkShim(composition: Composition, setupCommand: string): ShimCheck {
+  const dangling = danglingRows(composition)
+  const findings = dangling.flatMap((row) => danglingProblem(row, composition).findings)
+  if (dangling.some(({ preset }) => !preset)) return { shim: 'broken', loadedBy: [], findings }
+  const old = mountsOf(composition)
+    .map((row) => shimOf(row, composition))
+    .find(isOutdated)
+  if (old) {
+    const message = `The shim at ${old.dir} is ${old.version}, older than this CLI's. What is said here is for the newer one.`
+    findings.push({ level: 'warning', code: 'shim-outdated', message, command: setupCommand })
+  }
+  const host = checkHost(composition, setupCommand)
+  return { ...host, findings: [...host.findings, ...findings] }
 }

@@ -1,88 +1,111 @@
-/** dsh's plugin rows, read from its YAML files and composed by its rules. No `!!js` expression is ever run. */
-import { existsSync, readFileSync } from 'node:fs'
-import { parse } from 'yaml'
-import { messageOf, UserError } from '../errors.ts'
+/** Plugin rows in two forms: as dsh composed them, and as the user wrote them. */
+import { dirname, resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { type Fields, fieldsOf, isFields, type Path, type Place, UnreadableFile, type YamlFile } from './yaml-files.ts'
 
-/** Stands for a `!!js` value. */
-export const EXPRESSION: unique symbol = Symbol('expression')
-
-/** A plugin row, or a patch to one. */
+/** A plugin in dsh's composed tree. */
 export interface Row {
   id?: string
-  name?: string
+  name: string
   config?: unknown
-  group?: boolean
+  /** Its own `disabled`, or that of a group around it. */
   disabled?: unknown
-  insert?: Row[]
-  /** The file that holds it. */
+  /** The id of that group. */
+  disabledGroup?: string
+  /** Absent for a row of the host, which serves every session. */
+  preset?: string
+}
+
+/** A row in one of the user's files. */
+export interface WrittenRow {
+  fields: Fields
+  /** A patch changes the row that its id names, or inserts rows. Any other row is itself a plugin. */
+  isPatch: boolean
+  preset?: string
   file: string
-  /** The last file to set `disabled`. */
-  disabledIn?: string
-  /** The last file to set `config`. */
-  configuredIn?: string
+  placeOf(...path: Path): Place
 }
 
-function rowsOf(value: unknown, file: string): Row[] {
-  if (!Array.isArray(value) || value.some((row) => typeof row !== 'object' || row === null || Array.isArray(row))) {
-    throw new UserError(`${file} must be a YAML list of rows, and dsh will not load it. Write [] for none.`)
-  }
-  return (value as Row[]).map((row) => ({
-    ...row,
-    file,
-    ...('disabled' in row && { disabledIn: file }),
-    ...('config' in row && { configuredIn: file }),
-    ...(row.insert && { insert: rowsOf(row.insert, file) }),
-    ...(row.group && Array.isArray(row.config) && { config: rowsOf(row.config, file) }),
-  }))
+function childrenOf({ group, config }: Fields): unknown {
+  return group ? config : undefined
 }
 
-/** A missing file has no rows. */
-export function readRows(file: string): Row[] {
-  if (!existsSync(file)) return []
-  let value: unknown
-  try {
-    const customTags = [{ tag: 'tag:yaml.org,2002:js', resolve: () => EXPRESSION }]
-    value = parse(readFileSync(file, 'utf8'), { customTags, logLevel: 'error' })
-  } catch (error) {
-    throw new UserError(`Cannot read ${file}: ${messageOf(error).replace(/:?\n[^]*/, '')}. Correct that file.`)
-  }
-  return rowsOf(value, file)
+function listOf(value: unknown): Fields[] {
+  return Array.isArray(value) ? value.filter(isFields) : []
 }
 
-function childrenOf(row: Row): Row[] {
-  return row.group && Array.isArray(row.config) ? (row.config as Row[]) : []
-}
-
-function findRow(rows: Row[], id: string): Row | undefined {
-  return rows.flatMap((row) => findRow(childrenOf(row), id) ?? (row.id === id ? row : [])).at(-1)
-}
-
-/** Applies patches in order to an empty list. As in dsh, a patch that matches no row is skipped. */
-export function compose(patches: Row[]): Row[] {
-  const rows: Row[] = []
-  for (const { id, name, insert, file, ...overrides } of patches) {
-    const target = id ? findRow(rows, id) : undefined
-    if (insert && !id) rows.push(...insert)
-    else if (insert && target?.group) target.config = [...childrenOf(target), ...insert]
-    else if (!insert && target && (!name || name === target.name)) {
-      Object.assign(target, overrides)
-      if (target.group && Array.isArray(overrides.config)) target.config = rowsOf(overrides.config, file)
-    }
-  }
-  return rows
-}
-
-/** The rows that name plugins. One in a disabled group is disabled. */
-export function pluginRows(rows: Row[]): Row[] {
-  return rows.flatMap((row) => {
-    if (!row.group) return row
-    const { disabled, disabledIn } = row
-    return pluginRows(childrenOf(row)).map((child) => (disabled ? { ...child, disabled, disabledIn } : child))
+/** The plugins of a tree, without its groups. Of siblings with one id, dsh's loader keeps the last. */
+export function pluginRows(tree: unknown, preset?: string): Row[] {
+  const siblings = listOf(tree)
+  const kept = siblings.filter((row) => !row.id || row === siblings.findLast(({ id }) => id === row.id))
+  return kept.flatMap((row): Row[] => {
+    const { config, disabled } = row
+    const id = row.id ? String(row.id) : undefined
+    if (!row.group) return [{ id, name: String(row.name ?? ''), config, disabled, preset }]
+    const children = pluginRows(childrenOf(row), preset)
+    return disabled ? children.map((child) => ({ ...child, disabled, disabledGroup: id })) : children
   })
 }
 
-/** Rows that repeat an id among their siblings, which stops dsh from starting. */
-export function duplicateRows(rows: Row[]): Row[] {
-  const repeats = rows.filter(({ id }, index) => id && rows.findIndex((other) => other.id === id) < index)
-  return [...repeats, ...rows.flatMap((row) => duplicateRows(childrenOf(row)))]
+export function repeatedIds(tree: unknown): string[] {
+  const siblings = listOf(tree)
+  const repeats = siblings.filter(({ id }, index) => id && siblings.findIndex((other) => other.id === id) < index)
+  return [...repeats.map(({ id }) => String(id)), ...siblings.flatMap((row) => repeatedIds(childrenOf(row)))]
+}
+
+/** Every row of a patch file, or of the file of `preset`, each before the rows inside it. */
+export function writtenRows(source: YamlFile, preset?: string): WrittenRow[] {
+  const rowsAt = (list: unknown, path: Path, scope: string | undefined): WrittenRow[] => {
+    if (!Array.isArray(list)) {
+      const fix = 'Start each row with `- `, or write [] for none.'
+      throw new UnreadableFile(source.placeOf(path), `it needs a list of rows here. ${fix}`)
+    }
+    return list.flatMap((fields: unknown, index) => {
+      const placeOf = (...rest: Path): Place => source.placeOf([...path, index, ...rest])
+      if (!isFields(fields)) throw new UnreadableFile(placeOf(), 'this is no row. Write it as `- id: NAME`.')
+      const { insert, config } = fields
+      const { plugins, id } = fieldsOf(config)
+      const isPatch = path.length === 0 && preset === undefined
+      return [
+        { fields, isPatch, preset: scope, file: source.file, placeOf },
+        ...(insert && isPatch ? rowsAt(insert, [...path, index, 'insert'], scope) : []),
+        ...(Array.isArray(config) && config.every((item) => isFields(item) && 'name' in item)
+          ? rowsAt(config, [...path, index, 'config'], scope)
+          : []),
+        ...(Array.isArray(plugins) && id ? rowsAt(plugins, [...path, index, 'config', 'plugins'], String(id)) : []),
+      ]
+    })
+  }
+  return rowsAt(source.value, [], preset)
+}
+
+function isSameName({ fields: { name }, file }: WrittenRow, row: Row): boolean {
+  // Newer releases turn a path into a file URL.
+  return name === row.name || pathToFileURL(resolve(dirname(file), String(name))).href === row.name
+}
+
+/** The written rows that made `row`: the one that inserted it, unless a bundle did, then the patches that reached it. */
+export function writersOf(row: Row, written: WrittenRow[]): WrittenRow[] {
+  const matches = written.filter((candidate) => {
+    const { id, name, insert } = candidate.fields
+    if (candidate.preset !== row.preset || insert || (id ? String(id) : undefined) !== row.id) return false
+    if (candidate.isPatch) return row.id !== undefined && (!name || name === row.name)
+    return row.id !== undefined || isSameName(candidate, row)
+  })
+  return matches.slice(
+    Math.max(
+      0,
+      matches.findLastIndex(({ isPatch }) => !isPatch),
+    ),
+  )
+}
+
+/** The written row whose `key` is the one that `row` has. Undefined if a bundle set it. */
+export function setterOf(row: Row, key: string, written: WrittenRow[]): WrittenRow | undefined {
+  return writersOf(row, written).findLast(({ fields }) => key in fields)
+}
+
+/** Undefined for the row of a bundle. */
+export function inserterOf(row: Row, written: WrittenRow[]): WrittenRow | undefined {
+  return writersOf(row, written).find(({ isPatch }) => !isPatch)
 }

@@ -1,31 +1,48 @@
 /** Answers "am I protected?" for one install and one dsh home. */
-import { dshHome } from '../dsh-home.ts'
 import { UserError } from '../errors.ts'
-import { findDsh, otherDshNote } from '../install/locate.ts'
-import { inspect } from '../patching/inspect.ts'
-import { readPatchSets } from '../patching/patch-sets.ts'
+import { otherDshNote } from '../install/locate.ts'
+import type { Inspection } from '../patching/inspect.ts'
+import { profilesIn } from '../setup/profiles.ts'
 import { checkPatches } from './check-patches.ts'
-import { checkProfile } from './check-profile.ts'
+import { checkProfile, type Loaded, readProfile } from './check-profile.ts'
 import type { Finding, Status } from './findings.ts'
-import { existingProfiles, type Profile, profileNamed } from './profiles.ts'
+import { cliCommand } from './next-commands.ts'
+import { profileNamed } from './profiles.ts'
 
-/** dsh creates these on first use. */
-const BUILT_IN_PROFILES = ['web', 'headless']
 const URGENCY: Finding['level'][] = ['problem', 'warning', 'note']
+/** dsh's words for a profile that it neither finds nor has a template for. */
+const NO_SUCH_PROFILE = /^profile .* does not exist|^invalid profile name/
 
-function profilesToCheck(home: string, only: string | undefined): Profile[] {
-  const existing = existingProfiles(home)
-  if (only === undefined) return existing.length > 0 ? existing : [profileNamed(home, 'web')]
-  const known = new Set([...existing.map(({ name }) => name), ...BUILT_IN_PROFILES])
-  if (known.has(only)) return [profileNamed(home, only)]
-  throw new UserError(`${home} has no profile "${only}". Choose one of: ${[...known].join(', ')}.`)
+export interface Question {
+  home: string
+  /** The folder that the user named, for the commands that are suggested. */
+  dir?: string
+  /** The one profile to report on. */
+  only?: string
 }
 
-export function readStatus(dir: string | undefined, onlyProfile: string | undefined): Status {
-  const dsh = findDsh(dir)
-  const home = dshHome()
-  const inspection = inspect(dsh, readPatchSets())
-  const profiles = profilesToCheck(home, onlyProfile).map((profile) => checkProfile(inspection, profile))
+export async function readStatus(inspection: Inspection, { home, dir, only }: Question): Promise<Status> {
+  const { dsh } = inspection
+  const existing = profilesIn(home)
+  const wanted = only !== undefined ? [only] : existing.length > 0 ? existing : ['web']
+  const readings = await Promise.all(
+    [...new Set([...wanted, ...existing])].map(async (name) => {
+      const profile = profileNamed(home, name)
+      return { profile, reading: await readProfile(dsh, profile) }
+    }),
+  )
+
+  const setupCommand = cliCommand('setup', dir, ...(only === undefined ? [] : ['--profile', only]))
+  const loaded = readings.flatMap(({ reading }): Loaded[] => (reading instanceof UserError ? [] : [reading]))
+  const profiles = readings.slice(0, wanted.length).map(({ profile, reading }) => {
+    if (reading instanceof UserError && NO_SUCH_PROFILE.test(reading.message)) {
+      const choices = [...new Set([...existing, 'web', 'headless'])].join(', ')
+      throw new UserError(`${home} has no profile "${profile.name}". Choose one of: ${choices}.`)
+    }
+    const others = loaded.filter((other) => other !== reading)
+    return checkProfile(profile, reading, { inspection, others, setupCommand })
+  })
+
   const findings = [...profiles.flatMap((profile) => profile.findings), ...checkPatches(inspection, dir)]
   const message = otherDshNote(dsh, dir)
   if (message) findings.push({ level: 'note', code: 'other-dsh', message })

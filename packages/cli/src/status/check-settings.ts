@@ -1,0 +1,207 @@
+/**
+ * Holds what the user wrote for the shim against what dsh composed, and says why a setting did not arrive. dsh itself
+ * passes over such a setting in silence.
+ */
+import { basename, join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import { namesIn } from '../install/packages.ts'
+import { SHIM } from '../setup/profiles.ts'
+import { type Composition, isDshsOwn } from './composition.ts'
+import { type Finding, ignoredSetting } from './findings.ts'
+import { BUNDLE_ID, GATE_NAME, leadingMount, mountsOf, soundsLikeShim } from './mounts.ts'
+import { isShared, PATCH_FILE, patchFilesOf } from './profiles.ts'
+import { inserterOf, type Row, setterOf, writersOf, type WrittenRow } from './rows.ts'
+import { asConfig, optionsIn, optionsInFile, type WrittenOption } from './written-options.ts'
+import { fieldsOf, nameOf, parseSettings, type Place, readYaml, toYaml, UnreadableFile } from './yaml-files.ts'
+
+/** The keys that dsh reads on a row, and those that are plainly notes. */
+const ROW_KEY = /^(?:id|name|config|insert|disabled|group|inject|isolate|intercept|comment|description|note)$/
+/** Files that look as if dsh took options from them. It rewrites `cordis.yml`, and renames `settings.yaml`. */
+const LOOKALIKE = /^(?:cordis(?:[._-]patch)?|settings|config)\.(?:ya?ml|json)(?:\.\w+)?$/i
+const BACKUP = /\.(?:bak|old|orig|backup)$/i
+
+/** A profile, and the ids that the home's other profiles have: the home's patch file serves them all. */
+interface Context extends Composition {
+  mounts: Row[]
+  otherRows: Row[]
+}
+
+/** The mount that a setting was meant for. With none yet, the one that installing the shim will add. */
+function targetFor(preset: string | undefined, { mounts }: Context): Row {
+  return leadingMount(mounts, preset) ?? leadingMount(mounts, undefined) ?? { id: BUNDLE_ID, name: SHIM }
+}
+
+function notInEffect(options: WrittenOption[], target: Row): WrittenOption[] {
+  return options.filter(({ key, value }) => !isDeepStrictEqual(fieldsOf(target.config)[key], value))
+}
+
+function listed(options: WrittenOption[]): string {
+  return [...new Set(options.map(({ key }) => `\`${key}\``))].join(', ')
+}
+
+/** Sends options to the one `config` that counts, because a second would replace it whole. */
+function moveTo(target: Row, options: WrittenOption[], place: Place, cause: string, context: Context): Finding {
+  const setter = setterOf(target, 'config', context.written)
+  const holder = setter ?? inserterOf(target, context.written)
+  if (holder) {
+    const where = setter ? 'the `config:` at' : 'a new `config:` key of the row at'
+    return ignoredSetting(place, `${cause} Move ${listed(options)} under ${where} ${nameOf(holder.placeOf('config'))}.`)
+  }
+  const [file] = patchFilesOf(context.profile)
+  const finding = ignoredSetting(place, `${cause} Delete ${listed(options)} here, and add this row to ${file}:`)
+  return { ...finding, add: { file, yaml: toYaml([{ id: target.id, config: asConfig(options) }]) } }
+}
+
+/** Why a patch that was meant for the shim does not reach it, and the key to change. */
+function whyMissed(row: WrittenRow, target: Row, context: Context): { key: string; cause: string } {
+  const { id, name, insert } = row.fields
+  const named = context.mounts.find((mount) => !mount.preset && mount.id === id)
+  if (insert)
+    return { key: 'insert', cause: 'dsh reads no options on or under an `insert` that are not in a `config`.' }
+  if (!id) return { key: 'name', cause: 'dsh skips this row, because it finds a row by `id` alone.' }
+  if (GATE_NAME.test(String(id))) return { key: 'id', cause: 'This row is for the older gate, which is not loaded.' }
+  if (!named) {
+    const isInPreset = context.mounts.some((mount) => mount.id === id)
+    const reason = isInPreset ? 'a patch does not reach into a preset' : `no row has the id ${id}`
+    return { key: 'id', cause: `dsh skips this row, because ${reason}.` }
+  }
+  if (name && name !== named.name)
+    return { key: 'name', cause: `dsh skips this row, because ${id} is not named ${name}.` }
+  return { key: 'id', cause: `dsh skips this row, because it comes before the row that inserts ${target.id}.` }
+}
+
+function missedPatch(row: WrittenRow, options: WrittenOption[], context: Context): Finding {
+  const { written, mounts } = context
+  const target = targetFor(undefined, context)
+  const { key, cause } = whyMissed(row, target, context)
+  const place = key in row.fields && key !== 'insert' ? row.placeOf(key) : row.placeOf(...(options[0]?.path ?? []))
+  if (!row.fields.id && row.fields.name === SHIM && !leadingMount(mounts, undefined)) {
+    return ignoredSetting(place, `${cause} To load the shim with it, indent the row under a line \`- insert:\`.`)
+  }
+  const isSpent = notInEffect(options, target).length === 0 && !('disabled' in row.fields) && !row.fields.insert
+  if (isSpent && (options.length > 0 || !row.fields.config)) return ignoredSetting(place, `${cause} Delete the row.`)
+
+  const inserter = inserterOf(target, written)
+  const canAddress =
+    target.id &&
+    key in row.fields &&
+    key !== 'insert' &&
+    !(inserter && written.indexOf(inserter) > written.indexOf(row))
+  if (options.length > 0 && (!canAddress || setterOf(target, 'config', written))) {
+    return moveTo(target, options, place, cause, context)
+  }
+  if (!canAddress) return ignoredSetting(place, `${cause} Make the change on the shim's own row, and delete this one.`)
+  const fix = key === 'name' && row.fields.id ? 'Delete its `name`.' : `Change its \`${key}\` to \`id: ${target.id}\`.`
+  return ignoredSetting(place, `${cause} ${fix}`)
+}
+
+/** Keys beside `config` on a row that does reach the shim. */
+function strayKeys(row: WrittenRow): Finding[] {
+  return Object.entries(row.fields)
+    .filter(([key]) => !ROW_KEY.test(key))
+    .map(([key, value]) => {
+      const [option] = optionsIn({ [key]: value }, true)
+      const under = 'config' in row.fields ? '`config:`' : 'a new line `config:`'
+      const fix = !option
+        ? 'A row takes `config:` for options, and `disabled: true`. Delete or correct this key.'
+        : option.path.length > 1
+          ? 'Change it to `config:`.'
+          : `Indent it under ${under}.`
+      return ignoredSetting(row.placeOf(key), `dsh does not pass \`${key}\` to the shim from here. ${fix}`)
+    })
+}
+
+/** Options in a `config` that another `config` replaces, or on a mount that another outranks. */
+function outranked(row: WrittenRow, mount: Row, context: Context): Finding[] {
+  const target = leadingMount(context.mounts, mount.preset)
+  const options = Object.entries(fieldsOf(row.fields.config)).map(([key, value]) => ({
+    key,
+    value,
+    path: ['config', key],
+  }))
+  const lost = target ? notInEffect(options, target) : []
+  if (!target || !lost[0]) return []
+  const cause = mount.disabled
+    ? 'This row is disabled, and another loads the shim.'
+    : 'Another `config` for the shim replaces this one whole.'
+  return [moveTo(target, lost, row.placeOf(...lost[0].path), cause, context)]
+}
+
+/** The options that a row holds itself. The rows inside it are checked in their turn. */
+function ownOptions(row: WrittenRow, isUnclaimed: boolean, { written }: Context): WrittenOption[] {
+  const { config, insert, ...rest } = row.fields
+  const isRow = (item: unknown): boolean => written.some(({ fields }) => fields === item)
+  const holdsRows = [config, fieldsOf(config).plugins].some((list) => Array.isArray(list) && list.some(isRow))
+  const unnamed = [insert].flat().filter((item) => !isRow(item))
+  return [
+    ...optionsIn(rest, true),
+    ...optionsIn({ config: holdsRows ? undefined : config, insert: unnamed }, isUnclaimed),
+  ]
+}
+
+function checkRow(row: WrittenRow, context: Context): Finding[] {
+  const { rows, otherRows, mounts, written, profile } = context
+  const owner = rows.find((candidate) => writersOf(candidate, written).includes(row))
+  if (owner && mounts.includes(owner)) return [...strayKeys(row), ...outranked(row, owner, context)]
+
+  const { id, name, insert } = row.fields
+  const plugin =
+    owner ??
+    (isShared(row.file, profile) && id ? otherRows.find((other) => other.id === id && !other.preset) : undefined)
+  // Another author's plugin may have any option. A row that is meant to load the shim and cannot is reported already.
+  if (plugin?.name && !isDshsOwn(plugin.name) && (owner || !soundsLikeShim(plugin.name))) return []
+  const options = ownOptions(row, !plugin?.name || !isDshsOwn(plugin.name), context)
+  const target = targetFor(row.preset, context)
+
+  if (row.isPatch && !owner) {
+    const isForShim = !insert && (soundsLikeShim(id) || soundsLikeShim(name))
+    const isAwaitingShim = id === BUNDLE_ID && !insert && !mounts.some(({ preset }) => !preset)
+    if (isAwaitingShim || (plugin && notInEffect(options, target).length === 0)) return []
+    return isForShim || options.length > 0 ? [missedPatch(row, options, context)] : []
+  }
+  if (!owner && !row.isPatch && soundsLikeShim(name)) return unmounted(row, options, context)
+  const [first] = owner ? options : []
+  if (!first) return []
+  const cause = owner?.name ? `This row is for ${owner.name}, not for the shim.` : 'This row names no plugin.'
+  return [moveTo(target, options, row.placeOf(...first.path), cause, context)]
+}
+
+/** A row that names the shim and is not in dsh's tree. */
+function unmounted(row: WrittenRow, options: WrittenOption[], context: Context): Finding[] {
+  const target = targetFor(undefined, context)
+  const isRepeat = context.repeatedIds.includes(String(row.fields.id))
+  const lost = notInEffect(options, target)
+  // A preset in the home's file is in the tree of the profiles that have presets.
+  if ((isRepeat && !lost[0]) || (row.preset && context.presets.length === 0)) return []
+  if (isRepeat) return [moveTo(target, lost, row.placeOf('id'), 'A later row with this id replaces this one.', context)]
+  const cause = 'dsh leaves this row out: the `id` above it names no group, or a later row replaces what holds it.'
+  return [ignoredSetting(row.placeOf(), `${cause} Insert it with no \`id\` beside \`insert\`, or delete it.`)]
+}
+
+/** Files from which dsh takes no plugin options, whatever they hold. */
+function checkUnreadFiles(context: Context): Finding[] {
+  const { home, dir } = context.profile
+  const lookalikes = [home, dir].flatMap((folder) =>
+    namesIn(folder)
+      .filter((name) => name !== PATCH_FILE && LOOKALIKE.test(name) && !BACKUP.test(name))
+      .map((name) => join(folder, name)),
+  )
+  const target = targetFor(undefined, context)
+  return [...lookalikes, ...context.unreadPresets].flatMap((file) => {
+    try {
+      const source = basename(file).startsWith('settings') ? readYaml(file, parseSettings) : readYaml(file)
+      const lost = notInEffect(optionsInFile(source?.value), target)
+      if (!source || !lost[0]) return []
+      const cause = 'This dsh takes no options for the shim from this file.'
+      return moveTo(target, lost, source.placeOf(lost[0].path), cause, context)
+    } catch (error) {
+      if (error instanceof UnreadableFile) return []
+      throw error
+    }
+  })
+}
+
+export function checkSettings(composition: Composition, others: Composition[]): Finding[] {
+  const context = { ...composition, mounts: mountsOf(composition), otherRows: others.flatMap(({ rows }) => rows) }
+  return [...composition.written.flatMap((row) => checkRow(row, context)), ...checkUnreadFiles(context)]
+}

@@ -1,0 +1,51 @@
+/** Asks the user's own dsh. Even `--dump-config` writes to its home, so each run gets a scratch one. */
+import { execFile } from 'node:child_process'
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { promisify } from 'node:util'
+import { messageOf, UserError } from '../errors.ts'
+import type { Dsh } from '../install/locate.ts'
+
+const TIMEOUT_SECONDS = 120
+
+export interface DshRun {
+  profile: string
+  /** The profile's files, by name. With none, dsh makes the profile from its template of that name. */
+  files: Record<string, string>
+  args: string[]
+  env: NodeJS.ProcessEnv
+}
+
+/** Its message is dsh's own reason. */
+export class DshFailure extends UserError {}
+
+function reasonOf(error: unknown): string {
+  const { stderr = '', killed } = error as { stderr?: string; killed?: boolean }
+  if (killed) return `it gave no answer in ${TIMEOUT_SECONDS} seconds`
+  // An uncaught error is printed between a line of source and a stack trace.
+  const reason = /^(?:\w*Error\b.*?|dsh): (?:dsh: )?(?!skipping)(.*)/m.exec(stderr)?.[1]
+  return reason ?? (stderr.trim().split('\n')[0] || messageOf(error))
+}
+
+export async function runDsh(dsh: Dsh, run: DshRun): Promise<{ stdout: string; stderr: string }> {
+  const home = mkdtempSync(join(tmpdir(), 'dsh-status-'))
+  try {
+    const dir = join(home, 'profiles', run.profile)
+    for (const [name, content] of Object.entries(run.files)) {
+      mkdirSync(dir, { recursive: true })
+      writeFileSync(join(dir, name), content)
+    }
+    const [command, ...words] = dsh.command
+    return await promisify(execFile)(command, [...words, '--profile', run.profile, ...run.args], {
+      cwd: home,
+      env: { ...process.env, ...run.env, DSH_HOME: home, DSH_TELEMETRY_DISABLED: '1' },
+      timeout: TIMEOUT_SECONDS * 1000,
+      maxBuffer: Infinity,
+    }).catch((error: unknown) => {
+      throw new DshFailure(reasonOf(error).replaceAll(home, '$DSH_HOME'))
+    })
+  } finally {
+    rmSync(home, { recursive: true, force: true })
+  }
+}

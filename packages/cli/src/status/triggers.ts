@@ -1,0 +1,51 @@
+/** Where compaction starts for a model, in tokens, and a policy that makes it start in good time. */
+import type { ConfiguredModel } from './models.ts'
+import type { EngineSettings, Policy } from './models-probe.ts'
+
+export type SizedModel = ConfiguredModel & { contextWindow: number }
+
+const USUAL_RATIO = 0.8
+const USUAL_RETAIN_RATIO = 0.16
+/** The cap on a summary in releases that have no headroom. */
+const SUMMARY_TOKENS = 8192
+
+export function policyOf(engine: EngineSettings, { provider, id }: SizedModel): Policy {
+  const own = engine.modelPolicies.find((policy) => policy.provider === provider && policy.model === id)
+  return { ...engine, ...(own?.retainRatio !== undefined && { retainTokens: undefined }), ...own }
+}
+
+/** As dsh works it out. Undefined where it never compacts before an overflow. */
+export function dshStart(policy: Policy, { contextWindow, outputCap = 0 }: SizedModel): number | undefined {
+  const { thresholdRatio = USUAL_RATIO, retainRatio = USUAL_RETAIN_RATIO, headroomTokens, retainTokens } = policy
+  const budget = headroomTokens === undefined ? contextWindow : contextWindow - outputCap
+  const start = Math.floor(Math.min(contextWindow * thresholdRatio, budget - (headroomTokens ?? 0)))
+  // dsh gives up when the tail that it would keep is no smaller than the trigger.
+  return start > Math.max(0, retainTokens ?? Math.floor(budget * retainRatio)) ? start : undefined
+}
+
+/** Where the shim starts a compaction that dsh never would. */
+export function shimStart({ contextWindow, outputCap = 0 }: SizedModel): number {
+  const free = 4096 + Math.min(outputCap, contextWindow / 8)
+  return Math.floor(Math.min(contextWindow * USUAL_RATIO, contextWindow - free))
+}
+
+export function isTimely(start: number | undefined, { contextWindow }: SizedModel): boolean {
+  return start !== undefined && start >= Math.floor(contextWindow / 2)
+}
+
+/** The most output that leaves room for a timely start. */
+export function largestUsefulCap({ contextWindow }: SizedModel): number {
+  return Math.floor(contextWindow / 4)
+}
+
+/** The fields of a `modelPolicies` entry that start compaction as near the usual point as the output cap allows. */
+export function timelyPolicy(policy: Policy, model: SizedModel): Policy & { maxTokens?: number } {
+  const { contextWindow, outputCap } = model
+  const headroomTokens = Math.min(SUMMARY_TOKENS, Math.floor(contextWindow / 8))
+  // Left alone, the summary's cap would shrink with the headroom.
+  const maxTokens = Math.min(SUMMARY_TOKENS, outputCap ?? SUMMARY_TOKENS)
+  const room = policy.headroomTokens === undefined ? {} : { headroomTokens, maxTokens }
+  const capped = { ...model, outputCap: Math.min(outputCap ?? 0, largestUsefulCap(model)) }
+  if (isTimely(dshStart({ ...policy, ...room }, capped), model)) return room
+  return { ...room, thresholdRatio: USUAL_RATIO, retainRatio: USUAL_RETAIN_RATIO }
+}

@@ -1,0 +1,155 @@
+import { existsSync } from 'node:fs'
+import { pathToFileURL } from 'node:url'
+import { describe, expect, test } from 'vitest'
+import { formatStatus } from '../../../cli/src/status/format.ts'
+import { CURRENT_RELEASE, OLD_RELEASE, RELEASES } from '../../src/dsh/hosts.ts'
+import { SHIM_ENTRY } from '../../src/paths.ts'
+import { GOOD, KINDRED, presetAfterUninstall, presetRow, REPORTED, REROUTE } from './mistakes.ts'
+import { HEADLESS, HERE, HOME, homesFor, type Layout, PRESET, SETTINGS, WEB } from './support.ts'
+
+const OFF = '- { id: tool-choice, disabled: true }\n'
+const SHIM_ROW = '- { id: tool-choice, name: dsh-tool-choice }'
+const inGroup = (disabled: boolean) =>
+  `- insert: [{ id: g, name: 'cordis:group', group: true, disabled: ${disabled}, config: [] }]\n` +
+  '- { id: g, insert: [{ id: shim, name: dsh-tool-choice }] }\n'
+
+describe.each(RELEASES)('dsh %s', async (release) => {
+  const newHome = await homesFor(release)
+  const isOld = release === OLD_RELEASE
+  const preset = (rows: string) => (isOld ? { [PRESET]: rows } : { [WEB]: presetRow(rows) })
+
+  test.each(Object.entries(KINDRED))('%s is a problem at its line', async (_name, mistake) => {
+    using home = await newHome(mistake)
+    await home.expectProblem(mistake.says)
+  })
+
+  const fixes = [...Object.values({ ...REPORTED, ...KINDRED }), presetAfterUninstall(release)]
+  test('every fix is protected', async () => {
+    for (const mistake of new Map(fixes.map((fix) => [JSON.stringify(fix.fixed), fix])).values()) {
+      using home = await newHome(mistake)
+      home.write(mistake.fixed)
+      expect(await home.status(), JSON.stringify(mistake.fixed)).toMatchObject({ protected: true, findings: [] })
+    }
+  })
+
+  test('dsh itself ignores options in settings.yaml, and takes the row that status prints', async () => {
+    using home = await newHome(REPORTED['options in settings.yaml'], true)
+    const summarizer = async () => (await home.runTask()).summaryRequests.at(-1)?.body.model
+    expect(await summarizer()).toBe('stub')
+    // By now the current release has renamed the file.
+    home.addRows(await home.status())
+    expect((await home.status()).protected).toBe(true)
+    expect(await summarizer()).toBe('org/other')
+  })
+
+  test.each<[string, Layout, string[]]>([
+    ['installed but never mounted', { shim: 'home' }, ['shim-absent']],
+    ['options that wait for the shim', { shim: 'none', files: { [HEADLESS]: GOOD } }, ['shim-absent']],
+    [
+      'a row that lacks its insert',
+      { shim: 'home', files: { [HEADLESS]: '- name: dsh-tool-choice' } },
+      ['shim-absent', 'setting-ignored'],
+    ],
+    ['a disabled bundle', { files: { [HEADLESS]: OFF } }, ['shim-disabled']],
+    ['the home outranks the profile', { files: { [HEADLESS]: OFF, [HOME]: OFF.replace('true', 'false') } }, []],
+    ['an expression', { files: { [HOME]: '- id: tool-choice\n  disabled: !!js process.exit(7)' } }, ['shim-unknown']],
+    ['a group', { shim: 'home', files: { [HOME]: inGroup(false) } }, []],
+    ['a disabled group', { shim: 'home', files: { [HOME]: inGroup(true) } }, ['shim-disabled']],
+    ['a file URL', { shim: 'none', files: { [HOME]: `- insert: [{ name: '${pathToFileURL(SHIM_ENTRY)}' }]` } }, []],
+    ['a path that is gone', { files: { [HOME]: '- insert: [{ name: ./dsh-tool-choice/index.js }]' } }, ['shim-broken']],
+    [
+      'a folder for a path',
+      { files: { [HEADLESS]: '- insert: [{ name: ./node_modules/dsh-tool-choice }]' } },
+      ['shim-broken'],
+    ],
+    [
+      'the id for the package name',
+      { shim: 'home', files: { [HOME]: '- insert: [{ name: tool-choice }]' } },
+      ['shim-broken'],
+    ],
+    ['a repeated id', { files: { [HOME]: `- insert: [${SHIM_ROW.slice(2)}]` } }, isOld ? ['duplicate-row'] : []],
+    ['a preset alone', { profile: 'web', shim: 'home', files: preset(SHIM_ROW) }, ['shim-preset-only']],
+    [
+      'a preset with options of its own',
+      { profile: 'web', files: { ...preset(SHIM_ROW.replace('}', ', config: { quiet: true } }')), [HOME]: GOOD } },
+      [],
+    ],
+    [
+      "a mistake in a preset's row",
+      { profile: 'web', files: preset(SHIM_ROW.replace('}', ', quiet: true }')) },
+      ['setting-ignored'],
+    ],
+    [
+      "a preset's folder",
+      { profile: 'web', files: { [PRESET]: SHIM_ROW.replace('}', `, config: { ${REROUTE} } }`) } },
+      isOld ? [] : ['setting-ignored'],
+    ],
+    ['malformed YAML', { files: { [HEADLESS]: '[]\n- id: tool-choice' } }, ['unreadable']],
+    ['an empty file', { files: { [HEADLESS]: '' } }, ['unreadable']],
+    ["another plugin's quiet", { files: { [SETTINGS]: 'logger: { quiet: true }\n' } }, []],
+    [
+      'an option from an expression',
+      { files: { [HOME]: '- { id: tool-choice, config: { quiet: !!js process.exit(7) } }' } },
+      [],
+    ],
+    [
+      "a config that dsh's engine refuses",
+      { profile: 'web', files: preset("- { name: '@deepseek-ai/dsh-compaction-basic', config: { threshold: 1 } }") },
+      ['engine-refused'],
+    ],
+  ])('%s', async (_name, layout, codes) => {
+    using home = await newHome(layout)
+    expect(await home.status()).toMatchObject({ protected: codes.length === 0, codes })
+  })
+
+  test("a route in the home's file may belong to another profile", async () => {
+    const strategy = '- { id: tool-choice, config: { strategy: { anthropic: gate } } }\n'
+    using home = await newHome({})
+    home.sandbox.writeHomeFile(HOME, strategy)
+    expect((await home.status()).codes).toEqual(['setting-ignored'])
+    home.addProfile('web', 'bundle')
+    home.write({ [WEB]: '- { id: llm-pi-ai, config: { providers: { anthropic: { apiKeyEnv: KEY } } } }' })
+    expect(await home.status('headless')).toMatchObject({ protected: true, findings: [] })
+  })
+
+  test('a profile that dsh would make is checked, and any other name is an error', async () => {
+    using home = await newHome({})
+    expect((await home.status(isOld ? 'web' : 'sdk-minimal')).codes).toContain('shim-absent')
+    await expect(home.status('wbe')).rejects.toThrow(/has no profile "wbe"\. Choose one of: headless, web/)
+    await expect(home.status('../..')).rejects.toThrow(/has no profile/)
+    expect(existsSync(home.path('profiles/web'))).toBe(false)
+  })
+})
+
+describe('YAML as people save it', async () => {
+  const newHome = await homesFor(CURRENT_RELEASE)
+  const typo = `# 设置\n- id: tool-choice\n  config:\n    quiet: true\n    quite: true${HERE}\n`
+
+  test.each([
+    ['CRLF and a byte-order mark', `\uFEFF${typo.replaceAll('\n', '\r\n')}`],
+    ['CR alone', typo.replaceAll('\n', '\r')],
+    ['document markers', `%YAML 1.1\n---\n${typo}...\n`],
+    ['JSON with tabs', `[\n\t{"id": "tool-choice", "config": {\n\t\t"quite": true${HERE}\n\t}}\n]\n`],
+    ['braces that close at the margin', `- id: tool-choice\n  config: {\n  quiet: true,\n  quite: true${HERE}\n}\n`],
+    ['an anchor', `- id: jobs\n  note: &mine { quite: true }${HERE}\n- id: tool-choice\n  config: *mine\n`],
+  ])('%s', async (_name, text) => {
+    using home = await newHome({ files: { [HEADLESS]: text } })
+    await home.expectProblem(/unknown option "quite"/)
+  })
+
+  test.each([
+    ['a row after the empty list', `[]\n- id: tool-choice${HERE}\n`, /Delete the \[\]/],
+    ['options at the margin', `- id: tool-choice\nconfig:${HERE}\n  quiet: true\n`, /Correct the YAML/],
+    ['no dash', `id: tool-choice${HERE}\nconfig: {}\n`, /Start each row with `- `/],
+    ['no space after the colon', `- id: jobs\n- id:tool-choice${HERE}\n`, /this is no row/],
+  ])('%s stops dsh, and status names the line', async (_name, text, says) => {
+    using home = await newHome({ files: { [HEADLESS]: text } })
+    await home.expectProblem(says)
+    expect((await home.sandbox.dsh(home.host, ['--profile', 'headless', '--dump-config'])).exitCode).toBe(1)
+  })
+
+  test('control characters in a file do not reach the terminal', async () => {
+    using home = await newHome({ files: { [HEADLESS]: '- id: "tool-choice\\e[2J"' } })
+    expect(formatStatus(await home.status())).toContain('tool-choice\\u001b[2J')
+  })
+})

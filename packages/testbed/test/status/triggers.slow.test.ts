@@ -1,0 +1,132 @@
+import { describe, expect, test } from 'vitest'
+import { CURRENT_RELEASE } from '../../src/dsh/hosts.ts'
+import { compactionsIn } from '../../src/dsh/session-log.ts'
+import { startWeb } from '../../src/dsh/web.ts'
+import { TASK_DONE, TASK_PROMPT, writeTaskFiles } from '../../src/simulator/task.ts'
+import { presetRow } from './mistakes.ts'
+import { HEADLESS, HERE, HOME, homesFor, type Layout, WEB } from './support.ts'
+
+const newHome = await homesFor(CURRENT_RELEASE)
+const ENGINE_ROW = "- { id: engine, name: '@deepseek-ai/dsh-compaction-basic' }"
+
+describe('the row that status prints, on real dsh with no shim', () => {
+  test.each(['headless', 'web'] as const)('makes %s compact where status says', async (profile) => {
+    using home = await newHome({ profile, shim: 'none', asShipped: true, contextWindow: 20_000 }, true)
+    /** The sizes of the main requests before the first summary request. */
+    const sizesBeforeSummary = async () => {
+      home.exchanges.length = 0
+      if (profile === 'headless') await home.runTask()
+      else {
+        writeTaskFiles(home.sandbox.cwd)
+        await using web = await startWeb(home.sandbox, home.host)
+        const events = await web.prompt(await web.createSession(), TASK_PROMPT)
+        expect(compactionsIn(events).filter(({ error }) => error)).toEqual([])
+      }
+      const first = home.exchanges.findIndex(({ kind }) => kind === 'compaction')
+      return home.exchanges
+        .slice(0, first < 0 ? undefined : first)
+        .flatMap(({ kind, tokens }) => (kind === 'main' ? tokens : []))
+    }
+
+    const before = await home.status()
+    expect(before.profiles[0].models[0]).toMatchObject({ dshStartsAt: null, shimStartsAt: null })
+    const unaided = await sizesBeforeSummary()
+    home.addRows(before)
+    const { profiles, codes } = await home.status()
+    const { dshStartsAt } = profiles[0].models[0]
+    expect(codes).toEqual(['shim-absent'])
+    expect(Math.max(...unaided)).toBeGreaterThan(dshStartsAt)
+
+    // The last request below the trigger is followed by a summary request.
+    expect(await sizesBeforeSummary()).toHaveLength(unaided.filter((size) => size < dshStartsAt).length)
+    expect(JSON.stringify(home.exchanges.at(-1).answer)).toContain(TASK_DONE)
+  })
+})
+
+describe('what is printed', () => {
+  const engine = (config: string) => ({ [HOME]: `- { id: compaction-basic, config: { ${config} } }\n` })
+
+  test.each<[string, Layout, object, string]>([
+    [
+      'a large output cap',
+      { contextWindow: 131_072, modelSettings: { maxTokens: 32_768 } },
+      { dshStartsAt: 32_768, shimStartsAt: null },
+      'compacts-early',
+    ],
+    [
+      'a trigger below the tail that dsh keeps',
+      { contextWindow: 75_000 },
+      { dshStartsAt: null, shimStartsAt: 60_000 },
+      'never-compacts',
+    ],
+    ['a tiny window', { contextWindow: 16_384 }, { dshStartsAt: null, shimStartsAt: 10_240 }, 'never-compacts'],
+    ['auto: false', { files: engine('auto: false') }, { dshStartsAt: null, shimStartsAt: null }, 'never-compacts'],
+    [
+      'a low ratio',
+      { files: engine('thresholdRatio: 0.25, maxOverflowRetries: 3') },
+      { dshStartsAt: 65_536 },
+      'compacts-early',
+    ],
+    [
+      "a model's own policy",
+      { files: engine('modelPolicies: [{ provider: local, model: stub, retainTokens: 250000 }]') },
+      { dshStartsAt: null },
+      'never-compacts',
+    ],
+  ])('%s, and a row that mends it', async (_name, layout, figures, code) => {
+    using home = await newHome(layout)
+    const report = await home.status()
+    expect(report.profiles[0].models[0]).toMatchObject(figures)
+    expect(report).toMatchObject({ protected: true, codes: [code] })
+    home.addRows(report)
+    expect((await home.status()).findings).toEqual([])
+  })
+
+  test("a cap that fills the window is named, as no row of the engine's mends it", async () => {
+    using home = await newHome({
+      adapter: 'deepseek',
+      contextWindow: 131_072,
+      providerSettings: { maxTokens: 256_000 },
+    })
+    const [{ message }] = (await home.status()).findings
+    expect(message).toContain('leaves deepseek-official/stub no room: give that model `maxTokens: 32768`')
+  })
+
+  test("of pi-ai's catalog, only the model in use, with the catalog's window", async () => {
+    const rows = [
+      '- { id: llm-pi-ai, config: { providers: { openai: { apiKeyEnv: KEY } } } }',
+      '- { id: agent-default-model, config: { provider: openai, model: gpt-4o } }',
+    ]
+    using home = await newHome({ files: { [HOME]: rows.join('\n') } })
+    expect((await home.status()).profiles[0].models).toMatchObject([{ route: 'openai/gpt-4o', contextWindow: 128_000 }])
+  })
+
+  test("a preset of the user's own is set in place", async () => {
+    using home = await newHome({ profile: 'web', contextWindow: 32_768, files: { [WEB]: presetRow(ENGINE_ROW) } })
+    expect((await home.status()).findings).toMatchObject([
+      { add: { yaml: expect.stringMatching(/^- id: compaction-basic\n {2}disabled: false/) } },
+      { file: home.path(WEB), line: 7, add: { yaml: expect.stringMatching(/^config:\n {2}modelPolicies:/) } },
+    ])
+  })
+
+  test.each<[string, Layout, RegExp]>([
+    [
+      'a wrong id',
+      { files: { [HEADLESS]: `- id: compaction${HERE}\n  config: { headroomTokens: 9 }` } },
+      /`id: compaction-basic`/,
+    ],
+    [
+      'no config key',
+      { files: { [HEADLESS]: `- id: compaction-basic\n  headroomTokens: 9${HERE}` } },
+      /under `config:`/,
+    ],
+    [
+      'presets',
+      { profile: 'web', files: { [WEB]: `- id: compaction-basic\n  config: { headroomTokens: 9 }${HERE}` } },
+      /`disabled: false`/,
+    ],
+  ])("dsh's own trigger is not set by a row with %s", async (_name, layout, says) => {
+    using home = await newHome(layout)
+    await home.expectProblem(says)
+  })
+})
