@@ -1,10 +1,12 @@
 /** A section of `pnpm bench` is a folder here whose `index.ts` exports `run`. */
 
 export interface BenchOptions {
-  /** Use the quick sizes meant for CI. */
+  /** Use the quick sizes meant for CI, where a section has two. */
   small: boolean
   /** Store this run's figures in the docs. */
   updateDocs: boolean
+  /** A folder of dsh session logs. */
+  logs?: string
 }
 
 export interface Section {

@@ -21,3 +21,17 @@ export function findOnPath(program: string): string | undefined {
 export function scratchFolder(): Disposable & { path: string } {
   return mkdtempDisposableSync(join(tmpdir(), 'dsh-bench-'))
 }
+
+/** Maps `items` in order, two at a time. */
+export async function inPairs<Item, Result>(
+  items: readonly Item[],
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = []
+  const queue = items.entries()
+  const drain = async (): Promise<void> => {
+    for (const [index, item] of queue) results[index] = await work(item)
+  }
+  await Promise.all([drain(), drain()])
+  return results
+}

@@ -1,31 +1,39 @@
 /** `pnpm bench`: runs the benchmark sections, and exits 1 if one misses its targets. */
+import { resolve } from 'node:path'
 import { Argument, Command, Option } from 'commander'
 import { findLlamaServer, NO_LLAMA_SERVER } from '../bench/prefill/llama-server.ts'
 import type { BenchOptions, Section } from '../bench/section.ts'
 
-const SECTIONS = ['tool-output', 'prefill', 'logs'] as const
+const SECTIONS = ['session', 'prefill', 'tool-output', 'growth', 'names', 'logs'] as const
+
+/** pnpm runs a script in the project's root, and says where the user was. */
+const fromUsersFolder = (path: string): string => resolve(process.env.INIT_CWD ?? '', path)
 
 async function runSections(named: string[], options: BenchOptions, command: Command): Promise<void> {
-  let sections = SECTIONS.filter((name) => named.length === 0 || named.includes(name))
-  if (sections.includes('prefill') && findLlamaServer() === undefined) {
-    if (named.length > 0 || process.env.LLAMA_SERVER) command.error(`error: ${NO_LLAMA_SERVER}`)
-    console.log(`Skipped prefill: ${NO_LLAMA_SERVER}`)
-    sections = sections.filter((name) => name !== 'prefill')
+  const byDefault = (name: string): boolean => (name === 'names') === (options.logs !== undefined)
+  const sections = SECTIONS.filter((name) => (named.length > 0 ? named.includes(name) : byDefault(name)))
+  if (sections.includes('prefill') && findLlamaServer() === undefined) command.error(`error: ${NO_LLAMA_SERVER}`)
+  if (sections.includes('names') && options.logs === undefined) {
+    command.error('error: names needs session logs. Add --logs ~/.dsh/sessions, or another folder of them.')
   }
 
   const missed: string[] = []
   for (const name of sections) {
     console.log(`\n## ${name}\n`)
     const section = (await import(`../bench/${name}/index.ts`)) as Section
-    if (!(await section.run(options))) missed.push(name)
+    const holds = await section.run(options).catch((error: Error) => command.error(`error: ${error.message}`))
+    if (!holds) missed.push(name)
   }
-  if (missed.length > 0) command.error(`\nTargets missed in: ${missed.join(', ')}.`)
+  if (missed.length > 0) command.error(`\nFailed: ${missed.join(', ')}.`)
 }
 
 await new Command('pnpm bench')
-  .description('Measures what a compaction costs. docs/benchmarks.md has the methods.')
-  .addArgument(new Argument('[section...]', 'what to run, or else all').choices(SECTIONS))
-  .option('--small', 'use the quick sizes meant for CI', false)
+  .description('Measures what compaction costs and what condensing keeps. docs/benchmarks.md has the methods.')
+  .addArgument(
+    new Argument('[section...]', 'what to run: by default names with --logs, and else all others').choices(SECTIONS),
+  )
+  .option('--logs <folder>', 'your dsh session logs, for the names section', fromUsersFolder)
+  .option('--small', 'use quick sizes in the logs section', false)
   .addOption(new Option('--update-docs', 'write the figures to the docs').default(false).conflicts('small'))
   .action(runSections)
   .parseAsync()

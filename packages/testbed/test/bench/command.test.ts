@@ -10,7 +10,11 @@ const bench = (...args) =>
 
 test.each([
   [['prefill'], 'set LLAMA_SERVER'],
+  [[], 'set LLAMA_SERVER'],
+  [['names'], 'Add --logs'],
+  [['--logs', 'no-such-folder'], 'does not exist'],
+  [['--logs', import.meta.dirname], 'Give a folder with more sessions'],
   [['--small', '--update-docs'], 'cannot be used with'],
 ])('%j is refused with the reason', async (args, reason) => {
-  expect(await bench(...args)).toMatchObject({ exitCode: 1, stdout: '', stderr: expect.stringContaining(reason) })
+  expect(await bench(...args)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(reason) })
 })

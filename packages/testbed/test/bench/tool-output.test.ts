@@ -1,50 +1,27 @@
-import { condense } from 'dsh-tool-choice'
-import { describe, expect, test } from 'vitest'
+import { expect, test } from 'vitest'
+import { BUDGET, condensed, headAndTail } from '../../src/bench/cuts.ts'
 import { capture } from '../../src/bench/tool-output/capture.ts'
-import { factsIn } from '../../src/bench/tool-output/facts.ts'
-import { targetsOf } from '../../src/bench/tool-output/figures.ts'
-import { BUDGET } from '../../src/bench/tool-output/fixture.ts'
 import { data } from '../../src/bench/tool-output/fixtures/data.ts'
 import { files } from '../../src/bench/tool-output/fixtures/files.ts'
-import { score } from '../../src/bench/tool-output/score.ts'
+import { figuresOf } from '../../src/bench/tool-output/index.ts'
 
-describe('a row', () => {
-  const row = { command: 'run', output: '错误 one two three four', facts: ['two'] }
+const running = (command, facts) => capture([() => [{ command, facts }]])
 
-  test.each([
-    ['two', 'GOOD', 1],
-    [row.output, 'SKIP', 7],
-    [`${row.output} and more`, 'SKIP', 7],
-    [' \n', 'FAIL', 7],
-  ])('condensed to %j is %s and counts %i tokens', (condensed, status, tokens) => {
-    expect(score(row, condensed)).toMatchObject({ status, estimated: { raw: 7, condensed: tokens } })
-  })
-
-  test('that never printed one of its facts is an error', () => {
-    expect(() => score({ ...row, facts: ['five'] }, 'two')).toThrow('`run` did not print "five"')
-  })
-})
-
-test('a group stands for its own members only', () => {
-  const text = 'src/{a.ts, b.ts, …z.ts} [9 entries]\nlib/c.ts:3,9: one | two'
-  const present = ['src/a.ts', 'src/b.ts', 'lib/c.ts:3', 'lib/c.ts:9']
-  expect(factsIn(text, [...present, 'src/z.ts', 'lib/a.ts', 'lib/c.ts:4'])).toEqual(present)
-})
-
-test('a missing toolchain is skipped by name, and a failing command is laid out as dsh would', async () => {
-  const build = () => [{ command: 'printf out; echo err >&2; exit 3', facts: [] }]
-  const { captures, skipped } = await capture([
-    { name: 'absent', needs: 'no-such-toolchain --version', build },
-    { name: 'present', build },
+test('a failing command is laid out as dsh would, and its exit status is a fact', async () => {
+  expect(await running('printf out; echo err >&2; exit 3', [])).toMatchObject([
+    { output: 'out\n[stderr]\nerr\n[exit code: 3]', facts: ['[exit code: 3]'] },
   ])
-  expect(skipped).toEqual(['absent'])
-  expect(captures).toMatchObject([{ output: 'out\n[stderr]\nerr\n[exit code: 3]', facts: ['[exit code: 3]'] }])
 })
 
-test('on live commands the condenser meets the targets that simpler cuts miss', async () => {
-  const { captures } = await capture([files, data])
-  const held = (cut) => targetsOf(captures.map((row) => score(row, cut(row.output)))).map(({ holds }) => holds)
-  expect(held((text) => condense(text, BUDGET))).toEqual([true, true, true])
-  expect(held((text) => text.slice(0, BUDGET))).toEqual([true, true, false])
-  expect(held((text) => text)).toEqual([false, false, true])
+test('a command that never printed one of its facts is an error', async () => {
+  await expect(running('echo four', ['five'])).rejects.toThrow('`echo four` did not print "five"')
+})
+
+test('on live commands the condenser meets the targets, and each is missed by a plainer cut', async () => {
+  const captures = await capture([files, data])
+  const held = (cut) => figuresOf(captures, cut).targets.map(({ holds }) => holds)
+  expect(held(condensed)).toEqual([true, true, true])
+  expect(held(headAndTail)).toEqual([true, true, false])
+  expect(held((text) => text.slice(0, BUDGET))).toEqual([true, false, false])
+  expect(held((text) => text)).toEqual([false, true, true])
 })

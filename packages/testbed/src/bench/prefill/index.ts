@@ -1,38 +1,61 @@
 /** Tokens that a real llama-server prefills for a compaction, under real dsh. */
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { formatted, report } from '../report.ts'
+import { formatTable } from '../../table.ts'
+import { concludeRepeatable, count, type Figures, sum, type Target } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
-import { scratchFolder } from '../system.ts'
-import { CHART_FILE, drawChart } from './chart.ts'
-import { DATA_FILE, describePrefill, type PrefillFigures, rememberFigures, targetsOf } from './figures.ts'
+import { inPairs, scratchFolder } from '../system.ts'
 import { constructModel } from './model.ts'
-import { measure } from './session.ts'
-import { VARIANT_NAMES, VARIANTS } from './variants.ts'
+import { measure, type Measurement } from './session.ts'
+import { type Variant, VARIANTS } from './variants.ts'
 
-/** dsh compacts at four fifths of the window. Under the small one, pi-ai would leave no room for a reply. */
-const CONTEXT_WINDOW = { full: 76_800, small: 24_576 }
+/** Prefill takes quadratic time. In a smaller window, pi-ai leaves no room for a reply before dsh compacts. */
+const CONTEXT_WINDOW = 32_768
+/** What a warm request may prefill beyond its instruction. */
+const ALLOWANCE_TOKENS = 64
+
+export type Row = Variant & Measurement
+
+const isWarm = ({ attempts, instructionTokens }: Row): boolean => sum(attempts) <= instructionTokens + ALLOWANCE_TOKENS
+
+function everyRow(name: string, rows: readonly Row[], holds: (row: Row) => boolean): Target {
+  return { name, measured: `${rows.filter(holds).length} of ${rows.length}`, holds: rows.every(holds) }
+}
+
+export function figuresOf(rows: readonly Row[]): Figures {
+  const cells = rows.map(({ condition, label, conversationTokens, attempts, nextRequest, outcome }) => [
+    condition,
+    label,
+    count(conversationTokens),
+    attempts.map(count).join(' + '),
+    count(nextRequest),
+    outcome,
+  ])
+  const [warm, cold] = [rows.filter((row) => row.warm), rows.filter((row) => !row.warm)]
+  return {
+    table: formatTable(['Condition', 'Setup', 'History', 'Compaction', 'Next request', 'Saved'], cells),
+    targets: [
+      everyRow(
+        `a row that keeps the cache prefills its instruction and at most ${ALLOWANCE_TOKENS} tokens more`,
+        warm,
+        isWarm,
+      ),
+      everyRow('every other row shows the loss of the cache', cold, (row) => !isWarm(row)),
+      everyRow(
+        'a summary is saved, except by stock dsh when the model calls',
+        rows,
+        (row) => row.outcome === row.expected,
+      ),
+    ],
+  }
+}
 
 export async function run(options: BenchOptions): Promise<boolean> {
   using folder = scratchFolder()
   const { gguf, preferSummary } = constructModel()
   const modelPath = join(folder.path, 'constructed.gguf')
   writeFileSync(modelPath, gguf)
-  const rig = { modelPath, preferSummary, contextWindow: CONTEXT_WINDOW[options.small ? 'small' : 'full'] }
-
-  const figures = { build: '', rows: {} } as PrefillFigures
-  for (const [index, name] of VARIANT_NAMES.entries()) {
-    console.error(`Session ${index + 1} of ${VARIANT_NAMES.length}: ${VARIANTS[name].label}`)
-    const { build, ...measurement } = await measure(VARIANTS[name], rig)
-    figures.build = build
-    figures.rows[name] = measurement
-  }
-
-  rememberFigures(figures)
-  if (options.updateDocs) {
-    writeFileSync(DATA_FILE, await formatted(DATA_FILE, JSON.stringify(figures)))
-    writeFileSync(CHART_FILE, drawChart(figures))
-  }
-  await report('prefill', describePrefill(figures), options)
-  return targetsOf(figures).every(({ holds }) => holds)
+  const rig = { modelPath, preferSummary, contextWindow: CONTEXT_WINDOW }
+  const rows = await inPairs(VARIANTS, async (variant) => ({ ...variant, ...(await measure(variant, rig)) }))
+  return concludeRepeatable('prefill', figuresOf(rows), options)
 }

@@ -5,11 +5,11 @@ import { createInterface } from 'node:readline'
 import { findOnPath, isExecutable } from '../system.ts'
 
 export const NO_LLAMA_SERVER =
-  'llama-server was not found. Install llama.cpp, then put llama-server on PATH or set LLAMA_SERVER to its path.'
+  'prefill needs llama-server. Install llama.cpp, then put llama-server on PATH or set LLAMA_SERVER to its path.'
 
 export interface LlamaServer extends AsyncDisposable {
-  /** Rejects unless the server answers 200. Without `body` it is a GET. */
-  request: (path: string, body?: object) => Promise<string>
+  /** Rejects unless the server answers 200. */
+  request: (path: string, body: object) => Promise<string>
 }
 
 export function findLlamaServer(): string | undefined {
@@ -40,7 +40,7 @@ export async function startLlamaServer(modelPath: string, contextWindow: number)
 
   return {
     async request(path, body) {
-      const response = await fetch(origin + path, body && { method: 'POST', body: JSON.stringify(body) })
+      const response = await fetch(origin + path, { method: 'POST', body: JSON.stringify(body) })
       const text = await response.text()
       if (!response.ok) throw new Error(`llama-server answered ${path} with ${response.status}: ${text}`)
       return text

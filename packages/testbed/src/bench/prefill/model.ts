@@ -24,6 +24,7 @@ const LOGIT = { summary: 20, call: 30, certain: 60 }
 const TOKEN_TYPE = { normal: 1, control: 3, printed: 4 }
 
 const CHAT_TEMPLATE = `
+{%- if effort %}{{- 'Reasoning effort: ' + effort + '\\n' }}{%- endif %}
 {%- for message in messages %}
   {{- '<|im_start|>' + message.role + '\\n' }}
   {%- if message.content %}{{- message.content }}{%- endif %}

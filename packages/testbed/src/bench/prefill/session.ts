@@ -2,7 +2,8 @@
 import { writeFileSync } from 'node:fs'
 import type { ServerResponse } from 'node:http'
 import { join } from 'node:path'
-import { dshEntry, installDir } from '../../dsh/installs.ts'
+import { splitCheckpoint } from 'dsh-tool-choice'
+import { CURRENT_RELEASE, hostFor } from '../../dsh/hosts.ts'
 import { Sandbox } from '../../dsh/sandbox.ts'
 import { compactionsIn, readLogEvents, sessionLogFiles } from '../../dsh/session-log.ts'
 import { COMPACTION_MARKER } from '../../simulator/provider.ts'
@@ -32,6 +33,7 @@ export interface Rig extends Pick<ConstructedModel, 'preferSummary'> {
 const THRESHOLD = 0.8
 /** This share of the threshold leaves room for more than one step of the agent. */
 const NEAR = 0.88
+const WITH_EFFORT = { reasoningEffort: 'high', modelSettings: { reasoningEfforts: { off: null, high: 'high' } } }
 const TIMEOUT_MS = 30 * 60_000
 const NO_USAGE = { prompt_tokens: 0, completion_tokens: 0, prompt_tokens_details: { cached_tokens: 0 } }
 
@@ -64,14 +66,15 @@ async function countTokens(llama: LlamaServer, content: string): Promise<number>
 
 function outcomeIn(home: string): Outcome {
   const summary = compactionsIn(sessionLogFiles(home).flatMap(readLogEvents))[0]?.summary
-  return summary === undefined ? 'none' : summary.trim() === SUMMARY ? 'summary' : 'junk'
+  return summary === undefined ? 'none' : splitCheckpoint(summary).summary.trim() === SUMMARY ? 'summary' : 'junk'
 }
 
-export async function measure(variant: Variant, rig: Rig): Promise<Measurement & { build: string }> {
+export async function measure(variant: Variant, rig: Rig): Promise<Measurement> {
   const { modelPath, contextWindow, preferSummary } = rig
-  const entry = dshEntry(await installDir(variant.setup.install))
+  const { condition, setup } = variant
+  const host = await hostFor(CURRENT_RELEASE, setup.install)
   await using llama = await startLlamaServer(modelPath, contextWindow)
-  const reading = slices(variant.pruned ?? false)
+  const reading = slices(condition === 'just pruned')
   const attempts: number[] = []
   let conversationTokens = 0
   let instructionTokens = 0
@@ -85,8 +88,13 @@ export async function measure(variant: Variant, rig: Rig): Promise<Measurement &
       return sendAnswer(response, { text: 'Done' }, NO_USAGE)
     }
     const showsTools = Boolean(body.tools?.length) || body.messages.some(({ role }) => role === 'tool')
-    const summarizes = instruction !== undefined && (variant.modelObeys || !showsTools)
-    const forwarded = summarizes ? { ...body, logit_bias: { ...body.logit_bias, ...preferSummary } } : body
+    const summarizes = instruction !== undefined && (condition !== 'model calls' || !showsTools)
+    const forwarded = {
+      ...body,
+      logit_bias: { ...body.logit_bias, ...(summarizes && preferSummary) },
+      // llama-server shows a template only these arguments.
+      chat_template_kwargs: { effort: body.reasoning_effort },
+    }
     let stream = await llama.request('/v1/chat/completions', forwarded)
     const { prompt_n: prefilled, cache_n: cached } = timingsIn(stream)
 
@@ -99,7 +107,7 @@ export async function measure(variant: Variant, rig: Rig): Promise<Measurement &
     } else {
       conversationTokens = prefilled + cached
       writeFileSync(join(sandbox.cwd, FILE_READ), reading.next().value)
-      if (variant.pruned) stream = withPressure(stream, conversationTokens, contextWindow)
+      if (condition === 'just pruned') stream = withPressure(stream, conversationTokens, contextWindow)
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' }).end(stream)
   }
@@ -110,11 +118,15 @@ export async function measure(variant: Variant, rig: Rig): Promise<Measurement &
       sendAnswer(response, { text: 'Done' }, NO_USAGE)
     })
   })
-  using sandbox = new Sandbox({ baseURL: `${proxy.origin}/v1`, contextWindow, plugins: variant.setup.plugins })
-  const { stdout, stderr } = await sandbox.dsh(entry, ['--profile', 'headless', `Follow ${FILE_READ}.`], TIMEOUT_MS)
+  using sandbox = new Sandbox({
+    release: CURRENT_RELEASE,
+    baseURL: `${proxy.origin}/v1`,
+    contextWindow,
+    plugins: setup.plugins,
+    ...(condition === 'effort first' && WITH_EFFORT),
+  })
+  const { stdout, stderr } = await sandbox.dsh(host, ['--profile', 'headless', `Follow ${FILE_READ}.`], TIMEOUT_MS)
   if (failure !== undefined) throw failure
   if (nextRequest === undefined) throw new Error(`dsh made no request after a compaction:\n${stdout}${stderr}`)
-
-  const { build_info: build } = JSON.parse(await llama.request('/props')) as { build_info: string }
-  return { conversationTokens, instructionTokens, attempts, nextRequest, outcome: outcomeIn(sandbox.home), build }
+  return { conversationTokens, instructionTokens, attempts, nextRequest, outcome: outcomeIn(sandbox.home) }
 }

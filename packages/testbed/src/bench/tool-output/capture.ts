@@ -1,17 +1,15 @@
 /** Runs the fixtures' commands. */
 import { type ProcessResult, runProcess } from '../../process.ts'
+import { factsIn } from '../facts.ts'
 import { scratchFolder } from '../system.ts'
 import { fixtureEnvironment } from './environment.ts'
 import type { Fixture, Probe } from './fixture.ts'
-import { curl, data } from './fixtures/data.ts'
+import { data } from './fixtures/data.ts'
 import { files } from './fixtures/files.ts'
 import { git } from './fixtures/git.ts'
-import { cargo, go, pytest, ruff } from './fixtures/languages.ts'
-import { oxlint, pnpm, tsc, vitest } from './fixtures/node.ts'
+import { oxlint, tsc, vitest } from './fixtures/node.ts'
 
-/** These need nothing that the checkout does not. */
-export const CORE_FIXTURES: readonly Fixture[] = [files, data, git, tsc, oxlint, vitest, pnpm]
-export const ALL_FIXTURES: readonly Fixture[] = [...CORE_FIXTURES, curl, cargo, go, pytest, ruff]
+export const FIXTURES: readonly Fixture[] = [files, data, git, tsc, oxlint, vitest]
 
 export interface Capture extends Probe {
   output: string
@@ -25,24 +23,18 @@ function asToolResult({ stdout, stderr, exitCode }: ProcessResult): string {
   return parts.filter(Boolean).reduce((text, part) => text + (/[^\n]$/.test(text) ? '\n' : '') + part, '')
 }
 
-/** `skipped` names the fixtures whose toolchain is missing. */
-export async function capture(fixtures: readonly Fixture[]): Promise<{ captures: Capture[]; skipped: string[] }> {
+/** @throws if an output lacks one of its facts, which means that the fixture or its command is broken. */
+export async function capture(fixtures: readonly Fixture[]): Promise<Capture[]> {
   const captures: Capture[] = []
-  const skipped: string[] = []
-  for (const { name, needs, build } of fixtures) {
-    using cleanup = new DisposableStack()
-    const { path } = cleanup.use(scratchFolder())
-    const shell = (command: string): Promise<ProcessResult> =>
-      runProcess('sh', ['-c', command], { cwd: path, env: fixtureEnvironment() })
-    if (needs !== undefined && (await shell(needs)).exitCode !== 0) {
-      skipped.push(name)
-      continue
-    }
-    for (const { command, facts } of await build(path, cleanup)) {
-      const result = await shell(command)
-      const status = result.exitCode === 0 ? [] : [exitLine(result.exitCode)]
-      captures.push({ command, facts: [...facts, ...status], output: asToolResult(result) })
+  for (const build of fixtures) {
+    using folder = scratchFolder()
+    for (const { command, facts } of await build(folder.path)) {
+      const result = await runProcess('sh', ['-c', command], { cwd: folder.path, env: fixtureEnvironment() })
+      const output = asToolResult(result)
+      const absent = facts.find((fact) => factsIn(output, [fact]).length === 0)
+      if (absent !== undefined) throw new Error(`\`${command}\` did not print "${absent}". It printed:\n${output}`)
+      captures.push({ command, output, facts: result.exitCode === 0 ? facts : [...facts, exitLine(result.exitCode)] })
     }
   }
-  return { captures, skipped }
+  return captures
 }

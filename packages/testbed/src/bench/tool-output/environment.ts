@@ -1,11 +1,9 @@
-/** The environment of a fixture's commands: offline, in English, and free of the user's settings for git and colour. */
+/** The environment of a fixture's commands: in English, and free of the user's settings for git and colour. */
 import { devNull } from 'node:os'
 import { toolEnvironment } from '../../process.ts'
 
 export function fixtureEnvironment(): NodeJS.ProcessEnv {
-  const inherited = Object.entries(toolEnvironment()).filter(
-    ([name]) => !/^(?:GIT_|CI$|GITHUB_|RUST_BACK)|COLOR/.test(name),
-  )
+  const inherited = Object.entries(toolEnvironment()).filter(([name]) => !/^(?:GIT_|CI$|GITHUB_)|COLOR/.test(name))
   const identity = ['AUTHOR', 'COMMITTER'].flatMap((role) => [
     [`GIT_${role}_NAME`, 'Fixture'],
     [`GIT_${role}_EMAIL`, 'fixture@example.com'],
@@ -16,8 +14,5 @@ export function fixtureEnvironment(): NodeJS.ProcessEnv {
     LC_ALL: 'C',
     GIT_CONFIG_GLOBAL: devNull,
     GIT_CONFIG_NOSYSTEM: '1',
-    GOPROXY: 'off',
-    GOTOOLCHAIN: 'local',
-    RUSTUP_AUTO_INSTALL: '0',
   }
 }

@@ -2,9 +2,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 
-/** The `toolResultMaxChars` that the benchmarks use. */
-export const BUDGET = 2000
-
 export interface Probe {
   /** For `sh -c`. */
   command: string
@@ -12,13 +9,7 @@ export interface Probe {
   facts: string[]
 }
 
-export interface Fixture {
-  name: string
-  /** A command that succeeds if the toolchain is installed. */
-  needs?: string
-  /** Whatever it puts in `cleanup` lasts until its probes have run. */
-  build: (folder: string, cleanup: DisposableStack) => Probe[] | Promise<Probe[]>
-}
+export type Fixture = (folder: string) => Probe[] | Promise<Probe[]>
 
 export const times = <Item>(length: number, item: (index: number) => Item): Item[] =>
   Array.from({ length }, (_, index) => item(index))

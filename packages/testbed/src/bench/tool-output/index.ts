@@ -1,34 +1,47 @@
-/** How much the condenser saves on the output of live commands, and which facts it keeps. */
-import { rmSync } from 'node:fs'
-import { join } from 'node:path'
-import { condense } from 'dsh-tool-choice'
-import { REPO_ROOT } from '../../paths.ts'
-import { runProcess } from '../../process.ts'
-import { report } from '../report.ts'
+/** Which known facts the condenser keeps of the output of live commands. */
+import { formatTable } from '../../table.ts'
+import { BUDGET, condensed, type Cut, headAndTail } from '../cuts.ts'
+import { factsIn } from '../facts.ts'
+import { concludeRepeatable, count, type Figures, percent, sum } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
-import { ALL_FIXTURES, capture } from './capture.ts'
-import { describeScores, targetsOf } from './figures.ts'
-import { BUDGET, writeFiles } from './fixture.ts'
-import { score, type Score } from './score.ts'
+import { type Capture, capture, FIXTURES } from './capture.ts'
 
-const OUTPUT_DIR = 'bench-output/tool-output'
+const MIN_FACTS = 0.95
 
-async function writeRowFiles(scores: readonly Score[]): Promise<void> {
-  const folder = join(REPO_ROOT, OUTPUT_DIR)
-  rmSync(folder, { recursive: true, force: true })
-  for (const { command, output, condensed, lost } of scores) {
-    const name = command.replace(/\W+/g, '-')
-    writeFiles(folder, { [`${name}.raw`]: output, [`${name}.condensed`]: condensed })
-    const diff = await runProcess('diff', ['-au', `${name}.raw`, `${name}.condensed`], { cwd: folder })
-    writeFiles(folder, { [`${name}.diff`]: lost.map((fact) => `Lost: ${fact}\n`).join('') + diff.stdout })
+export function figuresOf(captures: readonly Capture[], cut: Cut): Figures {
+  const rows = captures.map(({ command, output, facts }) => ({
+    label: `\`${command}\``,
+    fits: cut(output).length <= BUDGET,
+    facts: facts.length,
+    kept: factsIn(cut(output), facts).length,
+    byEnds: factsIn(headAndTail(output), facts).length,
+  }))
+  const [facts, kept, byEnds] = (['facts', 'kept', 'byEnds'] as const).map((key) =>
+    sum(rows.map((row) => row[key])),
+  ) as [number, number, number]
+  const cells = [...rows, { label: 'Total', facts, kept, byEnds }].map((row) => [
+    row.label,
+    ...[row.facts, row.kept, row.byEnds].map(count),
+  ])
+  const everyRow = (name: string, holds: (row: (typeof rows)[number]) => boolean): Figures['targets'][number] => ({
+    name,
+    measured: `${rows.filter(holds).length} of ${rows.length}`,
+    holds: rows.every(holds),
+  })
+  return {
+    table: formatTable(['Command', 'Facts', 'Condenser', 'Head and tail'], cells),
+    targets: [
+      everyRow(`every result fits ${count(BUDGET)} characters`, ({ fits }) => fits),
+      everyRow('every row keeps as many facts as head and tail', (row) => row.kept >= row.byEnds),
+      {
+        name: `at least ${MIN_FACTS * 100}% of all facts are kept`,
+        measured: `${percent(kept / facts)}, against ${percent(byEnds / facts)} for head and tail`,
+        holds: kept / facts >= MIN_FACTS,
+      },
+    ],
   }
-  console.log(`\nEach row's raw, condensed and diff files are in ${OUTPUT_DIR}.`)
 }
 
 export async function run(options: BenchOptions): Promise<boolean> {
-  const { captures, skipped } = await capture(ALL_FIXTURES)
-  const scores = captures.map((captured) => score(captured, condense(captured.output, BUDGET)))
-  await report('tool-output', describeScores(scores, skipped), options)
-  if (!process.env.CI) await writeRowFiles(scores)
-  return targetsOf(scores).every(({ holds }) => holds)
+  return concludeRepeatable('tool-output', figuresOf(await capture(FIXTURES), condensed), options)
 }

@@ -1,0 +1,11 @@
+/** The ways to fit a tool result into a budget that the benchmarks compare. */
+import { condense } from 'dsh-tool-choice'
+
+export const BUDGET = 2000
+
+export type Cut = (text: string) => string
+
+export const condensed: Cut = (text) => condense(text, BUDGET)
+
+export const headAndTail: Cut = (text) =>
+  text.length > BUDGET ? `${text.slice(0, BUDGET / 2 - 1)}\n${text.slice(-BUDGET / 2)}` : text

@@ -1,0 +1,87 @@
+/** What a whole long session costs in uncached tokens, on real dsh against simulated providers. */
+import { checkpointsOf, uncachedTokensOf } from '../../cases/misses.ts'
+import { CURRENT_RELEASE } from '../../dsh/hosts.ts'
+import { type Outcome, runTask, type SetupName, SETUPS } from '../../scenario.ts'
+import { type Behaviour, callIfCallable, callWhileToolsShow } from '../../simulator/cases/case.ts'
+import { COST } from '../../simulator/cases/cost.ts'
+import { formatTable } from '../../table.ts'
+import { concludeRepeatable, count, type Figures, type Target } from '../report.ts'
+import type { BenchOptions } from '../section.ts'
+import { inPairs } from '../system.ts'
+
+const MODELS = {
+  summarizes: COST.healthy.answerCompaction,
+  'calls unless told `none`': callIfCallable,
+  'calls while it sees tools': callWhileToolsShow,
+} satisfies Record<string, Behaviour>
+
+export interface Row {
+  model: keyof typeof MODELS
+  setup: SetupName
+  outcome: Outcome
+  tokens: number
+  summaryRequests: number
+  checkpoints: number
+}
+
+/** Without `none`, the two models that call behave alike, so the second needs only the patched row. */
+const RUNS: Pick<Row, 'model' | 'setup'>[] = [
+  ...(['summarizes', 'calls unless told `none`'] as const).flatMap((model) =>
+    (['stock', 'tools deleted', 'shim alone', 'both'] as const).map((setup) => ({ model, setup })),
+  ),
+  { model: 'calls while it sees tools', setup: 'both' },
+]
+
+const MAX_RATIO = 1.02
+
+export function figuresOf(rows: readonly Row[]): Figures {
+  const stock = rows.find(({ model, setup }) => model === 'summarizes' && setup === 'stock')?.tokens ?? 0
+  const ours = rows.filter(({ setup }) => setup === 'shim alone' || setup === 'both')
+  const asCheapAsStock = (name: string, chosen: readonly Row[]): Target => {
+    const ratio = Math.max(...chosen.map(({ tokens }) => tokens)) / stock
+    return {
+      name: `${name} at most ${MAX_RATIO} times stock's tokens`,
+      measured: `${ratio.toFixed(3)} times`,
+      holds: ratio > 0 && ratio <= MAX_RATIO,
+    }
+  }
+  const cells = rows.map(({ model, setup, outcome, tokens, summaryRequests, checkpoints }) => [
+    model,
+    setup === 'both' ? 'patches and shim' : setup,
+    outcome,
+    `${summaryRequests} / ${checkpoints}`,
+    ...(outcome === 'kept' ? [count(tokens), (tokens / stock).toFixed(2)] : ['', '']),
+  ])
+  const kept = ours.filter(({ outcome, checkpoints }) => outcome === 'kept' && checkpoints > 0)
+  return {
+    table: formatTable(['The model', 'Setup', 'Task', 'Requests / summaries', 'Uncached tokens', 'Ratio'], cells),
+    targets: [
+      {
+        name: 'with the shim, every task is compacted and kept',
+        measured: `${kept.length} of ${ours.length}`,
+        holds: kept.length === ours.length,
+      },
+      asCheapAsStock(
+        'with a model that summarizes, the shim costs',
+        ours.filter(({ model }) => model === 'summarizes'),
+      ),
+      asCheapAsStock(
+        'with one that obeys `none`, the patches and the shim cost',
+        ours.filter(({ model, setup }) => model === 'calls unless told `none`' && setup === 'both'),
+      ),
+    ],
+  }
+}
+
+export async function run(options: BenchOptions): Promise<boolean> {
+  const rows = await inPairs(RUNS, async ({ model, setup }): Promise<Row> => {
+    const task = await runTask(SETUPS[setup], {
+      ...COST.healthy,
+      release: CURRENT_RELEASE,
+      answerCompaction: MODELS[model],
+    })
+    const counts = { summaryRequests: task.summaryRequests.length, checkpoints: checkpointsOf(task).length }
+    return { model, setup, outcome: task.outcome, tokens: uncachedTokensOf(task), ...counts }
+  })
+  return concludeRepeatable('session', figuresOf(rows), options)
+}
