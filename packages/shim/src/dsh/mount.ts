@@ -1,5 +1,4 @@
 /** One loaded copy of the plugin: its options, and what it has observed. */
-import { Console } from 'node:console'
 import { Routes } from '../compaction/routes.ts'
 import { PREFIX } from '../compaction/wording.ts'
 import { readConfig, type Settings } from '../config.ts'
@@ -22,11 +21,12 @@ export function createMount(host: Host, config: unknown): Mount {
   return { host, ...readConfig(config), sessions: new Sessions(), routes: new Routes(), announced: new Set() }
 }
 
-/** Unlike a bare write, a console does not end the process when nobody reads stderr any more. */
-const stderr = new Console(process.stderr)
-
+/** When nobody reads stderr any more, each write ends in an `error` event, which unheard would end dsh. */
 export function print(line: string): void {
-  stderr.log('%s', PREFIX + escapeControls(line))
+  const { stderr } = process
+  stderr.write(`${PREFIX}${escapeControls(line)}\n`, (error) => {
+    if (error && stderr.listenerCount('error') === 0) stderr.once('error', () => {})
+  })
 }
 
 /** Runs code of ours whose fault must not become dsh's. */
