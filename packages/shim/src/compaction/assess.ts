@@ -38,24 +38,30 @@ function droppedInput({ sent, reply: { usage } }: Exchange, job: Job): Failure |
   return { kind: 'too-large', cause: 'overflow', excerpt, limit: sent.tools && seen > 4 * bare ? seen : undefined }
 }
 
+/** The least output that the window may have left. pi-ai lowers the cap by an estimate of its own. */
+function leastRoom({ target, sent, reply: { usage } }: Exchange): number {
+  return outputRoom(target.windowTokens, 1.1 * Math.max(tokensOf(sent), usage ? inputTokens(usage) : 0))
+}
+
 /** Some gateways report `stop` for a reply that ran into its cap, or into the lower one that pi-ai put in its place. */
-function stoppedAtCap({ target, sent, reply }: Exchange, expectation: Expectation): boolean {
+function stoppedAtCap(exchange: Exchange, expectation: Expectation): boolean {
+  const { sent, reply } = exchange
   const [written = 0, cap = Infinity] = [reply.usage?.outputTokens, sent.maxTokens]
   if (reply.finish.kind !== 'stop' || written === 0) return false
   const text = textOf(reply.content)
   const [first, ...rest] = 'titles' in expectation ? expectation.titles.map((title) => text.includes(title)) : []
   if (written === cap) return rest.at(-1) !== true || !/[.!?)`。！？）]\s*$/.test(text)
   const endsEarly = first === true && rest.at(-1) === false
-  return endsEarly && written >= 0.9 * Math.min(cap, outputRoom(target.windowTokens, 1.05 * tokensOf(sent)))
+  return endsEarly && written >= 0.9 * Math.min(cap, leastRoom(exchange))
 }
 
 /** Why a reply was cut off, and so what could give the next one room. */
-function lackOfRoom({ target, sent, reply }: Exchange, expectation: Expectation): Failure['suspect'] {
+function lackOfRoom(exchange: Exchange, expectation: Expectation): Failure['suspect'] {
+  const { sent, reply } = exchange
   const [text, reasoning] = [textOf(reply.content), textOf(reply.content, 'reasoning')]
   const written = reply.usage?.outputTokens || (text + reasoning).length / CHARS_PER_TOKEN
   const atCap = written >= 0.9 * (sent.maxTokens ?? Infinity)
-  const input = Math.max(tokensOf(sent), reply.usage ? inputTokens(reply.usage) : 0)
-  if (!atCap && written >= outputRoom(target.windowTokens, 1.1 * input)) return 'size'
+  if (!atCap && written >= leastRoom(exchange)) return 'size'
   return atCap && (text.trim() === '' || isSummaryInTheMaking(text, expectation)) ? 'cap' : 'length'
 }
 
