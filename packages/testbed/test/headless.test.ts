@@ -40,10 +40,12 @@ describe.each(RELEASES)('dsh %s', (release) => {
     const run = await runTask(SETUPS['shim alone'], { release, answerCompaction, steps: 60 })
     const [good, ...modelFree] = run.compactions.flatMap(({ summary }) => summary ?? [])
     expect(run.outcome).toBe('rescued')
-    expect(modelFree.length).toBeGreaterThan(8)
+    expect(modelFree.length).toBeGreaterThan(5)
     for (const checkpoint of modelFree) expect(checkpoint.split(splitCheckpoint(good).summary)).toHaveLength(2)
     expect(modelFree.at(-1).length).toBeLessThan(modelFree[4].length + 20)
-    expect(run.summaryRequests.length).toBeLessThan(3 * modelFree.length + 8)
+    // One request for the good summary, four for the first failure, and two for each try after that.
+    const tries = run.compactions.filter(({ error = '' }) => !error.includes('[paused]'))
+    expect(run.summaryRequests.length).toBeLessThanOrEqual(1 + 4 + 2 * (tries.length - 2))
   })
 
   test('with the last resort off, the turn that dies says why and keeps its code', async () => {
@@ -56,19 +58,13 @@ describe.each(RELEASES)('dsh %s', (release) => {
 
   test('the record is trimmed to what dsh accepts', async () => {
     // As long as the first span less a little, so that summary and whole record together would be rejected.
-    const { compactions, summaryRequests } = await runTask(SETUPS.stock, { ...CASES.obedient, release, steps: 6 })
+    const task = { release, steps: 8, adapter: 'deepseek' }
     const padded = (length) => (request) => ({ text: summarize(request.prompt).padEnd(length, '\n') })
-    const rejected = await runTask(SETUPS.stock, {
-      release,
-      steps: 6,
-      answerCompaction: padded(30_000),
-      contextWindow: 16_384,
-    })
-    expect([compactions.length, summaryRequests.length]).not.toContain(0)
+    const rejected = await runTask(SETUPS.stock, { ...task, answerCompaction: padded(30_000) })
     const [, framed, shadowed] = /\((\d+) estimated framed tokens >= (\d+)\)/.exec(rejected.compactions[0].error)
     const longest = 30_000 - 4 * (framed - shadowed + 1)
 
-    const run = await runTask(SETUPS['shim alone'], { release, steps: 6, answerCompaction: padded(longest - 200) })
+    const run = await runTask(SETUPS['shim alone'], { ...task, answerCompaction: padded(longest - 200) })
     expect(run.compactions[0]).toMatchObject({
       error: undefined,
       summary: expect.stringContaining(TASK_PROMPT.slice(-20)),

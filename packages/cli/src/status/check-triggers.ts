@@ -6,7 +6,7 @@ import { ENGINE, type EngineSettings } from './models-probe.ts'
 import { isOutdated, leadingMount, mountsOf, shimOf } from './mounts.ts'
 import { patchFilesOf } from './profiles.ts'
 import { inserterOf, type Row, writersOf } from './rows.ts'
-import { dshStart, isTimely, largestUsefulCap, policyOf, shimStart, type SizedModel, timelyPolicy } from './triggers.ts'
+import { isTimely, largestUsefulCap, policyOf, type SizedModel, startBy, timelyPolicy } from './triggers.ts'
 import { type Fields, fieldsOf, toYaml } from './yaml-files.ts'
 
 const PRUNER = '@deepseek-ai/dsh-compaction-tool-result-pruner'
@@ -32,12 +32,15 @@ function routeOf({ provider, id }: SizedModel): string {
 
 function triggerOf(model: SizedModel, preset: string | undefined, engines: Engine[], hasShim: boolean): Trigger[] {
   const startOf = ({ settings }: Engine): number | undefined =>
-    settings.auto ? dshStart(policyOf(settings, model), model) : undefined
+    settings.auto ? startBy('dsh', policyOf(settings, model), model) : undefined
   const [own] = engines
   const [engine] = engines.toSorted((a, b) => (startOf(a) ?? Number.MAX_VALUE) - (startOf(b) ?? Number.MAX_VALUE))
   if (!own || !engine) return []
   const dsh = startOf(engine)
-  const shim = hasShim && own.settings.auto && dsh === undefined ? shimStart(model) : undefined
+  const shim =
+    hasShim && own.settings.auto && dsh === undefined
+      ? startBy('shim', policyOf(own.settings, model), model)
+      : undefined
   return [{ model, preset, engine, dsh, shim }]
 }
 
@@ -48,7 +51,7 @@ function configFor(row: Row, triggers: Trigger[]): Fields {
   const added = new Map(triggers.map((trigger) => [routeOf(trigger.model), trigger]))
   for (const { model, engine } of added.values()) {
     const policy = policyOf(engine.settings, model)
-    if (isTimely(dshStart(policy, model), model)) continue
+    if (isTimely(startBy('dsh', policy, model), model)) continue
     const index = policies.findIndex(({ provider, model: id }) => provider === model.provider && id === model.id)
     const [old] = index < 0 ? [] : policies.splice(index, 1)
     const change = timelyPolicy(policy, model)
@@ -73,7 +76,7 @@ function describe(triggers: Trigger[]): string {
   ]
   const caps = triggers.flatMap(({ model, engine }) => {
     const policy = policyOf(engine.settings, model)
-    if (isTimely(dshStart({ ...policy, ...timelyPolicy(policy, model) }, model), model)) return []
+    if (isTimely(startBy('dsh', { ...policy, ...timelyPolicy(policy, model) }, model), model)) return []
     return `Its output cap leaves ${routeOf(model)} no room: give that model \`maxTokens: ${largestUsefulCap(model)}\` too.`
   })
   const facts = sentences.flatMap(([list, sentence]) => (list ? sentence.replace('%', () => list) : []))

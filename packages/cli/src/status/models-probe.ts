@@ -2,6 +2,7 @@
  * Asks dsh's adapters for their models and dsh's engine for its policy, so that neither their defaults nor pi-ai's
  * catalog are copied here. The probe runs in a scratch profile with none of the user's plugins, and sends no request.
  */
+import type { Policy } from 'dsh-tool-choice'
 import type { Dsh } from '../install/locate.ts'
 import { runDsh } from './run-dsh.ts'
 
@@ -26,14 +27,6 @@ export interface Provider {
   models: Model[]
   /** It takes model ids that it does not list. */
   isOpen: boolean
-}
-
-export interface Policy {
-  thresholdRatio?: number
-  /** Absent in a release whose trigger is the ratio alone. */
-  headroomTokens?: number
-  retainRatio?: number
-  retainTokens?: number
 }
 
 export interface EngineSettings extends Policy {

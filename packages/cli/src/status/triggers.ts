@@ -1,6 +1,7 @@
 /** Where compaction starts for a model, in tokens, and a policy that makes it start in good time. */
+import { compactionStart, type Policy, type Start } from 'dsh-tool-choice'
 import type { ConfiguredModel } from './models.ts'
-import type { EngineSettings, Policy } from './models-probe.ts'
+import type { EngineSettings } from './models-probe.ts'
 
 export type SizedModel = ConfiguredModel & { contextWindow: number }
 
@@ -14,19 +15,10 @@ export function policyOf(engine: EngineSettings, { provider, id }: SizedModel): 
   return { ...engine, ...(own?.retainRatio !== undefined && { retainTokens: undefined }), ...own }
 }
 
-/** As dsh works it out. Undefined where it never compacts before an overflow. */
-export function dshStart(policy: Policy, { contextWindow, outputCap = 0 }: SizedModel): number | undefined {
-  const { thresholdRatio = USUAL_RATIO, retainRatio = USUAL_RETAIN_RATIO, headroomTokens, retainTokens } = policy
-  const budget = headroomTokens === undefined ? contextWindow : contextWindow - outputCap
-  const start = Math.floor(Math.min(contextWindow * thresholdRatio, budget - (headroomTokens ?? 0)))
-  // dsh gives up when the tail that it would keep is no smaller than the trigger.
-  return start > Math.max(0, retainTokens ?? Math.floor(budget * retainRatio)) ? start : undefined
-}
-
-/** Where the shim starts a compaction that dsh never would. */
-export function shimStart({ contextWindow, outputCap = 0 }: SizedModel): number {
-  const free = 4096 + Math.min(outputCap, contextWindow / 8)
-  return Math.floor(Math.min(contextWindow * USUAL_RATIO, contextWindow - free))
+/** Undefined where it is not `by` who starts it. */
+export function startBy(by: Start['by'], policy: Policy, model: SizedModel): number | undefined {
+  const start = compactionStart(policy, model.contextWindow, model.outputCap)
+  return start?.by === by ? start.tokens : undefined
 }
 
 export function isTimely(start: number | undefined, { contextWindow }: SizedModel): boolean {
@@ -46,6 +38,6 @@ export function timelyPolicy(policy: Policy, model: SizedModel): Policy & { maxT
   const maxTokens = Math.min(SUMMARY_TOKENS, outputCap ?? SUMMARY_TOKENS)
   const room = policy.headroomTokens === undefined ? {} : { headroomTokens, maxTokens }
   const capped = { ...model, outputCap: Math.min(outputCap ?? 0, largestUsefulCap(model)) }
-  if (isTimely(dshStart({ ...policy, ...room }, capped), model)) return room
+  if (isTimely(startBy('dsh', { ...policy, ...room }, capped), model)) return room
   return { ...room, thresholdRatio: USUAL_RATIO, retainRatio: USUAL_RETAIN_RATIO }
 }

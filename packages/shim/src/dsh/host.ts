@@ -1,4 +1,5 @@
 /** The parts of Cordis and of dsh's services that the shim uses, in types that hold for every release. */
+import type { Policy } from './start.ts'
 import type { Chunk, Llm, LlmFailure, Message, Request, Route } from './types.ts'
 
 export interface SessionEvent {
@@ -22,14 +23,6 @@ export interface Agent {
   session: Session
   inbox?: { nextStep?: readonly Message[] }
   inject(message: Message): void
-}
-
-export interface Policy {
-  thresholdRatio?: number
-  /** From 0.2.1 on. */
-  headroomTokens?: number
-  retainRatio?: number
-  retainTokens?: number
 }
 
 export interface Engine {
@@ -116,4 +109,13 @@ export function isInPreset(host: object): boolean {
     if (Object.getOwnPropertySymbols(layer).some((symbol) => symbol.description === 'dsh.scope')) return true
   }
   return false
+}
+
+type LlmErrorClass = new (message: string, code: string, details: LlmFailure) => Error
+
+/** A turn keeps the code only of dsh's own error class. A plugin cannot import it, but an unknown provider raises one. */
+export async function llmError({ llm }: Host, failure: LlmFailure): Promise<Error> {
+  const sample = await llm.resolveModelInfo('', '').catch((error: unknown) => error)
+  const LlmError = (sample instanceof Error ? sample.constructor : Error) as LlmErrorClass
+  return new LlmError(failure.message, failure.code, failure)
 }

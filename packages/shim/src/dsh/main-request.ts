@@ -7,7 +7,7 @@ import { inputTokens } from '../compaction/usage.ts'
 import { PREFIX, turnEndedNotice } from '../compaction/wording.ts'
 import { outputRoom, RESERVED_TOKENS, tokensOf } from '../request/size.ts'
 import { routeName } from '../route.ts'
-import { type Agent, automaticEngine } from './host.ts'
+import { type Agent, automaticEngine, llmError } from './host.ts'
 import { guarded, type Mount } from './mount.ts'
 import { describeModel } from './prepare.ts'
 import type { SessionState } from './sessions.ts'
@@ -85,7 +85,7 @@ async function finishFor(mount: Mount, request: Request, finish: Finish, usage: 
     }
   }
   if (finish.failure === undefined) remember(state, request, estimate, usage)
-  return finish.failure?.code === OVERFLOW ? { ...finish, failure: { ...finish.failure } } : finish
+  return finish
 }
 
 export async function* watchMain(mount: Mount, request: Request, stream: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
@@ -113,7 +113,5 @@ export async function aroundRecovery<Action extends { kind: string } | undefined
   const action = await Promise.resolve(next()).finally(() => (state.overflow = undefined))
   if (action?.kind === 'retry' || signal.aborted || !automaticEngine(mount.host, agent)) return action
   const message = `${PREFIX}${turnEndedNotice(overflow.failed).join(' ')} (${failure.code}: ${failure.message})`
-  // dsh ends the turn with this object, which `watchMain` left unfrozen. Throwing instead would lose its code.
-  Reflect.set(failure, 'message', message)
-  return action
+  throw await llmError(mount.host, { ...failure, message })
 }

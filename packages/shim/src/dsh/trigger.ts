@@ -1,11 +1,11 @@
 /** Where a session's compaction starts, and starting it where dsh's own trigger cannot fire. */
-import { RESERVED_TOKENS } from '../request/size.ts'
 import { routeName } from '../route.ts'
-import { type Agent, automaticEngine, type Engine, type Host, type Policy, serviceFor } from './host.ts'
+import { type Agent, automaticEngine, type Engine, type Host, serviceFor } from './host.ts'
 import { SessionLog } from './log.ts'
 import { type Mount, print } from './mount.ts'
 import { describeModel } from './prepare.ts'
 import { entriesOf, isCheckpoint } from './shapes.ts'
+import { compactionStart, type Policy, type Start } from './start.ts'
 import type { Route } from './types.ts'
 
 /** Less than this is not worth a summary, however full the window is. */
@@ -14,8 +14,8 @@ const MIN_NEW_TOKENS = 1024
 export interface Trigger {
   route: Route
   windowTokens: number
-  /** Absent when nothing compacts by itself, or when another engine decides. */
-  start?: { tokens: number; by: 'dsh' | 'shim'; retainTokens: number }
+  /** Undefined when nothing compacts by itself, or when another engine decides. */
+  start: Start | undefined
 }
 
 function policyFor({ config }: Engine, route: Route): Policy {
@@ -31,26 +31,8 @@ export async function triggerOf(host: Host, agent: Agent): Promise<Trigger | und
   if (route === undefined || context === undefined) return undefined
   const windowTokens = context.contextWindow
   const engine = automaticEngine(host, agent)
-  const { thresholdRatio, headroomTokens, retainRatio = 0, retainTokens } = engine ? policyFor(engine, route) : {}
-  if (thresholdRatio === undefined) return { route, windowTokens }
-
-  // Releases with a headroom also set the model's output cap aside. On a small window that leaves nothing.
-  const cap = route.maxTokens ?? defaultMaxTokens
-  const budget = windowTokens - (headroomTokens === undefined ? 0 : (cap ?? 0))
-  const byRatio = Math.floor(windowTokens * thresholdRatio)
-  const dsh = {
-    tokens: Math.min(byRatio, budget - (headroomTokens ?? 0)),
-    retainTokens: retainTokens ?? Math.floor(budget * retainRatio),
-  }
-  if (dsh.tokens > Math.max(0, dsh.retainTokens)) return { route, windowTokens, start: { ...dsh, by: 'dsh' } }
-
-  const free = RESERVED_TOKENS + Math.min(cap ?? Infinity, Math.floor(windowTokens / 8))
-  const tokens = Math.max(0, Math.min(byRatio, windowTokens - free))
-  return {
-    route,
-    windowTokens,
-    start: { tokens, by: 'shim', retainTokens: retainTokens ?? windowTokens * retainRatio },
-  }
+  const start = engine && compactionStart(policyFor(engine, route), windowTokens, route.maxTokens ?? defaultMaxTokens)
+  return { route, windowTokens, start }
 }
 
 /** From the start of the history to the last place before a recent tail where no call waits for its result. */
