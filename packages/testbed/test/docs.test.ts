@@ -1,7 +1,6 @@
 import { existsSync, globSync, readFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
-import { parse } from 'yaml'
 import { dshEntry } from '../src/dsh/installs.ts'
 import { Sandbox } from '../src/dsh/sandbox.ts'
 import { examplesIn } from '../src/install/doc-examples.ts'
@@ -28,7 +27,9 @@ test("the options page's example configures the bundle", async () => {
   sandbox.writeHomeFile('cordis.patch.yml', example)
   const run = await runTaskIn(sandbox, dshEntry(REPO_ROOT), provider.exchanges)
   expect(run.outcome).toBe('kept')
-  expect(run.stderr).toContain(`strategy is ${parse(example)[0].config.strategy['deepseek-official']}`)
+  // This provider reports cache hits, so only the example's strategy makes the first request a gated one.
+  expect(run.summaryRequests[0].hasTools).toBe(false)
+  expect(run.stderr).not.toContain('Ignored')
 })
 
 test("the library page's judge example prints what it says", async () => {

@@ -33,13 +33,12 @@ describe('routes to protection, as the manual gives them', () => {
     const asInManual = stdout
       .replace(file('dsh'), '/usr/local/lib/node_modules/@deepseek-ai/dsh')
       .replace(home.sandbox.home, '/home/me/.dsh')
-      .replace(/'.*(\/tarballs\/.*)'/, '/home/me/dsh-tool-choice$1')
-    expect(asInManual).toBe(examplesIn('docs/cli.md', 'status', 'text')[0])
+    expect(asInManual).toBe(examplesIn('docs/status.md', 'Status', 'text')[0])
 
     await machine.shell(stdout.split('Next:')[1], { env: home.env })
     expect(await status(home)).toMatchObject({ protected: true, findings: [], next: [] })
     expect(codeIn(modules)).toEqual(patchedCode())
-    expect((await status(home, '--profile', 'headless')).protected).toBe(false)
+    expect((await status(home, '--profile', 'headless')).protected).toBe(true)
   })
 
   test('bundle: it protects, takes options by id, replaces the gate, and comes out again', async () => {
@@ -56,7 +55,9 @@ describe('routes to protection, as the manual gives them', () => {
     await machine.shell(removeGate, { env })
     sandbox.writeHomeFile(
       'profiles/web/cordis.patch.yml',
-      installExamples('Moving from dsh-compaction-tools-gate', 'yaml')[0],
+      installExamples('Moving from dsh-compaction-tools-gate', 'yaml')[0]
+        .replace('thinking-model', 'stub')
+        .replace('plain-model', 'org/other'),
     )
     sandbox.writeHomeFile('profiles/headless/cordis.patch.yml', installExamples('Bundle', 'yaml')[0])
     expect(await status(home)).toMatchObject({ protected: true, codes: [] })
@@ -107,19 +108,29 @@ describe('what status finds', () => {
     ['installed but never mounted', false, {}, ['shim-absent']],
     ['a disabled bundle', true, { [PROFILE]: OFF }, ['shim-disabled']],
     ['the home outranks the profile', true, { [PROFILE]: OFF, [HOME]: '- { id: tool-choice, disabled: false }' }, []],
-    ['a patch for another name is skipped', true, { [HOME]: '- { id: tool-choice, name: x, disabled: true }' }, []],
+    [
+      'a patch for another name',
+      true,
+      { [HOME]: '- { id: tool-choice, name: x, disabled: true }' },
+      ['setting-ignored'],
+    ],
     ['an expression', true, { [HOME]: '- id: tool-choice\n  disabled: !!js process.exit(7)' }, ['shim-unknown']],
     ['a group', false, { [HOME]: inGroup(false) }, []],
     ['a disabled group', false, { [HOME]: inGroup(true) }, ['shim-disabled']],
     ['a file URL', false, { [PROFILE]: `- insert: [{ name: '${pathToFileURL(shimDir)}/dist/index.js' }]` }, []],
     ['a path that is gone', false, { [HOME]: '- insert: [{ name: ./dsh-tool-choice/index.js }]' }, ['shim-broken']],
     ['a folder for a path', false, { [HOME]: '- insert: [{ name: ./node_modules/dsh-tool-choice }]' }, ['shim-broken']],
-    ['a misspelt option', true, { [HOME]: '- { id: tool-choice, config: { quite: true } }' }, ['shim-broken']],
+    ['a misspelt option', true, { [HOME]: '- { id: tool-choice, config: { quite: true } }' }, ['setting-ignored']],
     ['a repeated id', true, { [HOME]: '- insert: [{ id: tool-choice, name: dsh-tool-choice }]' }, ['duplicate-row']],
     ['a preset alone', false, { [PRESET]: installExamples('Preset', 'yaml')[0] }, ['shim-preset-only']],
     ['malformed YAML', true, { [HOME]: '[]\n- id: tool-choice' }, ['unreadable']],
     ['an empty file', true, { [HOME]: '' }, ['unreadable']],
-    ['a second profile', true, { 'profiles/headless/package.json': '{}' }, ['shim-absent']],
+    [
+      'a second profile',
+      true,
+      { 'profiles/headless/package.json': '{"dsh":{"profile":{"bundles":["@deepseek-ai/dsh-base"]}}}' },
+      ['shim-absent'],
+    ],
   ])('%s', async (_name, hasBundle, files, codes) => {
     using home = await homeWith(hasBundle, files)
     expect(await status(home)).toMatchObject({ protected: codes.length === 0, codes })
@@ -152,13 +163,13 @@ describe('what status finds', () => {
     expect(await status(home)).toMatchObject({ protected: false, codes: ['stale-copy', 'unverified'] })
   })
 
-  test('the checkout reads as patched, and its commands name that dsh', async () => {
+  test('the checkout reads as patched, and status names the other dsh', async () => {
     using home = await machine.newHome()
     const { stdout } = await machine.cli(['status', '--json'], { cwd: REPO_ROOT, env: home.env })
     const { packages, findings, next } = JSON.parse(stdout)
     expect(findings.at(-1).message).toContain(`For the one on PATH, add '${file('dsh')}'`)
     expect(packages.map(({ state }) => state)).toEqual(['patched', 'patched', 'patched', 'patched'])
-    expect(next).toEqual([expect.stringContaining('./node_modules/.bin/dsh plugin --profile web add ')])
+    expect(next).toEqual(['dsh-tool-choice setup'])
   })
 })
 
