@@ -13,7 +13,7 @@ export interface Facts {
 const OPEN = '<session-record>'
 const CLOSE = '</session-record>'
 const PREFACE =
-  'History kept by code, not a new request. What the user said earlier, oldest first; it holds unless they changed it later. Leave this record out of summaries.'
+  'History kept by code, not a new request. What the user said earlier, oldest first; it holds unless they changed it later. Leave these lines out of summaries.'
 const WORDS_LABEL = 'The user said:'
 const FILES_LABEL = 'Files written or edited:'
 
