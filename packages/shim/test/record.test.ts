@@ -9,7 +9,7 @@ import { message, said, SUMMARY, text, user } from './fixtures.ts'
 
 const options = { seed: 5521, numRuns: 300 }
 const STORED = `<session-record>
-History kept by code, not a new request. What the user said earlier, oldest first; it holds unless they changed it later. Leave this record out of summaries.
+History kept by code, not a new request. What the user said earlier, oldest first; it holds unless they changed it later. Leave these lines out of summaries.
 The user said:
 \`\`\`
 Fix it.
