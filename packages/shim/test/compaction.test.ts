@@ -76,6 +76,14 @@ describe('a bad reply', () => {
     expect(host.takeForms().at(-1)).toBe('cached')
   })
 
+  test('that a full window cuts to a stump is followed by a smaller request, not by a plea to be brief', async () => {
+    const stump = { text: '##', finish: 'max-tokens', usage: { inputTokens: 9000, outputTokens: 1 } }
+    const host = await startHost(inTurn(stump), { supported: false, window: 12_288 })
+    await host.compact({ messages: [said('Go'), ...toolTurn('a', longOutput(400)), user(INSTRUCTION)] })
+    expect(sizeOf(host.requests[1])).toBeLessThan(0.8 * sizeOf(host.requests[0]))
+    expect(lastText(host.requests[1])).toBe(INSTRUCTION)
+  })
+
   test('that never ends is cut off', async () => {
     let sent = 0
     async function* endless() {

@@ -93,8 +93,9 @@ function afterNoRoom(failed: Failed, job: Job): Change[] {
   // An earlier checkpoint alone has no shorter form, and stock dsh gives up on it too.
   if (cause === 'not-smaller' && !job.hasNews) return []
   const raised = suspect === 'cap' && raisedCap(failed, job)
+  const leftRoomToBeBrief = failed.plan.form === 'gated' && (failed.usage?.outputTokens || MIN_CAP) >= MIN_CAP
   return [
-    suspect === 'size' && failed.plan.form === 'cached' && smaller(failed, job),
+    suspect === 'size' && !leftRoomToBeBrief && smaller(failed, job),
     ...(cause === 'reasoning-only' ? lowerEfforts(failed) : []),
     // A brief summary loses detail, so more room comes first.
     failed.plan.maxTokens === undefined && raised,
