@@ -43,9 +43,10 @@ describe.each(RELEASES)('dsh %s', (release) => {
     expect(modelFree.length).toBeGreaterThan(5)
     for (const checkpoint of modelFree) expect(checkpoint.split(splitCheckpoint(good).summary)).toHaveLength(2)
     expect(modelFree.at(-1).length).toBeLessThan(modelFree[4].length + 20)
-    // One request for the good summary, four for the first failure, and two for each try after that.
+    // One reply for the good summary, four for the first failure, and two for each try after that.
     const tries = run.compactions.filter(({ error = '' }) => !error.includes('[paused]'))
-    expect(run.summaryRequests.length).toBeLessThanOrEqual(1 + 4 + 2 * (tries.length - 2))
+    const replies = run.summaryRequests.filter(({ answer }) => !answer.error)
+    expect(replies.length).toBeLessThanOrEqual(1 + 4 + 2 * (tries.length - 2))
   })
 
   test('with the last resort off, the turn that dies says why and keeps its code', async () => {

@@ -75,7 +75,7 @@ export function apply(ctx: Context, config?: Config): void {
     const request = partial as Request
     if (request.purpose === 'compaction' && isInFlight(request)) {
       claims.push({ rank: Infinity, handle: () => undefined })
-    } else if (!inPreset || mount.sessions.has(request.sessionId)) {
+    } else if (!inPreset || mount.sessions.serves(request.sessionId)) {
       claims.push({ rank, mount, handle: (next) => handle(mount, request, next) })
     } else if (request.purpose !== 'compaction') {
       // A plugin that asks for `none` gets it from any mount, but never with another preset's options.
@@ -97,6 +97,9 @@ export function apply(ctx: Context, config?: Config): void {
     // First in line, so that other listeners see each attempt once and never the request that it replaces.
     { global: true, prepend: true },
   )
+
+  // A session can leave a preset. Each of its events releases it, and the next listener takes it back if it has not.
+  if (inPreset) host.on('session/event', ({ id }) => mount.sessions.release(id), { global: true })
 
   // The rest is not global: in a preset, dsh delivers the events of that preset's sessions only.
   host.on('session/event', ({ id }, event) => {

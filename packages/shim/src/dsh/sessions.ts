@@ -7,6 +7,8 @@ import type { SessionEvent } from './host.ts'
 import type { Request, Usage } from './types.ts'
 
 export interface SessionState {
+  /** dsh delivered the session's latest event to this mount. */
+  served?: boolean
   /** The running compaction, from dsh's `compaction/start` to its `compaction/end`. */
   running?: { manual: boolean; reports: Report[] } | undefined
   /** Set while dsh recovers from an overflow, with the attempts of a compaction that failed meanwhile. */
@@ -28,8 +30,14 @@ export interface SessionState {
 export class Sessions {
   readonly #states = new BoundedMap<string, SessionState>()
 
-  has(sessionId: string | undefined): boolean {
-    return sessionId !== undefined && this.#states.has(sessionId)
+  serves(sessionId: string | undefined): boolean {
+    return this.#states.get(sessionId ?? '')?.served === true
+  }
+
+  /** Until its next event is observed. */
+  release(sessionId: string): void {
+    const state = this.#states.get(sessionId)
+    if (state) state.served = false
   }
 
   /** A call that names no session shares its state with no other. */
@@ -41,6 +49,7 @@ export class Sessions {
 
   observe(sessionId: string, { type, data }: SessionEvent): SessionState {
     const state = this.of(sessionId)
+    state.served = true
     if (type === 'compaction/start') state.running = { manual: (data as { turn?: unknown }).turn === null, reports: [] }
     // The user may have fixed the cause. And in later releases a compaction that fails during a model switch is fatal.
     if (type === 'turn/start') Object.assign(state, { standing: { ...state.standing, toSkip: 0 }, recoded: false })

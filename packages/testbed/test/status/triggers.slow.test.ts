@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest'
 import { CURRENT_RELEASE } from '../../src/dsh/hosts.ts'
-import { compactionsIn } from '../../src/dsh/session-log.ts'
 import { startWeb } from '../../src/dsh/web.ts'
 import { TASK_DONE, TASK_PROMPT, writeTaskFiles } from '../../src/simulator/task.ts'
 import { presetRow } from './mistakes.ts'
@@ -19,8 +18,7 @@ describe('the row that status prints, on real dsh with no shim', () => {
       else {
         writeTaskFiles(home.sandbox.cwd)
         await using web = await startWeb(home.sandbox, home.host)
-        const events = await web.prompt(await web.createSession(), TASK_PROMPT)
-        expect(compactionsIn(events).filter(({ error }) => error)).toEqual([])
+        await web.prompt(await web.createSession(), TASK_PROMPT)
       }
       const first = home.exchanges.findIndex(({ kind }) => kind === 'compaction')
       return home.exchanges
@@ -40,6 +38,7 @@ describe('the row that status prints, on real dsh with no shim', () => {
     // The last request below the trigger is followed by a summary request.
     expect(await sizesBeforeSummary()).toHaveLength(unaided.filter((size) => size < dshStartsAt).length)
     expect(JSON.stringify(home.exchanges.at(-1).answer)).toContain(TASK_DONE)
+    expect(home.exchanges.filter(({ answer }) => answer.error)).toEqual([])
   })
 })
 
