@@ -2,7 +2,7 @@ import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { MarkupWatch } from '../src/checkpoint/judge/markup-watch.ts'
 import { judge } from '../src/index.ts'
-import { SUMMARY, text } from './fixtures.ts'
+import { text } from './fixtures.ts'
 import { NO_SUMMARIES, REAL_SUMMARIES, UNUSUAL_SUMMARIES } from './replies.ts'
 
 const seed = 5521
@@ -33,43 +33,4 @@ test('what is accepted is the end of the reply, byte for byte, and all of it unl
     if (reply.startsWith('#')) expect(kept).toBe(reply)
   })
   fc.assert(property, { seed, numRuns: 500 })
-})
-
-test('judging time is linear in the reply', async () => {
-  // A ratio of this process's own CPU time, so a slow or busy machine does not matter. Quadratic work would give 256.
-  const cost = (reply) => {
-    const samples = [0, 1, 2].map(() => {
-      const start = process.threadCpuUsage()
-      for (const expectation of [undefined, { kind: 'free-form' }]) judge({ content: [text(reply)] }, expectation)
-      const { user, system } = process.threadCpuUsage(start)
-      return user + system
-    })
-    return Math.max(1000, Math.min(...samples))
-  }
-  const pieces = [
-    ' ',
-    '\n',
-    '`',
-    '~',
-    '<',
-    '[',
-    '{',
-    '"',
-    '#',
-    '*',
-    '>',
-    ':',
-    'a',
-    '- ',
-    '<think>',
-    '</think>',
-    '```\n',
-    '<|a|>',
-  ]
-  const units = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 3 }).map((parts) => parts.join(''))
-  const property = fc.property(units, (unit) => {
-    const replyOf = (length) => `${SUMMARY}\nx${unit.repeat(length / unit.length)}x`
-    expect(cost(replyOf(64_000)) / cost(replyOf(4000))).toBeLessThan(100)
-  })
-  await fc.assert(property, { seed, numRuns: 40, examples: pieces.map((piece) => [piece]), endOnFailure: true })
 })

@@ -55,7 +55,7 @@ test.each([
 ])('growth: a time that goes with the length to the power %s misses %i targets', (power, count) => {
   let now = 0
   const cut = (text) => (now += (text.length / 1000) ** power)
-  expect(missed(growthFigures(cut, () => now))).toHaveLength(count)
+  expect(missed(growthFigures(cut, cut, () => now))).toHaveLength(count)
 })
 
 describe('documented figures', () => {

@@ -1,6 +1,7 @@
-/** How the condenser's time grows with the length of a result. */
+/** How the time to condense a result, or to judge a reply, grows with its length. */
+import { judge } from 'dsh-tool-choice'
 import { formatTable } from '../../table.ts'
-import { condensed, type Cut } from '../cuts.ts'
+import { condensed } from '../cuts.ts'
 import { slices } from '../prefill/reading.ts'
 import { conclude, count, type Figures, machine } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
@@ -11,6 +12,14 @@ const MAX_GROWTH = 12
 const SAMPLES = 5
 /** Long enough for the CPU clock's coarse ticks, and to meet garbage collection at either size. */
 const SAMPLE_MS = 150
+
+/** What the judge's patterns look for. A reply with a long run of each strains them all. */
+const MARKS = [...' \n`~<[{"#*>:a', '- ', '<think>', '</think>', '```\n', '<|a|>']
+
+type Work = (text: string) => unknown
+
+const judged: Work = (text) =>
+  [undefined, { kind: 'free-form' } as const].map((expected) => judge({ content: [{ type: 'text', text }] }, expected))
 
 const name = (number: number): string =>
   number.toString(26).replace(/\d/g, (digit) => 'qrstuvwxyz'.charAt(Number(digit)))
@@ -40,27 +49,31 @@ function cpuClock(): number {
   return (user + system) / 1000
 }
 
-/** The best time to cut each text. They take turns, so that they meet the same load. */
-function bestTimes(texts: readonly string[], cut: Cut, clock: () => number): number[] {
+/** The best time for each text. They take turns, so that they meet the same load. */
+function bestTimes(texts: readonly string[], work: Work, clock: () => number): number[] {
   const best = texts.map(() => Infinity)
   for (let sample = 0; sample < SAMPLES; sample++) {
     texts.forEach((text, at) => {
       const start = clock()
       let runs = 0
-      for (; clock() - start < SAMPLE_MS; runs++) cut(text)
+      for (; clock() - start < SAMPLE_MS; runs++) work(text)
       best[at] = Math.min(best[at] as number, (clock() - start) / runs)
     })
   }
   return best
 }
 
-export function figuresOf(cut: Cut, clock: () => number = cpuClock): Figures {
-  const rows = Object.entries(inputs()).map(([label, piece]) => {
-    const [usual, large] = bestTimes(
-      SIZES.map((chars) => textOf(chars, piece)),
-      cut,
-      clock,
-    ) as [number, number]
+function replyOf(chars: number): string {
+  return `## Primary Request\n${MARKS.map((mark) => `x${textOf(chars / MARKS.length, () => mark)}x`).join('\n')}`
+}
+
+export function figuresOf(cut: Work, judgeReply: Work, clock: () => number = cpuClock): Figures {
+  const jobs: [label: string, texts: string[], work: Work][] = []
+  for (const [label, piece] of Object.entries(inputs()))
+    jobs.push([label, SIZES.map((chars) => textOf(chars, piece)), cut])
+  jobs.push(['the judge, on runs of markup', SIZES.map(replyOf), judgeReply])
+  const rows = jobs.map(([label, texts, work]) => {
+    const [usual, large] = bestTimes(texts, work, clock) as [number, number]
     return { growth: large / usual, cells: [label, usual.toFixed(1), large.toFixed(1), (large / usual).toFixed(1)] }
   })
   const worst = Math.max(...rows.map(({ growth }) => growth))
@@ -81,5 +94,5 @@ export function figuresOf(cut: Cut, clock: () => number = cpuClock): Figures {
 }
 
 export async function run(options: BenchOptions): Promise<boolean> {
-  return conclude('growth', figuresOf(condensed), options)
+  return conclude('growth', figuresOf(condensed, judged), options)
 }
