@@ -41,6 +41,6 @@ test('in the browser, the last resort shows as a row and /compaction answers', a
   const answer = page.getByText(/So far:/).last()
   expect(await answer.innerText()).toMatch(/of 16,384 tokens[^]*1 checkpoint without a model/)
   if (process.env.SCREENSHOT) {
-    await page.screenshot({ path: process.env.SCREENSHOT, clip: { x: 330, y: 80, width: 820, height: 860 } })
+    await page.screenshot({ path: process.env.SCREENSHOT, clip: { x: 330, y: 80, width: 820, height: 872 } })
   }
 })
