@@ -84,6 +84,19 @@ describe('a bad reply', () => {
     expect(lastText(host.requests[1])).toBe(INSTRUCTION)
   })
 
+  test.each([
+    ['in its third section', 3, '.', 2],
+    ['in the middle of a late sentence', 7, ' and', 2],
+    ['after a whole sentence, with only its last section left out', 7, '.', 1],
+  ])('that stops %s, in a nearly full window', async (_name, sections, end, requests) => {
+    const titles = INSTRUCTION.match(/^## .*/gm).slice(0, sections)
+    const early = titles.map((title, index) => `${title}\n- The user wants part ${index} done`).join('\n') + end
+    const reply = { text: early, usage: { inputTokens: 8000, outputTokens: 90 } }
+    const host = await startHost(inTurn(reply), { window: 12_288 })
+    await host.compact()
+    expect(host.requests).toHaveLength(requests)
+  })
+
   test('that never ends is cut off', async () => {
     let sent = 0
     async function* endless() {

@@ -49,9 +49,12 @@ function stoppedAtCap(exchange: Exchange, expectation: Expectation): boolean {
   const [written = 0, cap = Infinity] = [reply.usage?.outputTokens, sent.maxTokens]
   if (reply.finish.kind !== 'stop' || written === 0) return false
   const text = textOf(reply.content)
-  const [first, ...rest] = 'titles' in expectation ? expectation.titles.map((title) => text.includes(title)) : []
-  if (written === cap) return rest.at(-1) !== true || !/[.!?)`。！？）]\s*$/.test(text)
-  const endsEarly = first === true && rest.at(-1) === false
+  const sections = 'titles' in expectation ? expectation.titles.map((title) => text.includes(title)) : []
+  const endsMidSentence = !/[.!?)`。！？）]\s*$/.test(text)
+  if (written === cap) return endsMidSentence || sections.at(-1) !== true
+  // The lower cap is only a guess, and a model may also leave a last section out by itself.
+  const lacksHalf = 2 * sections.filter(Boolean).length <= sections.length
+  const endsEarly = sections[0] === true && sections.at(-1) === false && (endsMidSentence || lacksHalf)
   return endsEarly && written >= 0.9 * Math.min(cap, leastRoom(exchange))
 }
 
