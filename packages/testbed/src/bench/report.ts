@@ -21,10 +21,6 @@ export interface Figures {
   targets: Target[]
 }
 
-export const count = (value: number): string => Math.round(value).toLocaleString('en-US')
-export const percent = (share: number): string => `${(share * 100).toFixed(1)}%`
-export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0)
-
 export function machine(): string {
   return `${cpus()[0]?.model.trim()}, ${availableParallelism()} cores, ${type()}, Node ${process.versions.node}`
 }

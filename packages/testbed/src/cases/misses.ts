@@ -1,5 +1,6 @@
 /** The ways in which a run falls short of its case's right result. */
 import { splitCheckpoint } from 'dsh-tool-choice'
+import { sum } from '../numbers.ts'
 import type { TaskRun } from '../scenario.ts'
 import type { Case, Limits } from '../simulator/cases/case.ts'
 import { type Exchange, tokensIn } from '../simulator/provider.ts'
@@ -8,7 +9,6 @@ import { DEFAULT_STEPS, isWholeSummary, lastNoteRead, showsWholeNote, taskPrompt
 /** Whether all is well, and what to say if not. */
 type Check = [holds: boolean, miss: string]
 
-const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0)
 const failed = (checks: Check[]): string[] => checks.filter(([holds]) => !holds).map(([, miss]) => miss)
 const billed = (exchanges: Exchange[]): Exchange[] => exchanges.filter(({ answer }) => !answer.error)
 

@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { CURRENT_RELEASE, type Release, RELEASES } from '../dsh/hosts.ts'
+import { count } from '../numbers.ts'
 import { REPO_ROOT } from '../paths.ts'
 import type { SetupName } from '../scenario.ts'
 import { CASE_NAMES, type CaseName, CASES } from '../simulator/cases.ts'
@@ -27,8 +28,6 @@ export function resultTable(release: Release, cellAt: CellAt): string {
   })
   return formatTable(['Case', ...setups], [...rows, ['Right', ...totals]])
 }
-
-const count = (number: number): string => number.toLocaleString('en-US')
 
 function conditionsOf({ adapter, contextWindow, steps, asShipped, web, onCurrentRelease }: Partial<Case>): string {
   const conditions = [

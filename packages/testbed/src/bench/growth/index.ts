@@ -1,9 +1,10 @@
 /** How the time to condense a result, or to judge a reply, grows with its length. */
 import { judge } from 'dsh-tool-choice'
+import { count } from '../../numbers.ts'
 import { formatTable } from '../../table.ts'
 import { condensed } from '../cuts.ts'
 import { slices } from '../prefill/reading.ts'
-import { conclude, count, type Figures, machine } from '../report.ts'
+import { conclude, type Figures, machine } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
 
 /** A usual long result, and ten times that, which is the most that dsh keeps inline. */

@@ -1,9 +1,10 @@
 /** How long a user waits for `audit` and `recover` on large logs, and how much memory they take. */
 import { join } from 'node:path'
+import { count } from '../../numbers.ts'
 import type { LogEvent } from '../../dsh/session-log.ts'
 import { TASK_CODE } from '../../simulator/task.ts'
 import { formatTable } from '../../table.ts'
-import { count, DOCS_DIR, formatTargets, machine, report, type Target } from '../report.ts'
+import { DOCS_DIR, formatTargets, machine, report, type Target } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
 import { scratchFolder } from '../system.ts'
 import { generateLogs, type Layout } from './generate.ts'

@@ -1,10 +1,11 @@
 /** How much of what the model went on to use the condenser keeps, in a folder of real session logs. */
+import { count, percent } from '../../numbers.ts'
 import { findLogs } from '../../../../cli/src/history/log/find.ts'
 import { type ReadObserver, readRecords } from '../../../../cli/src/history/log/records.ts'
 import { formatTable } from '../../table.ts'
 import { BUDGET, condensed, type Cut, headAndTail } from '../cuts.ts'
 import { factsIn, plain } from '../facts.ts'
-import { conclude, count, type Figures, percent } from '../report.ts'
+import { conclude, type Figures } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
 import { type LongResult, longResults } from './uses.ts'
 

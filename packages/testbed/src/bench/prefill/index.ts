@@ -1,8 +1,9 @@
 /** Tokens that a real llama-server prefills for a compaction, under real dsh. */
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { count, sum } from '../../numbers.ts'
 import { formatTable } from '../../table.ts'
-import { concludeRepeatable, count, type Figures, sum, type Target } from '../report.ts'
+import { concludeRepeatable, type Figures, type Target } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
 import { inPairs, scratchFolder } from '../system.ts'
 import { constructModel } from './model.ts'

@@ -1,11 +1,12 @@
 /** What a whole long session costs in uncached tokens, on real dsh against simulated providers. */
+import { count } from '../../numbers.ts'
 import { checkpointsOf, uncachedTokensOf } from '../../cases/misses.ts'
 import { CURRENT_RELEASE } from '../../dsh/hosts.ts'
 import { type Outcome, runTask, type SetupName, SETUPS } from '../../scenario.ts'
 import { type Behaviour, callIfCallable, callWhileToolsShow } from '../../simulator/cases/case.ts'
 import { COST } from '../../simulator/cases/cost.ts'
 import { formatTable } from '../../table.ts'
-import { concludeRepeatable, count, type Figures, type Target } from '../report.ts'
+import { concludeRepeatable, type Figures, type Target } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
 import { inPairs } from '../system.ts'
 

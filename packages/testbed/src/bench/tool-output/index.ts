@@ -1,8 +1,9 @@
 /** Which known facts the condenser keeps of the output of live commands. */
+import { count, percent, sum } from '../../numbers.ts'
 import { formatTable } from '../../table.ts'
 import { BUDGET, condensed, type Cut, headAndTail } from '../cuts.ts'
 import { factsIn } from '../facts.ts'
-import { concludeRepeatable, count, type Figures, percent, sum } from '../report.ts'
+import { concludeRepeatable, type Figures } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
 import { type Capture, capture, FIXTURES } from './capture.ts'
 
