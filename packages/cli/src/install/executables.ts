@@ -21,11 +21,6 @@ export function findOnUsersPath(command: string): string | undefined {
   return findOnPath(command, folders)
 }
 
-/** Quoted for a POSIX shell. */
-export function commandLine(words: string[]): string {
-  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ')
-}
-
 function sizeOfFile(path: string): number | undefined {
   try {
     const stats = statSync(path)

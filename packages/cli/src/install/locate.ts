@@ -2,7 +2,8 @@
 import { existsSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { UserError } from '../errors.ts'
-import { commandLine, findOnPath, findOnUsersPath, packageBehind } from './executables.ts'
+import { commandLine } from '../shell.ts'
+import { findOnPath, findOnUsersPath, packageBehind } from './executables.ts'
 import { type Package, packageAt, resolvePackage } from './packages.ts'
 import { sealedBehind, sealedIn, sealedVersion } from './sealed.ts'
 

@@ -1,9 +1,10 @@
 /** Commands that the user can paste into the shell from which they ran `status`. */
 import { join, resolve } from 'node:path'
-import { commandLine, findOnUsersPath, packageBehind } from '../install/executables.ts'
+import { findOnUsersPath, packageBehind } from '../install/executables.ts'
 import { type Dsh, dshBehind } from '../install/locate.ts'
 import { type Package, packageContaining } from '../install/packages.ts'
 import { SHIM } from '../setup/profiles.ts'
+import { commandLine } from '../shell.ts'
 import type { Profile } from './profiles.ts'
 
 /** The shortest words that start this very copy of a program, else `otherwise`. */
