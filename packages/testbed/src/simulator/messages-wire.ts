@@ -2,6 +2,7 @@
 import type { ServerResponse } from 'node:http'
 import {
   type Answer,
+  callsIn,
   newCallId,
   pieces,
   sendError,
@@ -90,9 +91,9 @@ export function sendMessagesAnswer(response: ServerResponse, answer: Answer, usa
   sendBlock({ type: 'thinking', thinking: '' }, thoughts)
   const texts = pieces(answer.text).map((text) => ({ type: 'text_delta', text }))
   sendBlock({ type: 'text', text: '' }, texts)
-  if (answer.call) {
-    const delta = { type: 'input_json_delta', partial_json: JSON.stringify(answer.call.arguments) }
-    sendBlock({ type: 'tool_use', id: newCallId(), name: answer.call.name, input: {} }, [delta])
+  for (const call of callsIn(answer)) {
+    const delta = { type: 'input_json_delta', partial_json: JSON.stringify(call.arguments) }
+    sendBlock({ type: 'tool_use', id: newCallId(), name: call.name, input: {} }, [delta])
   }
   if (answer.hang) return
   const reason = answer.truncated ? 'max_tokens' : answer.call ? 'tool_use' : 'end_turn'

@@ -20,12 +20,18 @@ export interface WireRequest {
   logit_bias?: Record<string, number>
 }
 
+export interface Call {
+  name: string
+  arguments: unknown
+}
+
 /** What a simulated provider sends back: an HTTP error if `error` is set, else a streamed completion. */
 export interface Answer {
   error?: { status: number; message: string }
   reasoning?: string
   text?: string
-  call?: { name: string; arguments: unknown }
+  /** One call, or several at once. */
+  call?: Call | Call[]
   /** The reply used up its output cap. */
   truncated?: boolean
   /** Send the content, then keep the stream open until the client leaves. */
@@ -52,6 +58,7 @@ export function pieces(text = ''): string[] {
   return text.match(/[^]{1,40}/gu) ?? []
 }
 
+export const callsIn = ({ call = [] }: Answer): Call[] => [call].flat()
 export const newCallId = (): string => `call_${crypto.randomUUID().slice(0, 8)}`
 
 export function sendError(response: ServerResponse, { status, message }: NonNullable<Answer['error']>): void {
@@ -69,11 +76,9 @@ export function sendAnswer(response: ServerResponse, answer: Answer, usage: Wire
   send({ role: 'assistant' })
   for (const piece of pieces(answer.reasoning)) send({ reasoning_content: piece })
   for (const piece of pieces(answer.text)) send({ content: piece })
-  if (answer.call) {
-    const call = { name: answer.call.name, arguments: JSON.stringify(answer.call.arguments) }
-    send({
-      tool_calls: [{ index: 0, id: newCallId(), type: 'function', function: call }],
-    })
+  for (const [index, { name, arguments: input }] of callsIn(answer).entries()) {
+    const call = { name, arguments: JSON.stringify(input) }
+    send({ tool_calls: [{ index, id: newCallId(), type: 'function', function: call }] })
   }
   if (answer.hang) return
   send({}, answer.truncated ? 'length' : answer.call ? 'tool_calls' : 'stop')
