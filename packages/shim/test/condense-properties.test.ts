@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { condense } from '../src/request/condense/index.ts'
+import { condense } from '../src/text/condense/index.ts'
 
 const RUNS = { seed: 5521, numRuns: 150, endOnFailure: true }
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { condense } from '../src/request/condense/index.ts'
+import { condense } from '../src/text/condense/index.ts'
 
 const times = (count, line) => Array.from({ length: count }, (_, index) => line(index))
 /** A different word for each number, so that lines do not fold. */

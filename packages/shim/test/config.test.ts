@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { parseConfig, readConfig } from '../src/config.ts'
-import { forRoute } from '../src/route.ts'
+import { parseConfig, readConfig } from '../src/options/config.ts'
+import { forRoute } from '../src/options/route.ts'
 
 test.each([undefined, null, {}, { reroute: null, toolResultMaxChars: null }])('defaults: %j', (config) => {
   const none = new Map()

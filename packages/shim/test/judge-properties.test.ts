@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { MarkupWatch } from '../src/checkpoint/judge/markup-watch.ts'
+import { MarkupWatch } from '../src/judge/markup-watch.ts'
 import { judge } from '../src/index.ts'
 import { text } from './fixtures.ts'
 import { NO_SUMMARIES, REAL_SUMMARIES, UNUSUAL_SUMMARIES } from './replies.ts'

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { isSummaryInTheMaking } from '../src/checkpoint/judge/index.ts'
+import { isSummaryInTheMaking } from '../src/judge/index.ts'
 import { expectationOf, judge } from '../src/index.ts'
 import {
   BODIES,

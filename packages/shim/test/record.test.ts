@@ -3,7 +3,7 @@ import { expect, test } from 'vitest'
 import { factsOf } from '../src/checkpoint/facts.ts'
 import { writeModelFree } from '../src/checkpoint/model-free.ts'
 import { readRecord, writeRecord } from '../src/checkpoint/record.ts'
-import { SessionLog } from '../src/dsh/log.ts'
+import { Conversation } from '../src/conversation/conversation.ts'
 import { splitCheckpoint } from '../src/index.ts'
 import { message, said, SUMMARY, text, user } from './fixtures.ts'
 
@@ -94,12 +94,13 @@ test('each message stands once and in order, wherever the compactions fell', asy
   const property = fc.property(fc.array(step, { maxLength: 40 }), (steps) => {
     const events = []
     let surface = []
-    const append = (type, data) => events.push({ type, seq: events.length, data }) - 1
+    const append = (type, data) => events.push({ type, seq: events.length, data: { ...data, id: events.length } }) - 1
     for (const each of steps) {
       if (typeof each === 'string') {
         surface.push(append('user/message', said(each)), append('user/message', user('A reminder.')))
         continue
       }
+      if (surface.length === 0) continue
       const [replaced, compactionId] = [surface.slice(0, Math.max(1, surface.length - each)), `c${events.length}`]
       append('compaction/summary', { compactionId, shadowedSeqs: replaced })
       const saved = {
@@ -109,28 +110,32 @@ test('each message stands once and in order, wherever the compactions fell', asy
       }
       surface = [append('user/message', saved), ...surface.slice(replaced.length)]
     }
-    const { history, opaque } = new SessionLog(events).unfold(surface.map((seq) => events[seq].data))
-    expect(factsOf(history, opaque).words).toEqual(steps.filter((each) => typeof each === 'string'))
+    const history = new Conversation(events).historyOf(surface.map((seq) => events[seq].data))
+    expect(factsOf(history).words).toEqual(steps.filter((each) => typeof each === 'string'))
   })
   await fc.assert(property, options)
 })
 
 test('the files are those that a call really changed, code-mode calls included', () => {
   const ran = (id, name, args, isError) => [
-    message('assistant', { type: 'tool-call', id, name, arguments: JSON.stringify(args) }),
-    { role: 'tool', toolCallId: id, isError, content: [] },
+    {
+      type: 'assistant/message',
+      data: { message: message('assistant', { type: 'tool-call', id, name, arguments: JSON.stringify(args) }) },
+    },
+    { type: 'tool/result', data: { message: { role: 'tool', toolCallId: id, isError, content: [] } } },
   ]
   const dispatch = { rootCallId: 'f', subCallId: 'f:1', name: 'edit', arguments: { file_path: 'by-code.ts' } }
-  const { history, opaque } = new SessionLog([{ type: 'tool/ptc-dispatch', seq: 0, data: dispatch }]).unfold([
+  const events = [
     ...ran('a', 'write', { file_path: 'twice.ts' }),
     ...ran('b', 'read', { file_path: 'read.ts' }),
     ...ran('c', 'edit', { file_path: 'failed.ts' }, true),
     ...ran('d', 'str_replace_editor', { command: 'view', path: 'viewed.ts' }),
     ...ran('e', 'str_replace_editor', { command: 'create', path: 'made.ts' }),
-    ...ran('f', 'run_code', {}),
+    ...ran('f', 'run_code', {}).toSpliced(1, 0, { type: 'tool/ptc-dispatch', data: dispatch }),
     ...ran('g', 'edit', { file_path: 'twice.ts' }),
-  ])
-  expect(factsOf(history, opaque).files).toEqual(['made.ts', 'by-code.ts', 'twice.ts'])
+  ]
+  const { entries } = new Conversation(events.map((event, seq) => ({ ...event, seq })))
+  expect(factsOf(entries).files).toEqual(['made.ts', 'by-code.ts', 'twice.ts'])
 })
 
 test('a model-free checkpoint stays within its room and ends with the newest step', async () => {

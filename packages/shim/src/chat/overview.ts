@@ -1,14 +1,15 @@
 /** The answer to `/compaction`: a few lines, of which the first says whether anything needs doing. */
-import { checkpointKind, MODEL_FREE_OPENING } from '../checkpoint/parts.ts'
-import { cachedTokens, totalUsage, uncachedTokens } from '../compaction/usage.ts'
+import { MODEL_FREE_OPENING } from '../checkpoint/parts.ts'
+import { verdictOn } from '../checkpoint/verdict.ts'
 import { splitError } from '../compaction/logged-error.ts'
-import type { Settings } from '../config.ts'
-import type { LoggedCompaction } from '../dsh/log.ts'
-import type { Trigger } from '../dsh/trigger.ts'
-import type { Usage } from '../dsh/types.ts'
-import { cutMiddle } from '../fit.ts'
-import { escapeControls } from '../escape.ts'
-import { counted } from './restore.ts'
+import type { Trigger } from '../compaction/start.ts'
+import type { LoggedCompaction } from '../conversation/entry.ts'
+import type { Usage } from '../conversation/types.ts'
+import { cachedTokens, totalUsage, uncachedTokens } from '../conversation/usage.ts'
+import type { Settings } from '../options/config.ts'
+import { counted, formatNumber } from '../text/counted.ts'
+import { escapeControls } from '../text/escape.ts'
+import { cutMiddle } from '../text/fit.ts'
 
 const MAX_ERROR_CHARS = 600
 
@@ -24,8 +25,6 @@ export interface Situation {
   missing: string | undefined
 }
 
-const number = (value: number): string => value.toLocaleString('en-US')
-
 function protection({ settings: { record, lastResort } }: Situation): string {
   const off = [!record && 'record', !lastResort && 'lastResort'].filter(Boolean).join(' and ')
   return off ? `Partly protected, with ${off} turned off.` : 'Protected.'
@@ -40,15 +39,15 @@ function advice({ missing, problems }: Situation, trouble: readonly string[]): s
 function window({ trigger, usedTokens, automatic }: Situation): string {
   if (!trigger || usedTokens === undefined) return "Window: its size is known after the model's first reply."
   const { windowTokens, start } = trigger
-  const used = `Window: ${number(usedTokens)} of ${number(windowTokens)} tokens (${Math.round((100 * usedTokens) / windowTokens)}%).`
+  const used = `Window: ${formatNumber(usedTokens)} of ${formatNumber(windowTokens)} tokens (${Math.round((100 * usedTokens) / windowTokens)}%).`
   if (!automatic) return `${used} Automatic compaction is off: run /compact before it is full.`
   if (!start) return `${used} Your compaction engine decides when to compact.`
-  return `${used} Compaction starts at ${number(start.tokens)}${start.by === 'shim' ? ', by the shim, since dsh would never start it' : ''}.`
+  return `${used} Compaction starts at ${formatNumber(start.tokens)}${start.by === 'shim' ? ', by the shim, since dsh would never start it' : ''}.`
 }
 
 function past({ compactions, unlogged }: Situation): string {
   if (compactions.length === 0) return 'No compaction so far.'
-  const kinds = compactions.map(({ checkpoint }) => (checkpoint === undefined ? 'failed' : checkpointKind(checkpoint)))
+  const kinds = compactions.map(({ saved }) => (saved ? verdictOn(saved).kind : 'failed'))
   const tally = (kind: (typeof kinds)[number], one: string, many?: string): string | [] => {
     const count = kinds.filter((each) => each === kind).length
     return count > 0 ? counted(count, one, many) : []
@@ -59,15 +58,16 @@ function past({ compactions, unlogged }: Situation): string {
     tally('junk', 'checkpoint that is no summary', 'checkpoints that are no summary'),
     tally('failed', 'failed try', 'failed tries'),
   ]
-  const usage = totalUsage([unlogged, ...compactions.map((compaction) => compaction.usage)])
+  const usage = totalUsage([unlogged, ...compactions.map(({ saved }) => saved?.usage)])
   const cost =
     usage &&
-    ` Cost: ${number(uncachedTokens(usage))} uncached, ${number(cachedTokens(usage))} cached and ${number(usage.outputTokens)} output tokens.`
+    ` Cost: ${formatNumber(uncachedTokens(usage))} uncached, ${formatNumber(cachedTokens(usage))} cached and ${formatNumber(usage.outputTokens)} output tokens.`
   return `So far: ${tallies.flat().join(', ')}.${cost ?? ''}`
 }
 
 function lastTrouble({ compactions }: Situation): string[] {
-  const { checkpoint, error } = compactions.at(-1) ?? {}
+  const { saved, end } = compactions.at(-1) ?? {}
+  const [checkpoint, error] = [saved?.text, end?.error]
   if (checkpoint?.startsWith(MODEL_FREE_OPENING)) {
     const why = checkpoint.slice(MODEL_FREE_OPENING.length, checkpoint.indexOf('.'))
     return [`No model wrote the last checkpoint${why}. To get summaries again, switch model or set the reroute option.`]

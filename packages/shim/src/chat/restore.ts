@@ -1,10 +1,12 @@
 /** Works out what a session's checkpoints have lost, to give it back to the model. */
 import { factsOf } from '../checkpoint/facts.ts'
-import { checkpointKind, lastGoodSummary, SUMMARY_LABEL } from '../checkpoint/parts.ts'
-import { quote } from '../checkpoint/quote.ts'
+import { SUMMARY_LABEL } from '../checkpoint/parts.ts'
 import { recordBudget, writeRecord } from '../checkpoint/record.ts'
-import type { Entry } from '../entry.ts'
-import { cutMiddle } from '../fit.ts'
+import { checkpointKind, lastGoodSummary } from '../checkpoint/verdict.ts'
+import type { Entry } from '../conversation/entry.ts'
+import { counted } from '../text/counted.ts'
+import { cutMiddle } from '../text/fit.ts'
+import { quote } from '../text/quote.ts'
 
 const OPENING =
   'Compaction lost part of this conversation. It is given back here as history; read files again before you rely on them.'
@@ -16,13 +18,10 @@ export interface Restoration {
   what: string
 }
 
-export const counted = (count: number, one: string, many = `${one}s`): string => `${count} ${count === 1 ? one : many}`
-
 /** A summary that was written from junk has lost what the junk lost, so it is the one before the junk that counts. */
 function summaryBeforeJunk(hidden: readonly Entry[]): string | undefined {
   const restored = hidden.findLastIndex(({ kind, text }) => kind === 'context' && text.startsWith(OPENING))
-  const isJunk = ({ kind, text }: Entry): boolean => kind === 'checkpoint' && checkpointKind(text) === 'junk'
-  const junk = hidden.findLastIndex(isJunk)
+  const junk = hidden.findLastIndex((entry) => checkpointKind(entry) === 'junk')
   return junk > restored ? lastGoodSummary(hidden.slice(0, junk))?.text : undefined
 }
 
@@ -37,7 +36,7 @@ export function restoration(
   windowTokens: number,
 ): Restoration | undefined {
   const seen = visible.flatMap(({ kind, text }) => (kind === 'checkpoint' || kind === 'context' ? text : [])).join('\n')
-  const facts = factsOf(hidden, new Set())
+  const facts = factsOf(hidden)
   const budget = recordBudget(windowTokens)
   // A long message that a record shows cut would only be cut again.
   const words = facts.words.filter((text) => !seen.includes(text.length > budget / 4 ? text.slice(0, 100) : text))

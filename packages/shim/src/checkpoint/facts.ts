@@ -1,5 +1,5 @@
 /** What code knows for certain about a history: the user's words and the files that were changed. */
-import type { Entry } from '../entry.ts'
+import type { Entry } from '../conversation/entry.ts'
 import { type Facts, readRecord } from './record.ts'
 
 const CHANGES_A_FILE = /write|edit|patch|create/i
@@ -15,8 +15,8 @@ function fileChangedBy({ tool = '', text }: Entry): string | undefined {
   }
 }
 
-/** @param opaque - the checkpoints whose past is missing from `history`. Their own records stand in for it. */
-export function factsOf(history: readonly Entry[], opaque: ReadonlySet<Entry>): Facts {
+/** Where the log does not say what a checkpoint replaced, its own record stands in for that. */
+export function factsOf(history: readonly Entry[]): Facts {
   const words: string[] = []
   const changes: string[] = []
   const running = new Map<string | undefined, string | undefined>()
@@ -25,7 +25,7 @@ export function factsOf(history: readonly Entry[], opaque: ReadonlySet<Entry>): 
     if (entry.kind === 'call') running.set(entry.callId, fileChangedBy(entry))
     const file = entry.kind === 'result' && !entry.isError ? running.get(entry.callId) : undefined
     if (file !== undefined) changes.push(file)
-    const carried = opaque.has(entry) ? readRecord(entry.text).facts : undefined
+    const carried = entry.kind === 'checkpoint' && !entry.replaces ? readRecord(entry.text).facts : undefined
     words.push(...(carried?.words ?? []))
     changes.push(...(carried?.files ?? []))
   }

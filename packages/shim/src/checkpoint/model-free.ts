@@ -1,10 +1,11 @@
 /** The last resort: a checkpoint that code builds when no model will. */
-import type { Entry } from '../entry.ts'
-import { escapeControls } from '../escape.ts'
-import { cutMiddle, largestFitting } from '../fit.ts'
-import { clip } from '../request/condense/clip.ts'
-import { lastGoodSummary, MODEL_FREE_OPENING, SUMMARY_LABEL } from './parts.ts'
-import { quote } from './quote.ts'
+import type { Entry } from '../conversation/entry.ts'
+import { clip } from '../text/condense/clip.ts'
+import { escapeControls } from '../text/escape.ts'
+import { cutMiddle, largestFitting } from '../text/fit.ts'
+import { quote } from '../text/quote.ts'
+import { MODEL_FREE_OPENING, SUMMARY_LABEL } from './parts.ts'
+import { lastGoodSummary } from './verdict.ts'
 
 const STEP_CHARS = 160
 /** The list of steps has one line for this many tokens of the window, within these bounds. */

@@ -1,7 +1,7 @@
 /** The record: the part of a checkpoint that code writes. Stored sessions hold this format; see docs/checkpoints.md. */
-import { escapeControls } from '../escape.ts'
-import { CHARS_PER_TOKEN, cutMiddle, largestFitting } from '../fit.ts'
-import { quote, readQuotations } from './quote.ts'
+import { escapeControls } from '../text/escape.ts'
+import { CHARS_PER_TOKEN, cutMiddle, largestFitting } from '../text/fit.ts'
+import { quote, readQuotations } from '../text/quote.ts'
 
 export interface Facts {
   /** The user's messages, oldest first. */

@@ -1,16 +1,16 @@
 /** Reads what came of one attempt: a summary, or a failure. */
 import { roomForSummary, withoutEchoedRecord } from '../checkpoint/assemble.ts'
-import { type Expectation, expectationOf } from '../checkpoint/judge/expectation.ts'
-import { isSummaryInTheMaking, judge } from '../checkpoint/judge/index.ts'
-import { instructionOf, textOf } from '../dsh/shapes.ts'
-import type { StreamedReply } from '../dsh/stream/assembler.ts'
-import type { Block, Request } from '../dsh/types.ts'
-import { excerptOf } from '../escape.ts'
-import { CHARS_PER_TOKEN } from '../fit.ts'
-import { outputRoom, tokensOf } from '../request/size.ts'
+import { instructionOf, textOf } from '../conversation/messages.ts'
+import { outputRoom, tokensOf } from '../conversation/size.ts'
+import type { Block, Request } from '../conversation/types.ts'
+import { inputTokens } from '../conversation/usage.ts'
+import { type Expectation, expectationOf } from '../judge/expectation.ts'
+import { isSummaryInTheMaking, judge } from '../judge/index.ts'
+import { excerptOf } from '../text/escape.ts'
+import { CHARS_PER_TOKEN } from '../text/fit.ts'
+import type { StreamedReply } from './assembler.ts'
 import { classify, type Failure } from './failure.ts'
 import type { Job, Target } from './job.ts'
-import { inputTokens } from './usage.ts'
 
 export interface Exchange {
   target: Target

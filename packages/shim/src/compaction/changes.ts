@@ -1,5 +1,5 @@
 /** For each class of failure, the changes to a request that could help, the smallest first. */
-import { outputRoom, tokensOf } from '../request/size.ts'
+import { outputRoom, tokensOf } from '../conversation/size.ts'
 import type { Failure, Suspect } from './failure.ts'
 import type { Attempt, Job, Plan } from './job.ts'
 

@@ -1,14 +1,14 @@
 /** One compaction: ask until a summary comes, or until asking is of no more use. */
 import { isDeepStrictEqual } from 'node:util'
 import { modelFreeCheckpoint, withRecord } from '../checkpoint/assemble.ts'
-import type { StreamedReply } from '../dsh/stream/assembler.ts'
-import type { Block, Request, Route } from '../dsh/types.ts'
-import { buildRequest } from '../request/build.ts'
-import { tokensOf } from '../request/size.ts'
+import { tokensOf } from '../conversation/size.ts'
+import type { Block, Request, Route } from '../conversation/types.ts'
+import type { StreamedReply } from './assembler.ts'
 import { assess } from './assess.ts'
+import { causeOf } from './causes.ts'
 import type { Attempt, Job } from './job.ts'
 import { nextAttempt } from './next-attempt.ts'
-import { causeOf } from './wording.ts'
+import { buildRequest } from './request.ts'
 
 /** Resolves to the request as it left, after other plugins had seen it, and its reply. */
 export type Send = (request: Request, waitMs: number) => Promise<{ sent: Request; reply: StreamedReply }>

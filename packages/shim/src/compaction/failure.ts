@@ -1,7 +1,7 @@
 /** The classes of failure, and how a provider's error is sorted into one: by code and status first. */
-import type { ReplyCause } from '../checkpoint/judge/index.ts'
-import type { LlmFailure } from '../dsh/types.ts'
-import { excerptOf } from '../escape.ts'
+import type { LlmFailure } from '../conversation/types.ts'
+import type { ReplyCause } from '../judge/index.ts'
+import { excerptOf } from '../text/escape.ts'
 
 /** As the session log and `audit` name it. `paused`: the shim sent nothing, after repeated failures. */
 export type Cause = ReplyCause | 'not-smaller' | 'refused' | 'overflow' | 'paused'

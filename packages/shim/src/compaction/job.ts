@@ -1,9 +1,8 @@
 /** One compaction, prepared: all that the loop needs to know, as plain data. */
-import type { Facts } from '../checkpoint/record.ts'
-import type { Expectation } from '../checkpoint/judge/expectation.ts'
-import type { Strategy } from '../config.ts'
-import type { Request, Route, Usage } from '../dsh/types.ts'
-import type { Entry } from '../entry.ts'
+import type { Material } from '../checkpoint/assemble.ts'
+import type { Request, Route, Usage } from '../conversation/types.ts'
+import type { Expectation } from '../judge/expectation.ts'
+import type { Strategy } from '../options/config.ts'
 import type { Failure } from './failure.ts'
 
 /** How one request differs from dsh's own. */
@@ -38,7 +37,7 @@ export interface Target extends Route {
   noneLosesCache: boolean
   /** The last main request, where the provider has it cached: dsh's request with that prefix and effort. */
   cached: Request
-  banToken: { token: string; sent: 'yes' | 'no' | 'perhaps' } | undefined
+  banToken: { token: string; sent: boolean } | undefined
   /** What worked on this route before. */
   lesson: Partial<Plan>
 }
@@ -51,23 +50,15 @@ export interface Streak {
   faults: number
 }
 
-export interface Job {
+export interface Job extends Material {
   /** As dsh made it. */
   request: Request
   expectation: Expectation
   /** The reroute's target, if there is one, then the model that dsh asked for. */
   targets: [Target, ...Target[]]
-  /** All that the checkpoint will stand for, with each earlier checkpoint behind what it replaced. */
-  history: Entry[]
-  /** For the record. Absent when there is to be none. */
-  facts: Facts | undefined
   /** The request holds more than an earlier checkpoint. */
   hasNews: boolean
   hasImages: boolean
-  /** dsh rejects a longer checkpoint. */
-  roomChars: number
-  /** Of the session's own model. */
-  windowTokens: number
   /** The provider's count of this session's tokens over our estimate. */
   density: number
   /** `last-chance`: the task ends unless this compaction succeeds. */

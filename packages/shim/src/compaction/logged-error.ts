@@ -1,7 +1,7 @@
 /** The shim's error in `compaction/end`. Stored logs hold its opening and its `(…) [cause]: ` labels. */
+import { causeOf, describe, PREFIX, quoted, routeOf } from './causes.ts'
 import type { Cause } from './failure.ts'
 import type { Attempt } from './job.ts'
-import { causeOf, describe, PREFIX, quoted, routeOf } from './wording.ts'
 
 const OPENING = `${PREFIX}no summary from `
 const DETAILS = ' Attempt 1 ('

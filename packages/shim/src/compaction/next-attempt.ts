@@ -1,9 +1,9 @@
 /** Chooses the first request of a compaction and every one after it. Pure. */
 import { isDeepStrictEqual } from 'node:util'
-import { buildRequest } from '../request/build.ts'
-import { tokensOf } from '../request/size.ts'
+import { tokensOf } from '../conversation/size.ts'
 import { changesAfter, type Failed } from './changes.ts'
 import type { Attempt, Job, Plan, Target } from './job.ts'
+import { buildRequest } from './request.ts'
 
 export type Next = { target: Target; plan: Plan; waitMs: number } | 'model-free' | 'give-up'
 
@@ -27,7 +27,7 @@ function firstPlan(job: Job, target: Target): Plan {
   const plan: Plan = {
     form: cacheHits || supportsToolChoice ? 'cached' : 'gated',
     none: supportsToolChoice && !(cacheHits && noneLosesCache),
-    banToken: target.banToken !== undefined && target.banToken.sent !== 'no',
+    banToken: target.banToken?.sent,
     ...lesson,
     ...(strategy === 'cache-first' && { form: 'cached', none: false }),
   }

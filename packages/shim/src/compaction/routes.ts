@@ -1,12 +1,12 @@
 /** What has been observed of each route, so that it pays for a lesson once. In memory only. */
 import { isDeepStrictEqual } from 'node:util'
-import { BoundedMap } from '../bounded-map.ts'
-import type { Route } from '../dsh/types.ts'
-import { tokensOf } from '../request/size.ts'
-import { routeName } from '../route.ts'
+import { tokensOf } from '../conversation/size.ts'
+import type { Route } from '../conversation/types.ts'
+import { inputTokens, uncachedTokens } from '../conversation/usage.ts'
+import { routeName } from '../options/route.ts'
+import { BoundedMap } from './bounded-map.ts'
 import type { Failure } from './failure.ts'
 import type { Attempt, Plan } from './job.ts'
-import { inputTokens, uncachedTokens } from './usage.ts'
 
 /** A lesson that costs detail is tested again after this long: the server may have been set right. */
 const LOSSY_LESSON_MS = 60 * 60_000

@@ -1,5 +1,5 @@
 /** Shows a notice in the chat. dsh logs it as a run of `/compaction`, so the session still opens without the shim. */
-import type { Notice } from '../compaction/wording.ts'
+import type { Notice } from '../chat/notices.ts'
 import { guarded, type Mount } from './mount.ts'
 
 export const COMMAND = {

@@ -1,25 +1,26 @@
 /** `/compaction` and `/compaction restore`. */
 import { overview } from '../chat/overview.ts'
 import { type Restoration, restoration } from '../chat/restore.ts'
+import type { Conversation } from '../conversation/conversation.ts'
+import { entriesOf, isCheckpoint, notice } from '../conversation/messages.ts'
 import { COMMAND } from './chat.ts'
 import { type Agent, automaticEngine, type CommandResult, type Host, serviceFor } from './host.ts'
-import { SessionLog } from './log.ts'
+import { conversationOf } from './log.ts'
 import type { Mount } from './mount.ts'
 import { ASSUMED_WINDOW_TOKENS } from './prepare.ts'
-import { entriesOf, isCheckpoint, notice } from './shapes.ts'
 import { triggerOf } from './trigger.ts'
 
 /** What a restore would give back now. Its id is that of the checkpoint which it mends, so it is given once. */
 function missingFrom(
   agent: Agent,
-  log: SessionLog,
+  conversation: Conversation,
   windowTokens = ASSUMED_WINDOW_TOKENS,
 ): (Restoration & { id: string }) | undefined {
   const visible = [...agent.session.deriveMessages(), ...(agent.inbox?.nextStep ?? [])]
   const id = `dsh-tool-choice-restore-${visible.findLast(isCheckpoint)?.id}`
   if (visible.some((message) => message.id === id)) return undefined
   const missing = restoration(
-    log.unfold(visible.filter(isCheckpoint)).history,
+    conversation.historyOf(visible.filter(isCheckpoint)),
     visible.flatMap(entriesOf),
     windowTokens,
   )
@@ -34,8 +35,8 @@ async function run(mount: Mount, agent: Agent, input: string): Promise<CommandRe
   if (line !== undefined) return { kind: 'error', text: line }
   if (input !== '' && input !== 'restore') return { kind: 'error', text: 'Type /compaction, or /compaction restore.' }
 
-  const [log, trigger] = await Promise.all([SessionLog.of(host, agent.session), triggerOf(host, agent)])
-  const missing = missingFrom(agent, log, trigger?.windowTokens)
+  const [conversation, trigger] = await Promise.all([conversationOf(host, agent.session), triggerOf(host, agent)])
+  const missing = missingFrom(agent, conversation, trigger?.windowTokens)
   if (input === 'restore') {
     if (!missing) return { kind: 'success', text: 'Nothing to restore: the model has all that can be given back.' }
     agent.inject(notice(missing.id, missing.text, `Restored ${missing.what}`, agent.session.header?.version ?? 0))
@@ -47,7 +48,7 @@ async function run(mount: Mount, agent: Agent, input: string): Promise<CommandRe
     automatic: automaticEngine(host, agent) !== undefined,
     trigger,
     usedTokens: serviceFor(host, agent, 'tokenMeter')?.measure(agent.session).totalTokens,
-    compactions: log.compactions(),
+    compactions: conversation.compactions.filter(({ end }) => end),
     unlogged: state.unlogged,
     missing: missing?.what,
   })

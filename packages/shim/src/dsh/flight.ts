@@ -4,8 +4,9 @@
  */
 import { AsyncLocalStorage } from 'node:async_hooks'
 import type { Send } from '../compaction/compact.ts'
-import { collectReply } from './stream/collect.ts'
-import type { Llm, Request } from './types.ts'
+import type { Request } from '../conversation/types.ts'
+import { collectReply } from './collect.ts'
+import type { Llm } from './host.ts'
 
 interface Flight {
   sessionId: string | undefined

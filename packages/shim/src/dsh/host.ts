@@ -1,19 +1,29 @@
 /** The parts of Cordis and of dsh's services that the shim uses, in types that hold for every release. */
-import type { Policy } from './start.ts'
-import type { Chunk, Llm, LlmFailure, Message, Request, Route } from './types.ts'
+import type { EnginePolicy } from '../compaction/start.ts'
+import type { Chunk, LlmFailure, LogEvent, Message, Request, Route } from '../conversation/types.ts'
 
-export interface SessionEvent {
-  type: string
-  seq: number
-  data?: unknown
+export interface ModelInfo {
+  context?: { contextWindow: number }
+  defaultMaxTokens?: number
+  reasoning?: { efforts: readonly { id: string }[]; defaultEffort?: string }
+}
+
+/** dsh's `ctx.llm`. */
+export interface Llm {
+  stream(request: Request): AsyncIterable<Chunk>
+  resolveModelInfo(provider: string, model: string, signal?: AbortSignal): Promise<ModelInfo>
+  listProviders(): readonly { id: string }[]
+  listModels(provider: string): Promise<readonly { id: string }[]>
+  /** Added by the `logit-bias` patch. */
+  supportsLogitBias?(provider: string, model: string): boolean
 }
 
 export interface Session {
   id: string
   header?: { version?: number }
   /** The whole log, up to 0.1.1; then `snapshotEvents`, which is deprecated in favour of `sessionQuery`. */
-  events?: readonly SessionEvent[]
-  snapshotEvents?(): readonly SessionEvent[]
+  events?: readonly LogEvent[]
+  snapshotEvents?(): readonly LogEvent[]
   deriveMessages(): readonly Message[]
   /** The settings of the last main request. */
   requestHeader(): { config: Route & { maxTokens?: number; reasoningEffort?: string } } | undefined
@@ -27,7 +37,7 @@ export interface Agent {
 
 export interface Engine {
   /** Only dsh's own engine has these. */
-  config?: Policy & { auto?: boolean; modelPolicies?: readonly (Policy & Route)[] }
+  config?: EnginePolicy & { auto?: boolean }
   compactRegion(start: number, end: number, agent: Agent, signal: AbortSignal): Promise<unknown>
 }
 
@@ -52,7 +62,7 @@ export interface Services {
     execute(agent: Agent, line: string, attachments: [], signal: AbortSignal): Promise<unknown>
   }
   compaction: Engine
-  sessionQuery: { readSession(id: string): Promise<{ events: readonly SessionEvent[] }> }
+  sessionQuery: { readSession(id: string): Promise<{ events: readonly LogEvent[] }> }
   sessions: { get(id: string): Session | undefined }
   tokenMeter: {
     measure(session: Session): { totalTokens: number; nodes: readonly { seq: number; tokens: number }[] }
@@ -72,7 +82,7 @@ export interface Events {
   'commands/change'(): void
   'llm/stream'(request: Request, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>
   'session/disposed'(session: Session): void
-  'session/event'(session: Session, event: SessionEvent): void
+  'session/event'(session: Session, event: LogEvent): void
 }
 
 /** A plugin's context. */

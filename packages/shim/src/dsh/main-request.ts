@@ -2,16 +2,17 @@
  * Watches the requests of the task itself. They show what the provider has cached, and when the window is full in a
  * way that dsh does not recognize.
  */
+import { turnEndedNotice } from '../chat/notices.ts'
+import { PREFIX } from '../compaction/causes.ts'
 import { classify } from '../compaction/failure.ts'
-import { inputTokens } from '../compaction/usage.ts'
-import { PREFIX, turnEndedNotice } from '../compaction/wording.ts'
-import { outputRoom, RESERVED_TOKENS, tokensOf } from '../request/size.ts'
-import { routeName } from '../route.ts'
+import { outputRoom, RESERVED_TOKENS, tokensOf } from '../conversation/size.ts'
+import type { Chunk, Finish, LlmFailure, Request, Usage } from '../conversation/types.ts'
+import { inputTokens } from '../conversation/usage.ts'
+import { routeName } from '../options/route.ts'
 import { type Agent, automaticEngine, llmError } from './host.ts'
 import { guarded, type Mount } from './mount.ts'
 import { describeModel } from './prepare.ts'
 import type { SessionState } from './sessions.ts'
-import type { Chunk, Finish, LlmFailure, Request, Usage } from './types.ts'
 
 const OVERFLOW = 'CONTEXT_WINDOW_EXCEEDED'
 const STUMP_TOKENS = 50

@@ -1,8 +1,8 @@
 /** One loaded copy of the plugin: its options, and what it has observed. */
+import { PREFIX } from '../compaction/causes.ts'
 import { Routes } from '../compaction/routes.ts'
-import { PREFIX } from '../compaction/wording.ts'
-import { readConfig, type Settings } from '../config.ts'
-import { escapeControls } from '../escape.ts'
+import { readConfig, type Settings } from '../options/config.ts'
+import { escapeControls } from '../text/escape.ts'
 import type { Host } from './host.ts'
 import { Sessions } from './sessions.ts'
 

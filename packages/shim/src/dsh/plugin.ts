@@ -1,28 +1,26 @@
 /** The plugin: it listens, and hands each request to the one mount that serves its session. */
 import type { Context } from '@deepseek-ai/cordis'
-import { asksForToolCall } from '../checkpoint/judge/expectation.ts'
-import { optionsNotice } from '../compaction/wording.ts'
-import type { Config } from '../config.ts'
-import { gate } from '../request/gate.ts'
-import { forRoute } from '../route.ts'
+import { optionsNotice } from '../chat/notices.ts'
+import type { Chunk, Request } from '../conversation/types.ts'
+import { asksForToolCall } from '../judge/expectation.ts'
+import type { Config } from '../options/config.ts'
+import { forRoute } from '../options/route.ts'
+import { supportsToolChoice } from '../tool-choice/detect.ts'
+import { gate } from '../tool-choice/gate.ts'
 import { showRow } from './chat.ts'
 import { registerCommand } from './command.ts'
-import { supportsToolChoice } from './detect.ts'
 import { isInFlight } from './flight.ts'
 import { type Host, isInPreset } from './host.ts'
 import { aroundRecovery, isMainRequest, watchMain } from './main-request.ts'
 import { createMount, guarded, type Mount, print } from './mount.ts'
 import { compactionEnded, summarize } from './summary-request.ts'
 import { compactInTime } from './trigger.ts'
-import type { Chunk, Request } from './types.ts'
 
 export const name = 'tool-choice'
 export const inject: string[] = ['llm']
 
 /** Asks every mount in the process for its claim on a request. An event leaves nothing behind when a mount unloads. */
 const CLAIM = 'dsh-tool-choice/claim'
-/** How the first release marks its own requests. A copy of it may be loaded beside this one. */
-const FIRST_RELEASE_MARK = Symbol.for('dsh-tool-choice.own-request')
 
 type Next = () => AsyncIterable<Chunk>
 
@@ -31,7 +29,7 @@ interface Claim {
   rank: number
   mount?: Mount
   /** Undefined lets the request pass. */
-  handle(next?: Next): AsyncIterable<Chunk> | undefined
+  handle(next: Next): AsyncIterable<Chunk> | undefined
 }
 
 type Listening = Host<{ [CLAIM](request: Partial<Request>, claims: Claim[]): void }>
@@ -53,12 +51,10 @@ function polyfill({ host, settings, routes }: Mount, request: Request): AsyncIte
   return carriesNone ? undefined : host.llm.stream(gate(request, { toolResultMaxChars: settings.toolResultMaxChars }))
 }
 
-function handle(mount: Mount, request: Request, next?: Next): AsyncIterable<Chunk> | undefined {
+function handle(mount: Mount, request: Request, next: Next): AsyncIterable<Chunk> | undefined {
   if (request.purpose !== 'compaction') return polyfill(mount, request)
   if (request.toolChoice !== 'none' && asksForToolCall(request)) return undefined
-  // The first release's listener passes no `next`, and lets a request with its mark go by.
-  const marked = { ...request, [FIRST_RELEASE_MARK]: true }
-  return summarize(mount, request, next ?? (() => mount.host.llm.stream(marked)))
+  return summarize(mount, request, next)
 }
 
 export function apply(ctx: Context, config?: Config): void {
@@ -92,7 +88,7 @@ export function apply(ctx: Context, config?: Config): void {
           ? watchMain(mount, request, next())
           : next()
       }
-      return (FIRST_RELEASE_MARK in request ? undefined : winnerFor(host, request)?.handle(next)) ?? next()
+      return winnerFor(host, request)?.handle(next) ?? next()
     },
     // First in line, so that other listeners see each attempt once and never the request that it replaces.
     { global: true, prepend: true },
@@ -105,7 +101,7 @@ export function apply(ctx: Context, config?: Config): void {
   host.on('session/event', ({ id }, event) => {
     void guarded(() => {
       mount.sessions.observe(id, event)
-      if (event.type === 'compaction/end') compactionEnded(mount, id, (event.data as { error?: string }).error)
+      if (event.type === 'compaction/end') compactionEnded(mount, id, event.data?.error)
       if (event.type === 'step/start' && ignored && ownerOf(id) === mount) showRow(mount, id, 'options', ignored)
     })
   })

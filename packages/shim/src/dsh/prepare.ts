@@ -1,17 +1,20 @@
 /** Turns dsh's summary request into a job. */
 import { factsOf } from '../checkpoint/facts.ts'
-import { expectationOf } from '../checkpoint/judge/expectation.ts'
 import type { Job, Target } from '../compaction/job.ts'
-import { CHARS_PER_TOKEN } from '../fit.ts'
-import { outputRoom, tokensOf } from '../request/size.ts'
-import { forRoute, routeName } from '../route.ts'
-import { supportsToolChoice } from './detect.ts'
-import type { Session } from './host.ts'
-import { SessionLog } from './log.ts'
+import type { Conversation } from '../conversation/conversation.ts'
+import { entriesOf, hasImages, instructionOf, toolResultsIn } from '../conversation/messages.ts'
+import { outputRoom, tokensOf } from '../conversation/size.ts'
+import type { Message, Request, Route } from '../conversation/types.ts'
+import { expectationOf } from '../judge/expectation.ts'
+import { rerouteTarget } from '../options/reroute.ts'
+import { forRoute, routeName } from '../options/route.ts'
+import { CHARS_PER_TOKEN } from '../text/fit.ts'
+import { supportsToolChoice } from '../tool-choice/detect.ts'
+import { noneLosesCache } from '../tool-choice/none.ts'
+import type { Llm, ModelInfo, Session } from './host.ts'
+import { conversationOf } from './log.ts'
 import type { Mount } from './mount.ts'
 import type { SessionState } from './sessions.ts'
-import { entriesOf, hasImages, instructionOf, toolResultsIn } from './shapes.ts'
-import type { Llm, Message, ModelInfo, Request, Route } from './types.ts'
 
 /** dsh's preamble and tags around a checkpoint, and the price of our blocks, in its own measure. */
 const FRAME_TOKENS = 112
@@ -21,22 +24,17 @@ const MIN_SUMMARY_TOKENS = 1024
 const MAX_DENSITY = 4
 /** Effort ids belong to each adapter, and their listed order is for display only. These are the known low ones. */
 const LOW_EFFORTS = ['off', 'none', 'minimal', 'low']
-/** Providers and protocols whose cached prefix does not survive `tool_choice: none`; see docs/providers.md. */
-const NONE_LOSES_CACHE = /deepseek|anthropic|claude|sglang/i
 
 /** A model that cannot be described is asked all the same, and answers for itself. */
 export function describeModel(llm: Llm, { provider, model }: Route): Promise<ModelInfo> {
   return llm.resolveModelInfo(provider, model).catch(() => ({}))
 }
 
-/** People write a reroute's target with or without its provider, and a model id may begin like one. */
 async function rerouteOf({ host: { llm }, settings }: Mount, asked: Route): Promise<Route | undefined> {
   const typed = settings.reroute.get(routeName(asked))
   if (typed === undefined) return undefined
-  const [, provider, model] = /^([^/]+)\/(.+)$/.exec(typed) ?? []
-  const isModelId = (await llm.listModels(asked.provider).catch(() => [])).some(({ id }) => id === typed)
-  const namesProvider = !isModelId && llm.listProviders().some(({ id }) => id === provider)
-  return namesProvider && provider && model ? { provider, model } : { provider: asked.provider, model: typed }
+  const models = (await llm.listModels(asked.provider).catch(() => [])).map(({ id }) => id)
+  return rerouteTarget(typed, asked, { providers: llm.listProviders().map(({ id }) => id), models })
 }
 
 /** dsh prunes tool results just before it asks, and the provider has cached them whole. */
@@ -52,15 +50,18 @@ interface Context {
   request: Request
   session: Session | undefined
   state: SessionState
-  log: SessionLog
+  conversation: Conversation
   density: number
 }
 
-async function targetOf(route: Route, { mount, request, session, state, log, density }: Context): Promise<Target> {
+async function targetOf(
+  route: Route,
+  { mount, request, session, state, conversation, density }: Context,
+): Promise<Target> {
   const { host, settings, routes } = mount
   const { provider, model } = route
   const { context, defaultMaxTokens, reasoning } = await describeModel(host.llm, route)
-  const hit = log.lastCacheHit(route)
+  const hit = conversation.lastCacheHit(route)
   const isRoute = (other: Route | undefined): boolean => other?.provider === provider && other.model === model
 
   const main = state.lastMain?.request
@@ -74,8 +75,6 @@ async function targetOf(route: Route, { mount, request, session, state, log, den
   const current = offered.indexOf(reasoningEffort ?? reasoning?.defaultEffort ?? '')
   const supported = supportsToolChoice(host.llm, route)
   const token = forRoute(settings.banToken, route)
-  // The first patches could send the ban but not say where.
-  const sendsBan = host.llm.supportsLogitBias?.(provider, model)
   const observed = routes.recall(route)
   return {
     provider,
@@ -86,25 +85,19 @@ async function targetOf(route: Route, { mount, request, session, state, log, den
     lowerEfforts: current < 0 ? offered : offered.slice(0, current),
     supportsToolChoice: supported,
     cacheHits: hit !== undefined,
-    noneLosesCache: observed.noneLosesCache || NONE_LOSES_CACHE.test(`${routeName(route)} ${protocolOf(hit)}`),
+    noneLosesCache: observed.noneLosesCache || noneLosesCache(route, hit),
     cached: { ...(fits ? whole : request), ...(reasoningEffort !== undefined && { reasoningEffort }) },
-    banToken:
-      token === undefined ? undefined : { token, sent: sendsBan ? 'yes' : (sendsBan ?? supported) ? 'perhaps' : 'no' },
+    banToken: token === undefined ? undefined : { token, sent: host.llm.supportsLogitBias?.(provider, model) === true },
     lesson: observed.lesson,
   }
-}
-
-/** pi-ai notes in each reply which API it spoke. */
-function protocolOf(reply: Message | undefined): string {
-  return (reply?.source as { replayState?: { response?: { api?: string } } })?.replayState?.response?.api ?? ''
 }
 
 export async function prepare(mount: Mount, request: Request, state: SessionState): Promise<Job> {
   const { host, settings } = mount
   const session = request.sessionId === undefined ? undefined : host.get('sessions')?.get(request.sessionId)
-  const log = await SessionLog.of(host, session)
+  const conversation = await conversationOf(host, session)
   const density = Math.min(MAX_DENSITY, state.density ?? 1)
-  const context: Context = { mount, request, session, state, log, density }
+  const context: Context = { mount, request, session, state, conversation, density }
   const asked = await targetOf(request, context)
   const reroute = await rerouteOf(mount, request)
   const header = session?.requestHeader()?.config
@@ -116,7 +109,7 @@ export async function prepare(mount: Mount, request: Request, state: SessionStat
   const visible = session?.deriveMessages() ?? replaced
   const visibleIds = new Set(visible.map(({ id }) => id))
   const isSessions = replaced.some(({ id }) => visibleIds.has(id))
-  const { history, opaque } = log.unfold(isSessions ? replaced : visible)
+  const history = conversation.historyOf(isSessions ? replaced : visible)
   const meter = host.get('tokenMeter')
   const priceOf = (message: Message): number =>
     meter?.estimateMessage(message) ?? tokensOf({ ...request, system: '', tools: [], messages: [message] })
@@ -130,7 +123,7 @@ export async function prepare(mount: Mount, request: Request, state: SessionStat
     expectation,
     targets: reroute && routeName(reroute) !== routeName(asked) ? [await targetOf(reroute, context), asked] : [asked],
     history,
-    facts: settings.record && takesText ? factsOf(history, opaque) : undefined,
+    facts: settings.record && takesText ? factsOf(history) : undefined,
     hasNews: !isSessions || replaced.flatMap(entriesOf).some(({ kind }) => kind !== 'checkpoint'),
     hasImages: replaced.some(hasImages),
     roomChars: isSessions ? (replacedTokens - FRAME_TOKENS) * CHARS_PER_TOKEN : Infinity,

@@ -1,5 +1,5 @@
 /** The options as dsh lists them, in `--dump-config-schema`. */
-import { type Config as Options, OPTIONS } from '../config.ts'
+import { type Config as Options, OPTIONS } from '../options/config.ts'
 
 export type Config = Options
 

@@ -1,10 +1,9 @@
 /** What one mount knows about each session that it serves. In memory only. */
-import { BoundedMap } from '../bounded-map.ts'
+import { BoundedMap } from '../compaction/bounded-map.ts'
 import type { Report } from '../compaction/compact.ts'
 import type { Attempt } from '../compaction/job.ts'
 import { CLEAN, type Standing } from '../compaction/streak.ts'
-import type { SessionEvent } from './host.ts'
-import type { Request, Usage } from './types.ts'
+import type { LogEvent, Request, Usage } from '../conversation/types.ts'
 
 export interface SessionState {
   /** dsh delivered the session's latest event to this mount. */
@@ -47,10 +46,10 @@ export class Sessions {
     return state
   }
 
-  observe(sessionId: string, { type, data }: SessionEvent): SessionState {
+  observe(sessionId: string, { type, data }: LogEvent): SessionState {
     const state = this.of(sessionId)
     state.served = true
-    if (type === 'compaction/start') state.running = { manual: (data as { turn?: unknown }).turn === null, reports: [] }
+    if (type === 'compaction/start') state.running = { manual: data?.turn === null, reports: [] }
     // The user may have fixed the cause. And in later releases a compaction that fails during a model switch is fatal.
     if (type === 'turn/start') Object.assign(state, { standing: { ...state.standing, toSkip: 0 }, recoded: false })
     if (type === 'model/selection') state.standing = CLEAN

@@ -1,17 +1,17 @@
 /** Answers dsh's summary request with the outcome of a compaction, and tells the user what dsh made of it. */
+import { failureNotice, modelFreeNotice, type Notice, rerouteNotice, summaryLine } from '../chat/notices.ts'
+import type { StreamedReply } from '../compaction/assembler.ts'
 import { compact, type Report } from '../compaction/compact.ts'
-import { standingAfter } from '../compaction/streak.ts'
-import { totalUsage } from '../compaction/usage.ts'
 import { loggedError } from '../compaction/logged-error.ts'
-import { failureNotice, modelFreeNotice, type Notice, rerouteNotice, summaryLine } from '../compaction/wording.ts'
+import { standingAfter } from '../compaction/streak.ts'
+import type { Chunk, Finish, Request } from '../conversation/types.ts'
+import { totalUsage } from '../conversation/usage.ts'
 import { showRow } from './chat.ts'
 import { sender } from './flight.ts'
 import { guarded, type Mount, print } from './mount.ts'
 import { prepare } from './prepare.ts'
+import { replay } from './replay.ts'
 import type { SessionState } from './sessions.ts'
-import type { StreamedReply } from './stream/assembler.ts'
-import { replay } from './stream/replay.ts'
-import type { Chunk, Finish, Request } from './types.ts'
 
 /** The shortest time for which hosted providers keep a prefix. */
 const CACHE_LIFETIME_MS = 5 * 60_000

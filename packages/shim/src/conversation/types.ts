@@ -26,6 +26,7 @@ export interface Source {
   /** Of a model's message. */
   readonly provider?: string
   readonly model?: string
+  readonly replayState?: { response?: { api?: string } }
   /** Of a notice, which the chat shows as one line. */
   readonly form?: string
   readonly summary?: string
@@ -92,18 +93,39 @@ export type Chunk =
   | { type: 'usage'; usage: Usage }
   | { type: 'finish'; reason: Finish }
 
-export interface ModelInfo {
-  context?: { contextWindow: number }
-  defaultMaxTokens?: number
-  reasoning?: { efforts: readonly { id: string }[]; defaultEffort?: string }
+/** The fields that are read of any event. Which of them it has depends on its type. */
+export interface EventData {
+  message?: Message
+  usage?: Usage
+  /** Null for a compaction that `/compact` started. */
+  turn?: number | null
+  /** Of a turn's end. */
+  reason?: { kind: string; reason?: { kind: string } }
+  /** Of a compaction. */
+  compactionId?: string
+  shadowedSeqs?: readonly number[]
+  shadowedTokenCount?: number
+  summary?: readonly Block[]
+  rawOutput?: readonly Block[]
+  llmStreamCall?: boolean
+  provider?: string
+  model?: string
+  error?: string
+  /** Of a call that a program made. */
+  rootCallId?: string
+  subCallId?: string
+  name?: string
+  arguments?: unknown
+  content?: readonly Block[]
+  isError?: boolean
 }
 
-/** dsh's `ctx.llm`. */
-export interface Llm {
-  stream(request: Request): AsyncIterable<Chunk>
-  resolveModelInfo(provider: string, model: string, signal?: AbortSignal): Promise<ModelInfo>
-  listProviders(): readonly { id: string }[]
-  listModels(provider: string): Promise<readonly { id: string }[]>
-  /** Added by the `logit-bias` patch. */
-  supportsLogitBias?(provider: string, model: string): boolean
+/** One event of a session's log, live or from its file. */
+export interface LogEvent {
+  type: string
+  seq: number
+  time?: number
+  data?: EventData
+  /** An object where the event's message replaces earlier ones. */
+  surfaceOp?: string | { start?: number; end?: number; startSeq?: number; endSeq?: number }
 }

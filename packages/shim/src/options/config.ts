@@ -1,5 +1,5 @@
 /** The plugin's options: each is described once, in `OPTIONS`, and read as people really type it. */
-import { escapeControls } from './escape.ts'
+import { escapeControls } from '../text/escape.ts'
 
 const STRATEGIES = ['auto', 'cache-first', 'gate'] as const
 export type Strategy = (typeof STRATEGIES)[number]

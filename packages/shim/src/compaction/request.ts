@@ -1,11 +1,12 @@
 /** Builds the request for one attempt at a summary. */
-import type { Job, Plan, Target } from '../compaction/job.ts'
-import { entriesOf, instructionOf, usesTools, withoutImages } from '../dsh/shapes.ts'
-import type { Message, Request } from '../dsh/types.ts'
-import { CHARS_PER_TOKEN } from '../fit.ts'
-import { limitsWithin } from './budget.ts'
-import { gate } from './gate.ts'
-import { tokensOf } from './size.ts'
+import { entriesOf, instructionOf, usesTools, withoutImages } from '../conversation/messages.ts'
+import { tokensOf } from '../conversation/size.ts'
+import type { Message, Request } from '../conversation/types.ts'
+import { CHARS_PER_TOKEN } from '../text/fit.ts'
+import { limitsWithin } from '../tool-choice/budget.ts'
+import { gate } from '../tool-choice/gate.ts'
+import { withNone } from '../tool-choice/none.ts'
+import type { Job, Plan, Target } from './job.ts'
 
 const CORRECTIONS: Record<NonNullable<Plan['correction']>, string> = {
   'text-only':
@@ -71,7 +72,7 @@ export function buildRequest(job: Job, target: Target, plan: Plan): Request {
   if (plan.form === 'gated') request = gatedWithin(request, job, plan.maxInputTokens)
   if (plan.correction) request.messages = corrected(request, CORRECTIONS[plan.correction])
   if (plan.alternate) request.messages = alternating(request)
-  if (plan.none) request.toolChoice = 'none'
+  if (plan.none) request = withNone(request)
   if (plan.effort) request.reasoningEffort = plan.effort
   if (plan.maxTokens) request.maxTokens = plan.maxTokens
   if (plan.banToken && target.banToken) request.logitBias = { [target.banToken.token]: -100 }

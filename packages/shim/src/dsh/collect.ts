@@ -1,7 +1,8 @@
 /** Sends one request and holds its reply back. */
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Finish, Llm, Request } from '../types.ts'
-import { ReplyAssembler, type StreamedReply } from './assembler.ts'
+import { ReplyAssembler, type StreamedReply } from '../compaction/assembler.ts'
+import type { Finish, Request } from '../conversation/types.ts'
+import type { Llm } from './host.ts'
 
 /** A call is short and its usage comes right behind it, so a doomed stream gets this long to report what it cost. */
 const USAGE_GRACE_MS = 50

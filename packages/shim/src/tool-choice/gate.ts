@@ -1,6 +1,6 @@
 /** The fallback for `toolChoice: 'none'`: a request with no trace of tools. */
-import { blocksOf, instructionOf, usesTools } from '../dsh/shapes.ts'
-import type { Block, Message, Request } from '../dsh/types.ts'
+import { blocksOf, instructionOf, usesTools } from '../conversation/messages.ts'
+import type { Block, Message, Request } from '../conversation/types.ts'
 import { type Limits, transcribe } from './transcript.ts'
 
 /** Later releases note changes to the tool list in the history. These blocks point into the list that is removed. */

@@ -1,10 +1,10 @@
 /** Renders a history that used tools as a plain-text transcript. */
 import { createHash } from 'node:crypto'
-import { blocksOf, entriesOf, userMessage } from '../dsh/shapes.ts'
-import type { Block, Message } from '../dsh/types.ts'
-import type { Entry } from '../entry.ts'
-import { cutMiddle } from '../fit.ts'
-import { condense } from './condense/index.ts'
+import type { Entry } from '../conversation/entry.ts'
+import { blocksOf, entriesOf, userMessage } from '../conversation/messages.ts'
+import type { Block, Message } from '../conversation/types.ts'
+import { condense } from '../text/condense/index.ts'
+import { cutMiddle } from '../text/fit.ts'
 
 /** The most characters of one part of the transcript; 0 or absent for no cap. */
 export interface Caps {

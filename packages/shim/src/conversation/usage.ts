@@ -1,5 +1,5 @@
 /** Arithmetic on token usage. */
-import type { Usage } from '../dsh/types.ts'
+import type { Usage } from './types.ts'
 
 /** Undefined if no attempt reported usage. A count that none reported stays absent. */
 export function totalUsage(usages: readonly (Usage | undefined)[]): Usage | undefined {

@@ -1,5 +1,5 @@
 /** Feature detection for `toolChoice`. */
-import type { Route } from './types.ts'
+import type { Route } from '../conversation/types.ts'
 
 /**
  * Whether a route puts `toolChoice` on the wire. Only its adapter knows: a stock one drops the field silently, even

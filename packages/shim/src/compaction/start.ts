@@ -1,5 +1,6 @@
 /** At how many tokens a compaction starts. Pure, so that `status` and the running shim give one answer. */
-import { RESERVED_TOKENS } from '../request/size.ts'
+import { RESERVED_TOKENS } from '../conversation/size.ts'
+import type { Route } from '../conversation/types.ts'
 
 /** The settings of dsh's engine for one model. */
 export interface Policy {
@@ -10,12 +11,30 @@ export interface Policy {
   retainTokens?: number
 }
 
+export interface EnginePolicy extends Policy {
+  modelPolicies?: readonly (Policy & Route)[]
+}
+
 export interface Start {
   tokens: number
   /** `shim`: dsh's own trigger cannot fire. */
   by: 'dsh' | 'shim'
   /** The recent tail that is kept. */
   retainTokens: number
+}
+
+export interface Trigger {
+  route: Route
+  windowTokens: number
+  /** Undefined when nothing compacts by itself, or when another engine decides. */
+  start: Start | undefined
+}
+
+/** A model's own entry outranks the engine's settings. Its two ways of sizing the tail count as one setting. */
+export function policyFor(engine: EnginePolicy, { provider, model }: Route): Policy {
+  const own = engine.modelPolicies?.find((policy) => policy.provider === provider && policy.model === model)
+  const { retainRatio, retainTokens } = (own?.retainRatio ?? own?.retainTokens) === undefined ? engine : (own ?? {})
+  return { ...engine, ...own, retainRatio, retainTokens }
 }
 
 /** Undefined for the policy of another engine than dsh's. */

@@ -1,6 +1,6 @@
 /** Turns a held reply back into a stream. */
-import type { Chunk } from '../types.ts'
-import type { StreamedReply } from './assembler.ts'
+import type { StreamedReply } from '../compaction/assembler.ts'
+import type { Chunk } from '../conversation/types.ts'
 
 export function* replay({ content, usage, finish }: StreamedReply): Generator<Chunk> {
   for (const [index, block] of content.entries()) {

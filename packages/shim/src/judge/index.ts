@@ -1,7 +1,7 @@
 /** Decides whether a reply to a compaction request is a summary. Pure, and linear in its input. `docs/judge.md` lists the rules. */
-import { excerptOf } from '../../escape.ts'
-import { textOf } from '../../dsh/shapes.ts'
-import type { Block } from '../../dsh/types.ts'
+import { textOf } from '../conversation/messages.ts'
+import type { Block } from '../conversation/types.ts'
+import { excerptOf } from '../text/escape.ts'
 import { DSH_CHECKPOINT, type Expectation } from './expectation.ts'
 import { linesOf } from './markdown.ts'
 import { MarkupWatch } from './markup-watch.ts'

@@ -1,8 +1,9 @@
 /** Reads and writes messages in the shapes of every dsh release. */
-import type { Entry } from '../entry.ts'
+import type { Entry } from './entry.ts'
 import type { Block, Message, Request } from './types.ts'
 
 const PLUGIN = 'dsh-tool-choice'
+const [FRAME_OPEN, FRAME_CLOSE] = ['<compacted-summary>', '</compacted-summary>']
 const READABLE_BLOCKS = new Set(['text', 'reasoning', 'tool-call', 'tool-result'])
 
 export function textOf(blocks: readonly Block[], type = 'text'): string {
@@ -47,7 +48,7 @@ export function notice(id: string, text: string, summary: string, logVersion: nu
 }
 
 export function isCheckpoint({ source }: Message): boolean {
-  return source?.kind === 'compact-checkpoint' || (source?.kind === 'plugin' && source.plugin === 'compact')
+  return source?.compactionId !== undefined
 }
 
 function kindOf(message: Message): Entry['kind'] {
@@ -70,6 +71,7 @@ function resultEntry({ toolCallId, isError, content = [] }: Omit<Block, 'type'>)
  */
 export function entriesOf(message: Message): Entry[] {
   if (message.role === 'tool') return [resultEntry(message)]
+  const { source } = message
   const kind = kindOf(message)
   const entries: Entry[] = []
   for (const block of blocksOf(message)) {
@@ -79,10 +81,10 @@ export function entriesOf(message: Message): Entry[] {
       entries.push({ kind: 'call', text: block.arguments ?? '', attachments: [], callId: block.id, tool: block.name })
     } else if (!READABLE_BLOCKS.has(block.type)) {
       if (open) open.attachments.push(block)
-      else entries.push({ kind, text: '', attachments: [block] })
+      else entries.push({ kind, text: '', attachments: [block], source })
     } else if (block.type === 'text' && block.text) {
       if (open?.attachments.length === 0) open.text += (kind === 'checkpoint' ? '' : '\n') + block.text
-      else entries.push({ kind, text: block.text, attachments: [] })
+      else entries.push({ kind, text: block.text, attachments: [], source })
     }
   }
   // dsh's own frame around a checkpoint is no part of it.
@@ -90,11 +92,11 @@ export function entriesOf(message: Message): Entry[] {
   return entries
 }
 
+export const isFramed = (text: string): boolean => text.includes(FRAME_OPEN) && text.endsWith(FRAME_CLOSE)
+
 /** A checkpoint's text without the preamble and the tags that dsh puts around it, if it has them. */
 export function unframed(text: string): string {
-  const [open, close] = ['<compacted-summary>', '</compacted-summary>']
-  const start = text.indexOf(open)
-  return start >= 0 && text.endsWith(close) ? text.slice(start + open.length, -close.length) : text
+  return isFramed(text) ? text.slice(text.indexOf(FRAME_OPEN) + FRAME_OPEN.length, -FRAME_CLOSE.length) : text
 }
 
 export function hasImages(message: Message): boolean {

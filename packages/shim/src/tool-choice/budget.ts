@@ -1,6 +1,6 @@
 /** Shares a gated request's budget out among the parts of its history. */
-import type { Entry } from '../entry.ts'
-import { ENTRY_CHARS } from './size.ts'
+import type { Entry } from '../conversation/entry.ts'
+import { ENTRY_CHARS } from '../conversation/size.ts'
 import { isStep, type Limits } from './transcript.ts'
 
 /** Room for a mark of the cut and little else. */

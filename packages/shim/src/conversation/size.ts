@@ -1,7 +1,7 @@
 /** Estimates of a request's size, in dsh's four characters a token. */
-import { entriesOf } from '../dsh/shapes.ts'
-import type { Request } from '../dsh/types.ts'
-import { CHARS_PER_TOKEN } from '../fit.ts'
+import { CHARS_PER_TOKEN } from '../text/fit.ts'
+import { entriesOf } from './messages.ts'
+import type { Request } from './types.ts'
 
 /** pi-ai keeps this much of the window free, and silently lowers the output cap to what is left. */
 export const RESERVED_TOKENS = 4096

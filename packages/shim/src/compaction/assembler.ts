@@ -1,6 +1,6 @@
 /** Assembles a stream's chunks into a reply, up to the point where the rest could not save it. */
-import { MarkupWatch } from '../../checkpoint/judge/markup-watch.ts'
-import type { Block, Chunk, Finish, Usage } from '../types.ts'
+import type { Block, Chunk, Finish, Usage } from '../conversation/types.ts'
+import { MarkupWatch } from '../judge/markup-watch.ts'
 
 /** Several times what any tokenizer averages, so that only a server which ignores the cap gets there. */
 const MAX_CHARS_PER_TOKEN = 16

@@ -1,0 +1,61 @@
+/** What the user reads of a compaction. */
+import { causeOf, describe, lastFailure, quoted, routeOf } from '../compaction/causes.ts'
+import type { Attempt } from '../compaction/job.ts'
+import { cachedTokens, totalUsage, uncachedTokens } from '../conversation/usage.ts'
+
+/** What happened and what to do, then why. Until it is clicked, a row of the chat shows about 95 characters. */
+export type Notice = [headline: string, why: string]
+
+function why(attempts: readonly Attempt[]): string {
+  const { error, excerpt = '' } = lastFailure(attempts) ?? {}
+  return `No summary came from ${routeOf(attempts)}: ${causeOf(attempts).reason}${error && excerpt ? ` ${quoted(excerpt)}` : ''}.`
+}
+
+const withFix = (happened: string, attempts: readonly Attempt[]): Notice => [
+  `${happened} To fix it, ${causeOf(attempts).fix}.`,
+  why(attempts),
+]
+
+export const failureNotice = (attempts: readonly Attempt[]): Notice =>
+  withFix('Compaction failed, and your history is kept.', attempts)
+
+export const modelFreeNotice = (attempts: readonly Attempt[]): Notice =>
+  withFix('The task goes on from a checkpoint that no model wrote.', attempts)
+
+/** For a turn that ends in an overflow. `attempts` are those of the compaction that failed, if one did. */
+export function turnEndedNotice(attempts: readonly Attempt[] | undefined): Notice {
+  if (attempts !== undefined) return withFix('The window is full, and compaction failed.', attempts)
+  return [
+    'The newest message or step does not fit the window. Send another message, or raise contextWindow.',
+    'Compaction never replaces the newest part, so it can only be cut short once something follows it.',
+  ]
+}
+
+/** Undefined unless the summary had to come from the session's own model. */
+export function rerouteNotice(attempts: readonly Attempt[]): Notice | undefined {
+  const rerouted = attempts.filter(({ target }) => target !== attempts.at(-1)?.target)
+  if (rerouted.length === 0) return undefined
+  return ["The reroute failed, so the session's own model wrote the summary. Check the reroute option.", why(rerouted)]
+}
+
+export function optionsNotice(problems: readonly string[]): Notice | undefined {
+  return problems.length === 0
+    ? undefined
+    : [`Ignored: ${problems.join(' ')}`, 'Its default is used, and you are still protected.']
+}
+
+export function summaryLine(attempts: readonly Attempt[]): string {
+  const last = attempts.at(-1)
+  if (!last) return 'summary'
+  const usage = totalUsage(attempts.map((attempt) => attempt.usage))
+  const setbacks = attempts.flatMap((attempt) =>
+    attempt.failure ? `${attempt.failure.cause} (${describe(attempt)})` : [],
+  )
+  const parts = [
+    `summary from ${routeOf(attempts)} (${describe(last)})`,
+    setbacks.length > 0 && `after ${setbacks.join(', ')}`,
+    usage && `${cachedTokens(usage)} cached and ${uncachedTokens(usage)} uncached tokens`,
+    last.target.banToken?.sent === false && 'banToken was not sent: it needs the patches and openai-completions',
+  ]
+  return parts.filter(Boolean).join('; ')
+}

@@ -1,0 +1,40 @@
+/** The one rule for what a stored checkpoint is. The shim and `audit` both go by it. */
+import type { Entry, Saved } from '../conversation/entry.ts'
+import { judge, type ReplyCause } from '../judge/index.ts'
+import { readQuotations } from '../text/quote.ts'
+import { splitCheckpoint, SUMMARY_LABEL } from './parts.ts'
+
+export type CheckpointVerdict = { hasRecord: boolean } & (
+  { kind: 'summary' | 'model-free' } | { kind: 'junk'; cause: ReplyCause; excerpt: string }
+)
+
+/** Judges what the model wrote, without the record. A call beside it matters only when that text is no summary. */
+export function verdictOn(saved: Pick<Saved, 'text' | 'calledTool' | 'byDshEngine'>): CheckpointVerdict {
+  const { summary, record, modelFree } = splitCheckpoint(saved.text)
+  const hasRecord = record !== undefined
+  if (modelFree) return { kind: 'model-free', hasRecord }
+  const reply = { content: [{ type: 'text', text: summary }] }
+  // A record means that the shim has judged the form already, by an instruction that the log does not hold.
+  const needsSections = !hasRecord && (saved.calledTool || saved.byDshEngine)
+  let result = judge(reply)
+  if (!result.ok && !needsSections) result = judge(reply, { kind: 'free-form' })
+  if (result.ok) return { kind: 'summary', hasRecord }
+  return { kind: 'junk', hasRecord, cause: saved.calledTool ? 'tool-call' : result.cause, excerpt: result.excerpt }
+}
+
+/** Undefined for an entry that is no checkpoint. */
+export function checkpointKind({ kind, text, compaction }: Entry): CheckpointVerdict['kind'] | undefined {
+  if (kind !== 'checkpoint') return undefined
+  return verdictOn(compaction?.saved ?? { text, calledTool: false, byDshEngine: true }).kind
+}
+
+/** The newest summary that a model wrote, and its place in `history`. */
+export function lastGoodSummary(history: readonly Entry[]): { text: string; index: number } | undefined {
+  const index = history.findLastIndex((entry) => checkpointKind(entry) === 'summary')
+  if (index >= 0) return { text: splitCheckpoint(history[index]?.text ?? '').summary, index }
+  // Where only the request can be read, a model-free checkpoint is all that is left of that summary.
+  const carrier = history.findLastIndex(({ kind }) => kind === 'checkpoint')
+  const { summary, modelFree } = splitCheckpoint(history[carrier]?.text ?? '')
+  const carried = readQuotations(modelFree ? summary.split('\n') : []).quotations[0]
+  return carried?.label === SUMMARY_LABEL ? { text: carried.text, index: carrier } : undefined
+}

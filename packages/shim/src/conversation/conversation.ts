@@ -1,0 +1,71 @@
+/** A whole conversation in memory, the parts that compaction has hidden included. */
+import type { Entry, LoggedCompaction, LoggedEntry, Span } from './entry.ts'
+import { entriesOf } from './messages.ts'
+import { ConversationReader, messageIn } from './reader.ts'
+import { covers } from './spans.ts'
+import type { LogEvent, Message, Route } from './types.ts'
+
+/** Where an entry stands in the conversation: a replacement, behind all that it replaced. */
+const placeOf = ({ seq, replaces }: LoggedEntry): number => replaces?.last ?? seq
+const isPrunedCopy = ({ kind, replaces }: Entry): boolean => kind === 'result' && replaces !== undefined
+
+export class Conversation {
+  /** In order, with each checkpoint behind all that it replaced, and each result as it was before pruning. */
+  readonly entries: LoggedEntry[] = []
+  /** Oldest first. */
+  readonly compactions: LoggedCompaction[] = []
+  /** What the model sees now: checkpoints and pruned results in place of what they replaced. */
+  readonly visible: LoggedEntry[] = []
+  readonly #events: readonly LogEvent[]
+  /** By message id. */
+  readonly #spans = new Map<string | undefined, Span>()
+
+  constructor(events: readonly LogEvent[]) {
+    this.#events = events
+    const reader = new ConversationReader()
+    for (const event of events) {
+      const entries = reader.read(event)
+      const { compaction } = reader
+      if (compaction && compaction !== this.compactions.at(-1)) this.compactions.push(compaction)
+      const replaces = entries[0]?.replaces
+      const id = messageIn(event)?.id
+      if (id !== undefined) this.#spans.set(id, replaces ?? { first: event.seq, last: event.seq })
+      this.entries.push(...entries.filter((entry) => !isPrunedCopy(entry)))
+      this.#show(entries, replaces)
+    }
+    this.entries.sort((a, b) => placeOf(a) - placeOf(b))
+  }
+
+  #show(entries: readonly LoggedEntry[], replaces: Span | undefined): void {
+    const seen = entries.filter(({ madeByCall }) => madeByCall === undefined)
+    if (replaces === undefined) return void this.visible.push(...seen)
+    const start = this.visible.findLastIndex((entry) => placeOf(entry) < replaces.first) + 1
+    const end = this.visible.findLastIndex((entry) => placeOf(entry) <= replaces.last) + 1
+    this.visible.splice(start, end - start, ...seen)
+  }
+
+  /** The entries that the model does not see, or sees only pruned. */
+  hidden(): LoggedEntry[] {
+    const visible = new Set(this.visible)
+    return this.entries.filter((entry) => !visible.has(entry))
+  }
+
+  /**
+   * All that a run of the session's messages stands for. Those that the log lacks are read as they are, so without a
+   * log this is the request's own history, and its checkpoint has no `replaces`.
+   */
+  historyOf(messages: readonly Message[]): Entry[] {
+    const spans = messages.flatMap(({ id }) => this.#spans.get(id) ?? [])
+    const span = { first: spans[0]?.first ?? Infinity, last: spans.at(-1)?.last ?? -Infinity }
+    const unlogged = messages.filter(({ id, role }) => role !== 'system' && !this.#spans.has(id))
+    return [...this.entries.filter((entry) => covers(span, placeOf(entry))), ...unlogged.flatMap(entriesOf)]
+  }
+
+  /** The last reply of this route that reported a cache hit. */
+  lastCacheHit({ provider, model }: Route): Message | undefined {
+    return this.#events.findLast(({ type, data }) => {
+      const source = type === 'assistant/message' && data?.usage?.cacheReadTokens ? data.message?.source : undefined
+      return source?.provider === provider && source.model === model
+    })?.data?.message
+  }
+}

@@ -1,0 +1,96 @@
+/** Turns the events of any dsh release into entries, one at a time. It keeps no entry, so it can stream a log of any size. */
+import type { Entry, LoggedCompaction, LoggedEntry, Span, Turn } from './entry.ts'
+import { blocksOf, entriesOf, isFramed, textOf } from './messages.ts'
+import { Replacements } from './spans.ts'
+import type { EventData, LogEvent, Message } from './types.ts'
+
+const MESSAGE_EVENTS = new Set(['assistant/message', 'developer/message', 'tool/result'])
+/** Log format 3 renamed it. */
+const PROGRAM_CALL_EVENTS = new Set(['tool/code-dispatch', 'tool/ptc-dispatch'])
+
+/** The message that an event adds to the conversation. The system prompt is no part of it. */
+export function messageIn({ type, data }: LogEvent): Message | undefined {
+  if (type === 'user/message') return data as Message | undefined
+  return MESSAGE_EVENTS.has(type) ? data?.message : undefined
+}
+
+function endingOf({ reason }: EventData): Turn['ending'] {
+  if (reason?.kind === 'completed') return 'answered'
+  return reason?.kind === 'aborted' && reason.reason?.kind === 'user' ? 'stopped' : 'broken-off'
+}
+
+function programCall(data: EventData): Entry[] {
+  const { rootCallId: madeByCall, subCallId: callId, name: tool, isError, content = [] } = data
+  const call: Entry = { kind: 'call', text: JSON.stringify(data.arguments ?? {}), attachments: [], callId, tool }
+  const result = entriesOf({ role: 'tool', toolCallId: callId, isError, content })
+  return [call, ...result].map((entry) => ({ ...entry, madeByCall }))
+}
+
+export class ConversationReader {
+  readonly #replacements = new Replacements()
+  /** The tools of the newest turn's calls. */
+  readonly #tools = new Map<string | undefined, string | undefined>()
+  #turn: Turn | undefined
+  #compaction: LoggedCompaction | undefined
+
+  /** The newest one. A session runs one at a time, so it is complete once another has taken its place. */
+  get compaction(): LoggedCompaction | undefined {
+    return this.#compaction
+  }
+
+  /** Takes a log's events in order. */
+  read(event: LogEvent): LoggedEntry[] {
+    const { type, seq, time, data = {} } = event
+    const replaces = this.#replacements.track(event)
+    if (type.startsWith('turn/')) this.#readTurn(type, data)
+    if (type.startsWith('compaction/')) this.#readCompaction(event, replaces)
+
+    const message = messageIn(event)
+    const entries = message ? entriesOf(message) : PROGRAM_CALL_EVENTS.has(type) ? programCall(data) : []
+    return entries.map((entry) => {
+      const logged: LoggedEntry = Object.assign(entry, { seq, time, turn: this.#turn, replaces })
+      if (entry.kind === 'call') this.#tools.set(entry.callId, entry.tool)
+      if (entry.kind === 'result') logged.tool = this.#tools.get(entry.callId)
+      if (entry.kind === 'checkpoint' && message) logged.compaction = this.#readCheckpoint(logged, message)
+      return logged
+    })
+  }
+
+  #readTurn(type: string, data: EventData): void {
+    const open = this.#turn?.ending === 'in-progress' ? this.#turn : undefined
+    if (open && type === 'turn/end') open.ending = endingOf(data)
+    if (type !== 'turn/start') return
+    if (open) open.ending = 'broken-off'
+    this.#turn = { number: data.turn ?? (this.#turn?.number ?? 0) + 1, ending: 'in-progress' }
+    this.#tools.clear()
+  }
+
+  #readCompaction({ type, time, data = {} }: LogEvent, replaces: Span | undefined): void {
+    const { compactionId: id, summary = [], rawOutput = [], provider, model, usage, error } = data
+    if (id === undefined) return
+    if (id !== this.#compaction?.id) this.#compaction = { id, manual: data.turn === null }
+    if (type === 'compaction/start') this.#compaction.startedAt = time
+    if (type === 'compaction/end') this.#compaction.end = { time, error }
+    if (type !== 'compaction/summary') return
+    this.#compaction.saved = {
+      text: textOf(summary),
+      replaces,
+      calledTool: rawOutput.some((block) => block.type === 'tool-call'),
+      // The log does not name the engine. dsh's own marks its call, and frames its checkpoint.
+      byDshEngine: data.llmStreamCall === true,
+      author: { provider, model },
+      usage,
+      replacedTokens: data.shadowedTokenCount,
+    }
+  }
+
+  /** Undefined for a checkpoint of an earlier compaction, which a plugin may rewrite. */
+  #readCheckpoint({ text, replaces, source }: Entry, message: Message): LoggedCompaction | undefined {
+    const compaction = this.#compaction
+    if (compaction === undefined || compaction.id !== source?.compactionId) return undefined
+    // The summary event holds the text twice, so it is the first to be too large to read.
+    compaction.saved ??= { text, replaces, calledTool: false, byDshEngine: true }
+    compaction.saved.byDshEngine &&= isFramed(textOf(blocksOf(message)))
+    return compaction
+  }
+}
