@@ -1,0 +1,93 @@
+/**
+ * Hides credentials and keeps the text around them. A credential is known by its own shape, in any language, or by
+ * the name beside it. docs/checkpoints.md lists the rules and their limits.
+ *
+ * Every pattern is anchored or bounded, so that masking takes linear time. The text may be JSON, with its escapes.
+ */
+
+const MASK = '[masked]'
+
+const anyOf = (...patterns: RegExp[]): string => `(?:${patterns.map(({ source }) => source).join('|')})`
+
+/** Each pattern matches the credential alone. */
+const KNOWN_FORMS = new RegExp(
+  anyOf(
+    /(?<=PRIVATE KEY-----|PRIVATE KEY BLOCK-----)(?:(?:\s|\\[nr]){1,40}(?:[\w+/=]{16,}|[\w+/=]+(?=(?:\s|\\[nr]){1,40}-----END)|[\w-]+: [\w,-]+))+/,
+    /(?<=^|[^\w-]|\\[nt])(?:[sr]k[-_]|gh[oprsu]_|github_pat_|glpat-|xox[a-z]-|xai-|gsk_|hf_|npm_|pypi-|whsec_)(?=[\w-]{0,40}[A-Z\d][A-Za-z\d]{2})[\w-]{16,}/,
+    /(?<=^|[^\w-]|\\[nt])(?:(?:AKIA|ASIA|LTAI)[A-Za-z\d]{16,}|AIza[\w-]{30,}|(?:eyJ[\w-]{8,}|SG)\.[\w-]{8,}\.[\w-]*)/,
+    /(?<=\d{8}:)AA[\w-]{30,}/,
+    /(?<=hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)[\w/-]{20,}/,
+    // In a URL, a password or a token in place of the user.
+    /(?<=:\/\/[^\s:/@]{0,100}:)(?!\$|\d+[/?#])[^\s/"]{1,200}(?=@)|(?<=:\/\/)[\w-]{20,200}(?=@)/,
+    /(?<=\s(?:-u|--user)[ =]["']?[\w.@-]{1,100}:)(?!\$|\d+\s)[^\s"'\\]+/,
+    /(?<=\s-p)(?<=\bmysql\w{0,10} .{0,100})[^\s"\\]+/,
+  ),
+  'g',
+)
+
+const PASSWORD = anyOf(
+  /pass(?:word|wort|wd|phrase|code)|(?<![a-z])(?:pwd?|pin)|(?<=_)pass|secret/,
+  /kennwort|wachtwoord|mot de passe|contraseña|senha|hasło|heslo|lösenord|şifre|parola|kata sandi|mật khẩu/,
+  /парол[ья]|密码|密碼|口令|パスワード|비밀번호|รหัสผ่าน|पासवर्ड|كلمة (?:المرور|السر)|סיסמה/,
+)
+const KEY = anyOf(
+  /key|token|credentials?|authorization|bearer|cookie|signature|(?<![a-z])(?:sig|auth)/,
+  /schlüssel|sleutel|clé|jeton|clave|chave|chiave|klucz|anahtar|ключ|токен|密钥|秘钥|密鑰|金鑰|令牌|キー|トークン|키|토큰|مفتاح/,
+)
+/** Unlike a sort key or a lexer's token, these are credentials whatever their value looks like. */
+const SURE_KEY = /(?:api|access|auth|secret|private|refresh)[ _-]?(?:key|token)|(?<=[a-z]_)token|(?<=[?&])(?:token|sig)/
+const IS = /[:=：＝是为為は는은—]|\s(?:is|to|ist|lautet|est|es|é|è|это|-)\s/
+
+/** A name, what joins it to its value, and the value with or without quotes. */
+const SETTING = new RegExp(
+  String.raw`((?:${PASSWORD}|${SURE_KEY.source})(?:\\?["'])?[ \t]{0,3}[:=：][ \t]{0,3}|--password |authorization\W{1,6}(?:basic|bearer|token) )` +
+    String.raw`(?:(\\?["'\x60])([^\n]{1,200}?)\2|((?:(?!&\w+=|[,;)}](?:\s|$))[!#-&(-[\]-_a-~]){1,2000}))`,
+  'gi',
+)
+/** What stands where a value would: a variable, a placeholder, code or a type. */
+const NO_VALUE =
+  /^(?:\$[{(]|\$[A-Z_]+$|[<[{=*]|[a-z_.]+[([]|[a-z_]+(?:\.[a-z_]+)+$|(?:str|string|null|none|undefined|true|false|\d{1,3})$)/i
+const PATH = /^(?:~|\.{0,2})\/|^\/\/|^[a-z\d_.-]+\/[\w./-]*$|\.[a-z]{1,5}$/
+
+const WORD = /\\[nt]|(?:[\w!#$%*+./@^~-]|&(?!\w{1,40}=)){1,2000}=*/g
+const LOOK_BACK_CHARS = 48
+const nearby = (name: string): RegExp => new RegExp(String.raw`${name}(?![a-z-])(?:(?![.!?]\s)[^。\n])*\s*$`, 'i')
+const AFTER_NAME = nearby(`(?:${PASSWORD}|${KEY})`)
+const AFTER_PASSWORD = new RegExp(String.raw`${PASSWORD}(?![a-z])(?:[^.。\n]*(?:${IS.source}))?[\s"'\x60“「]*$`, 'i')
+const AFTER_ID =
+  /(?:(?:\b|_)(?:u?u?ids?|sha\d*|md5|hash|commit|digest|checksum|ssh-\w+)\b|提交|哈希)\P{L}*(?:\p{L}{1,3}\P{L}*)?$/iu
+
+/** Letters of both cases and digits, which alternate more often than they do in any name. */
+function isRandom(word: string): boolean {
+  const changes = word.match(/[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])/g)?.length ?? 0
+  return changes > word.length / 4 && [/[a-z]/, /[A-Z]/, /\d/].every((kind) => kind.test(word))
+}
+
+function isCredential(word: string, before: string): boolean {
+  if (!/[\d!#$%&*@^]/.test(word) || NO_VALUE.test(word) || PATH.test(word)) return false
+  if (AFTER_ID.test(before.replaceAll('Id', ' id'))) return false
+  // An id has a prefix or stands in a path, and a hash is of one case or names its kind.
+  if (/^(?![a-z]+[_-]|sha\d|Qm)[\w+/-]{32,200}=*$/.test(word) && isRandom(word)) return true
+  if (/^\w+[!#$%&*@^]+\w[\w!#$%&*@^]*$/.test(word) && /\d[a-z]/.test(word) && isRandom(word)) return true
+  if (word.length >= 12 && /\d[a-z]+\d|[a-z]\d+[a-z]/i.test(word) && AFTER_NAME.test(before)) return true
+  return AFTER_PASSWORD.test(before)
+}
+
+/** In prose a colon also leads on to a sentence, so a plain word counts only where nothing follows it. */
+function maskSetting(text: string): string {
+  return text.replace(SETTING, (all, name: string, quote = '', quoted = '', bare = '', at: number) => {
+    const value = (quoted || bare) as string
+    const goesOn = /^ +\p{L}/u.test(text.slice(at + all.length, at + all.length + 4))
+    const isProse = /^[a-z]+$/i.test(bare) && (name.endsWith(' = ') || (/[:：]\s*$/.test(name) && goesOn))
+    return isProse || NO_VALUE.test(value) || PATH.test(value) ? all : name + quote + MASK + quote
+  })
+}
+
+export function mask(text: string): string {
+  return maskSetting(text.replace(KNOWN_FORMS, MASK)).replace(WORD, (all, at: number, whole: string) => {
+    const word = all.endsWith('.') ? all.slice(0, -1) : all
+    if (word.length < 6) return all
+    const before = whole.slice(Math.max(0, at - LOOK_BACK_CHARS), at)
+    return isCredential(word, before) ? MASK + all.slice(word.length) : all
+  })
+}
