@@ -7,7 +7,7 @@ import { basename, join, relative, resolve } from 'node:path'
 import { applyEdits } from '../packages/cli/src/patching/edits.ts'
 import { fingerprint } from '../packages/cli/src/patching/originals.ts'
 import type { PatchFile } from '../packages/cli/src/patching/patch-sets.ts'
-import { hostFor, type Release, RELEASES } from '../packages/testbed/src/dsh/hosts.ts'
+import { PATCHED_RELEASES, type PatchedRelease, projectDirFor } from '../packages/testbed/src/dsh/hosts.ts'
 import {
   allPatchFiles,
   installedRelease,
@@ -35,8 +35,8 @@ function applyWhatFits(project: string, { path, edits }: PatchFile): string[] {
 }
 
 /** The installed release is edited in the checkout. Any other gets a patched copy of its packages on first need. */
-async function projectsFor(release: Release, patches: PatchFile[]): Promise<Projects> {
-  const stock = (await hostFor(release, 'unpacked')).projectDir!
+async function projectsFor(release: PatchedRelease, patches: PatchFile[]): Promise<Projects> {
+  const stock = await projectDirFor(release, 'unpacked')
   const edited = release === installedRelease() ? ROOT : join(ROOT, 'node_modules/.cache/editable', release)
   for (const { packageName } of patches) {
     const [from = '', to = ''] = [stock, edited].map((project) => join(project, 'node_modules', packageName, 'lib'))
@@ -61,7 +61,7 @@ async function regenerate(named: string[]): Promise<void> {
   const isChosen = ({ path, isAddOn }: PatchFile): boolean => (named.length > 0 ? named.includes(path) : !isAddOn)
   const published = JSON.parse(readFileSync(PUBLISHED, 'utf8')) as Record<string, Record<string, string>>
 
-  for (const release of RELEASES) {
+  for (const release of PATCHED_RELEASES) {
     const patches = patchFiles(release)
     if (!patches.some(isChosen)) continue
     const projects = await projectsFor(release, patches)
