@@ -1,12 +1,15 @@
 /** What `patch` and `unpatch` decide. Each returns the lines to print. */
 import { UserError } from '../errors.ts'
+import { cliCommand } from '../install/next-commands.ts'
 import { pathOf } from './files.ts'
 import { filesOf, type Inspection, type Target } from './inspect.ts'
 import { assertWritable, isChange, type Replacement, replaceFiles } from './replace.ts'
 import { checkWire } from './wire-check.ts'
-import { columns, NATIVE_NOTE, REINSTALL, unverifiedNote } from './wording.ts'
+import { columns, NATIVE_NOTE, REINSTALL, SHIM_COVERS, unverifiedNote } from './wording.ts'
 
 export interface ChangeOptions {
+  /** The folder that the user named, for the commands that are suggested. */
+  dir?: string
   dryRun?: boolean
   try?: boolean
 }
@@ -14,7 +17,7 @@ export interface ChangeOptions {
 /** `--try` found that the patches do not suit this dsh. */
 export class TryFailed extends UserError {
   constructor(reason: string) {
-    super(`${reason}\nNothing was changed. The shim covers this version without the patches.`)
+    super(`${reason}\nNothing was changed. ${SHIM_COVERS}`)
   }
 }
 
@@ -34,7 +37,7 @@ function plan(targets: Target[], goal: Goal): Replacement[] {
   })
   if (edited.length > 0) {
     throw new UserError(
-      `These files were edited or deleted locally:${listed(edited)}\nNothing was changed. ${REINSTALL}`,
+      `These files were edited or deleted locally:${listed(edited)}\nNothing was changed. ${REINSTALL}\n${SHIM_COVERS}`,
     )
   }
   assertWritable(replacements)
@@ -57,31 +60,36 @@ function carryOut(targets: Target[], replacements: Replacement[], goal: Goal, dr
   return [...columns(rows), ...notes, changes.length === 0 ? 'Nothing to do.' : outcome]
 }
 
-function tryPatches({ dsh, targets, missing }: Inspection, dryRun?: boolean): string[] {
+async function tryPatches({ dsh, targets, missing }: Inspection, dryRun?: boolean): Promise<string[]> {
   if (missing.length > 0) throw new TryFailed(`The patches do not fit: this dsh lacks${listed(missing)}`)
   const misfits = filesOf(targets).filter(({ current, original, patched }) => !current || (original && !patched))
   if (misfits.length > 0) throw new TryFailed(`The patches do not fit these files:${listed(misfits.map(pathOf))}`)
   const replacements = plan(targets, 'patched')
-  const failure = checkWire(dsh, targets)
+  const failure = await checkWire(dsh, targets)
   if (failure) throw new TryFailed(`The patches fit, but failed the check on loopback: ${failure}`)
   const passed = 'The patches fit, and the patched adapters put tool_choice on the wire.'
   return [passed, ...carryOut(targets, replacements, 'patched', dryRun)]
 }
 
-export function patch(inspection: Inspection, options: ChangeOptions): string[] {
-  const { support, targets } = inspection
+export async function patch(inspection: Inspection, { dir, dryRun, try: tries }: ChangeOptions): Promise<string[]> {
+  const { dsh, support, patchVersion, targets } = inspection
   if (support === 'native') return [NATIVE_NOTE, 'Nothing was changed.']
-  if (support === 'verified') return carryOut(targets, plan(targets, 'patched'), 'patched', options.dryRun)
-  if (options.try) return tryPatches(inspection, options.dryRun)
+  if (support === 'verified') {
+    const lines = carryOut(targets, plan(targets, 'patched'), 'patched', dryRun)
+    const kinship = `The files to patch are those of dsh ${patchVersion}, on which the patches are verified.`
+    return patchVersion === dsh.version ? lines : [kinship, ...lines]
+  }
+  if (tries) return tryPatches(inspection, dryRun)
   return [
     unverifiedNote(inspection),
-    'Nothing was changed. The shim covers this version without the patches; `dsh-tool-choice status` shows if it is loaded.',
+    `Nothing was changed. ${SHIM_COVERS}`,
+    `To see that it is loaded, run: ${cliCommand('status', dir)}`,
     targets.length > 0 && targets.every(({ state }) => state === 'patched')
       ? 'The patches from an earlier `patch --try` are in place.'
-      : 'To test the patches here, and keep them if they work, run `dsh-tool-choice patch --try`.',
+      : `To test the patches here, and keep them if they work, run: ${cliCommand('patch', dir, '--try')}`,
   ]
 }
 
-export function unpatch({ targets }: Inspection, options: ChangeOptions): string[] {
-  return carryOut(targets, plan(targets, 'original'), 'original', options.dryRun)
+export async function unpatch({ targets }: Inspection, { dryRun }: ChangeOptions): Promise<string[]> {
+  return carryOut(targets, plan(targets, 'original'), 'original', dryRun)
 }

@@ -7,7 +7,7 @@ import { fingerprint, type SavedOriginal, savedOriginals } from './originals.ts'
 import type { Edit, PatchSet } from './patch-sets.ts'
 import published from './published.json' with { type: 'json' }
 
-/** Fingerprints of files as dsh publishes them, by `NAME@VERSION`. They reveal an edit that no hunk touches. */
+/** Fingerprints of the files that the patches are verified on, by `NAME@VERSION` of their patch files. */
 const PUBLISHED: Record<string, Record<string, string> | undefined> = published
 
 export interface FileState {
@@ -20,6 +20,8 @@ export interface FileState {
   original?: Buffer
   /** Absent if a hunk does not fit. */
   patched?: Buffer
+  /** It is another release's file, and not the one that the patches are verified on. */
+  differs?: boolean
   /** Its hunks do not fit, and it can do without them. */
   passedOver?: boolean
 }
@@ -33,36 +35,33 @@ export function same(a: Buffer | undefined, b: Buffer | undefined): boolean {
 }
 
 function originalOf(current: Buffer, saved: SavedOriginal[], edits: Edit[], expected?: string): Buffer | undefined {
-  const isPublished = (content: Buffer): boolean => expected === undefined || fingerprint(content) === expected
-  const kept = saved.find(({ patchedFingerprint }) => patchedFingerprint === fingerprint(current))?.content
-  if (kept && isPublished(kept)) return kept
-  if (fingerprint(current) === expected || saved.some(({ content }) => content.equals(current))) return current
-  if (expected === undefined && saved.length > 0) return undefined
-  // Plain patch-package keeps no original.
+  // Plain patch-package keeps no original. In any other file, lines that match ours may be dsh's own, and must stay.
   const undone = undoEdits(current, edits)
-  return isPublished(undone) ? undone : undefined
-}
-
-/** Types that nobody has verified are a convenience: where they are absent, edited or do not fit, they stay as they are. */
-function asOptional(state: FileState): FileState[] {
-  if (!state.original) return []
-  return [state.patched ? state : { ...state, patched: state.original, passedOver: true }]
+  if (fingerprint(undone) === expected) return undone
+  if (saved.length === 0 || saved.some(({ content }) => content.equals(current))) return current
+  return saved.find(({ patchedFingerprint }) => patchedFingerprint === fingerprint(current))?.content
 }
 
 export function inspectFiles({ name, version, dir }: Package, patches: PatchSet): FileState[] {
   const edits = patches.edits.filter(({ packageName }) => packageName === name)
   const saved = savedOriginals(dir)
-  const isVerified = version === patches.version
 
-  return [...new Set([...edits, ...saved].map(({ file }) => file))].flatMap((file) => {
-    const expected = PUBLISHED[`${name}@${version}`]?.[file]
+  return [...new Set([...edits, ...saved].map(({ file }) => file))].flatMap((file): FileState[] => {
+    const expected = PUBLISHED[`${name}@${patches.version}`]?.[file]
     const ownEdits = edits.filter((edit) => edit.file === file)
     const ownSaved = saved.filter((entry) => entry.file === file)
     const current = existsSync(join(dir, file)) ? readFileSync(join(dir, file)) : undefined
-    // In another version, lines that match ours may be dsh's own, and must stay.
-    const original = current && originalOf(current, ownSaved, isVerified ? ownEdits : [], expected)
-    const state = { packageDir: dir, file, current, original, patched: original && applyEdits(original, ownEdits) }
-    if (file.endsWith('.d.ts') && !(isVerified && expected)) return asOptional(state)
-    return isVerified && !state.patched ? { ...state, original: undefined } : state
+    const original = current && originalOf(current, ownSaved, ownEdits, expected)
+    const patched = original && applyEdits(original, ownEdits)
+    const found = { packageDir: dir, file, current }
+
+    // Types are a convenience: where they are absent, edited or do not fit, they stay as they are.
+    if (file.endsWith('.d.ts'))
+      return original ? [{ ...found, original, patched: patched ?? original, passedOver: !patched }] : []
+    if (ownEdits.length === 0 || (original && fingerprint(original) === expected))
+      return [{ ...found, original, patched }]
+    // The version decides nothing but the words: whether other content is a local edit, or another release.
+    const wasVerified = version === patches.version || ownSaved.some(({ content }) => fingerprint(content) === expected)
+    return [wasVerified ? found : { ...found, original, patched, differs: true }]
   })
 }

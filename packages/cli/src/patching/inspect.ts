@@ -5,7 +5,7 @@ import { type FileState, inspectFiles, same } from './files.ts'
 import { hasNativeToolChoice } from './native.ts'
 import type { PatchSet } from './patch-sets.ts'
 
-export const LLM = '@deepseek-ai/dsh-llm'
+const LLM = '@deepseek-ai/dsh-llm'
 
 /** `partial`: a run was cut short. `outdated`: it has another release of the patches. */
 export type PatchState = 'patched' | 'stock' | 'partial' | 'outdated' | 'edited'
@@ -19,6 +19,8 @@ export interface Inspection {
   dsh: Dsh
   support: 'verified' | 'unverified' | 'native' | 'sealed'
   verifiedVersions: string[]
+  /** The one of those whose patches this dsh is held against. */
+  patchVersion?: string
   targets: Target[]
   /** Packages that the patches change and this dsh lacks. */
   missing: string[]
@@ -33,33 +35,35 @@ function stateOf(files: FileState[]): PatchState {
   return files.every(isKnown) ? 'partial' : 'outdated'
 }
 
-function inspectAgainst(patches: PatchSet, loaded: Package[]): Pick<Inspection, 'targets' | 'missing'> {
+function inspectAgainst(
+  patches: PatchSet,
+  loaded: Package[],
+): Pick<Inspection, 'patchVersion' | 'targets' | 'missing'> {
   const targets = loaded
     .map((found) => ({ ...found, files: inspectFiles(found, patches) }))
     .filter(({ files }) => files.length > 0)
     .map((found) => ({ ...found, state: stateOf(found.files) }))
     .sort((a, b) => a.name.localeCompare(b.name, 'en'))
   const wanted = new Set(patches.edits.map(({ packageName }) => packageName))
-  return { targets, missing: [...wanted].filter((name) => !loaded.some((found) => found.name === name)) }
+  const missing = [...wanted].filter((name) => !loaded.some((found) => found.name === name))
+  return { patchVersion: patches.version, targets, missing }
 }
 
-/** An unverified dsh is held against the patches that fit it best, and the newest of those. */
+/** A dsh is held against the patches that were verified on most of its files, else those that fit best, newest first. */
 export function inspect(dsh: Dsh, patchSets: PatchSet[]): Inspection {
   const verifiedVersions = patchSets.map(({ version }) => version)
   if (dsh.sealed) return { dsh, support: 'sealed', verifiedVersions, targets: [], missing: [] }
   const loaded = loadedPackages(dsh)
-  const own = patchSets.find(({ version }) => version === dsh.version)
-  const results = (own ? [own] : patchSets).map((patches) => inspectAgainst(patches, loaded))
+  const differing = (targets: Target[]): number => filesOf(targets).filter(({ differs }) => differs).length
   const misfits = (targets: Target[]): number => filesOf(targets).filter(({ patched }) => !patched).length
-  const [result] = results.sort((a, b) => misfits(a.targets) - misfits(b.targets))
-  if (!result) throw new Error('this copy of the CLI has no patch files; reinstall it')
+  const [best] = patchSets
+    .map((patches) => inspectAgainst(patches, loaded))
+    .sort((a, b) => differing(a.targets) - differing(b.targets) || misfits(a.targets) - misfits(b.targets))
+  if (!best) throw new Error('this copy of the CLI has no patch files; reinstall it')
 
-  const { targets, missing } = result
-  const isVerified = own && missing.length === 0 && targets.every(({ version }) => version === own.version)
-  const isNative = (): boolean =>
-    targets.some(({ name, dir, files }) => name === LLM && hasNativeToolChoice(dir, files))
-  const support = isVerified ? 'verified' : isNative() ? 'native' : 'unverified'
-  return { dsh, support, verifiedVersions, targets, missing }
+  const isVerified = best.missing.length === 0 && differing(best.targets) === 0
+  const isNative = best.targets.some(({ name, dir, files }) => name === LLM && hasNativeToolChoice(dir, files))
+  return { dsh, support: isVerified ? 'verified' : isNative ? 'native' : 'unverified', verifiedVersions, ...best }
 }
 
 export function filesOf(targets: Target[]): FileState[] {

@@ -1,4 +1,4 @@
-/** The patch files that the CLI carries. A dsh version is verified when there are files named for it. */
+/** The patch files that the CLI carries. Each set is named for the dsh version that it was verified on. */
 import { readFileSync } from 'node:fs'
 import { join, parse } from 'node:path'
 import { parsePatch, type StructuredPatch } from 'diff'

@@ -2,6 +2,7 @@
  * The only code that changes an install. A file is replaced by renaming a finished one over it, which leaves hard
  * links to the old one alone and leaves no moment at which dsh could read half a file.
  */
+import { randomUUID } from 'node:crypto'
 import {
   chmodSync,
   chownSync,
@@ -47,8 +48,8 @@ function copyPermissions(path: string, { mode, uid, gid }: Stats): void {
 function writeAtomically(destination: string, content: Buffer, beside: KnownFile): void {
   const folder = originalsDir(beside.packageDir)
   if (mkdirSync(folder, { recursive: true })) copyPermissions(folder, statSync(beside.packageDir))
-  const staged = join(folder, 'staged')
-  rmSync(staged, { force: true })
+  // Its own name, because a run that was suspended for long no longer has the lock.
+  const staged = join(folder, `staged-${randomUUID()}`)
   writeFileSync(staged, content, { flush: true })
   copyPermissions(staged, statSync(pathOf(beside)))
   renameSync(staged, destination)

@@ -1,5 +1,4 @@
 /** Sentences that `patch` and `status` share. */
-import type { Dsh } from '../install/locate.ts'
 import type { Inspection } from './inspect.ts'
 
 export const NATIVE_NOTE =
@@ -7,17 +6,16 @@ export const NATIVE_NOTE =
 
 export const REINSTALL = 'Save any edits that you want, then delete the install and install dsh again.'
 
-export function sealedNote({ version, dir }: Dsh): string {
-  return (
-    `dsh ${version} at ${dir} is a sealed executable, which cannot be patched.\n` +
-    'The shim is enough; `dsh-tool-choice status` shows if it is loaded.'
-  )
-}
+export const SHIM_COVERS =
+  'The shim covers this version without the patches: it still refuses a junk summary, and keeps your task.'
 
 export function unverifiedNote({ dsh, verifiedVersions, targets, missing }: Inspection): string {
-  const odd = targets.filter(({ version }) => version !== dsh.version).map(({ name, version }) => `${name} ${version}`)
-  const details = [...odd.map((found) => ` with ${found}`), ...missing.map((name) => ` without ${name}`)].join(',')
-  return `The patches are verified on dsh ${verifiedVersions.join(', ')}, not on dsh ${dsh.version}${details}.`
+  const differing = targets.filter(({ files }) => files.some(({ differs }) => differs))
+  const details = [
+    ...differing.map(({ name, version }) => `${name} ${version} differs`),
+    ...missing.map((name) => `${name} is missing`),
+  ]
+  return `The patches are verified on the files of dsh ${verifiedVersions.join(', ')}. In dsh ${dsh.version}, ${details.join(', ')}.`
 }
 
 /** Rows of cells as indented lines, with the columns aligned. */

@@ -1,6 +1,6 @@
 /** Settings for dsh's own compaction engine that never reach one. */
 import type { Composition } from './composition.ts'
-import { type Finding, findingAt, ignoredSetting } from './findings.ts'
+import { type Finding, findingAt, ignoredSetting, misaddressed } from './findings.ts'
 import type { Models } from './models.ts'
 import { ENGINE } from './models-probe.ts'
 import { isShared } from './profiles.ts'
@@ -34,8 +34,7 @@ function checkPatch(row: WrittenRow, composition: Composition, others: Compositi
   if ([composition, ...others].some(isLive)) return []
 
   const id = composition.rows.find(({ name, preset }) => name === ENGINE && !preset)?.id
-  if (!owner)
-    return id ? [ignoredSetting(row.placeOf('id'), `dsh skips this row. Give it \`id: ${id}\` and no \`name\`.`)] : []
+  if (!owner) return id ? [misaddressed(row.placeOf('id'), id)] : []
   if (owner.name !== ENGINE || composition.presets.length === 0) return []
   const text = 'This row is off here, where each preset has an engine of its own. Add `disabled: false` to it.'
   const finding = ignoredSetting(row.placeOf('config'), text)

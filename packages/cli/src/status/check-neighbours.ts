@@ -5,7 +5,7 @@ import type { Inspection } from '../patching/inspect.ts'
 import { type Composition, MISSING_BUNDLE } from './composition.ts'
 import { type Finding, findingAt } from './findings.ts'
 import { GATE_NAME } from './mounts.ts'
-import { pluginCommand } from './next-commands.ts'
+import { pluginCommand } from '../install/next-commands.ts'
 import { inserterOf } from './rows.ts'
 import { Expression } from './yaml-files.ts'
 
@@ -32,7 +32,7 @@ function olderGates({ dsh, profile, rows, written }: Composition): Finding[] {
       const place = inserterOf(row, written)?.placeOf()
       const cost = `${GATE} removes the tools from every summary request, which loses the provider's cache.`
       const message = `${cost} Once the shim is loaded, ${place ? 'delete this row' : 'remove it'}.`
-      const command = place ? undefined : pluginCommand(dsh, profile, 'remove', GATE)
+      const command = place ? undefined : pluginCommand(dsh, profile.name, 'remove', GATE)
       return { ...findingAt('warning', 'older-gate', place, message), command }
     })
 }
@@ -50,7 +50,7 @@ function staleCopies({ profile }: Composition, { dsh, targets }: Inspection): Fi
       level: own.some(({ version }) => version === copy.version) ? 'warning' : 'problem',
       code: 'stale-copy',
       message: `${name} ${copy.version} at ${copy.dir} is loaded in place of dsh's own ${own[0]?.version}. ${fix}`,
-      command: pluginCommand(dsh, profile, isDeclared ? 'remove' : 'why', name),
+      command: pluginCommand(dsh, profile.name, isDeclared ? 'remove' : 'why', name),
     }
   })
 }
@@ -60,7 +60,7 @@ function leftOut({ dsh, profile, skippedBundles, brokenPresets }: Composition): 
   return [
     ...skippedBundles.map((reason) => ({
       ...findingAt('warning', 'unreadable', undefined, `dsh skips the bundle ${reason}`),
-      command: MISSING_BUNDLE.test(reason) ? pluginCommand(dsh, profile, 'install') : undefined,
+      command: MISSING_BUNDLE.test(reason) ? pluginCommand(dsh, profile.name, 'install') : undefined,
     })),
     ...brokenPresets.map(({ place, message }) =>
       findingAt('warning', 'unreadable', place, `dsh cannot load this preset: ${message}`),

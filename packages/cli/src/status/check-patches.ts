@@ -1,9 +1,9 @@
 /** What the patch state means for the user. The shim protects without the patches, so none of it is a problem. */
 import type { Inspection } from '../patching/inspect.ts'
-import { NATIVE_NOTE, REINSTALL, unverifiedNote } from '../patching/wording.ts'
+import { NATIVE_NOTE, REINSTALL, SHIM_COVERS, unverifiedNote } from '../patching/wording.ts'
 import { whyUnwritable } from '../patching/writable.ts'
 import type { Finding } from './findings.ts'
-import { cliCommand } from './next-commands.ts'
+import { cliCommand } from '../install/next-commands.ts'
 
 export function checkPatches(inspection: Inspection, dir: string | undefined): Finding[] {
   const { support, targets } = inspection
@@ -18,7 +18,7 @@ export function checkPatches(inspection: Inspection, dir: string | undefined): F
   }
   if (support === 'native') return [{ level: 'note', code: 'native', message: NATIVE_NOTE }]
   if (support === 'unverified') {
-    const message = `${unverifiedNote(inspection)} The shim covers this version without them.`
+    const message = `${unverifiedNote(inspection)} ${SHIM_COVERS}`
     return [{ level: 'note', code: 'unverified', message }]
   }
 

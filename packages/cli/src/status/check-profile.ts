@@ -12,7 +12,7 @@ import { checkTriggers } from './check-triggers.ts'
 import { type Composition, MISSING_BUNDLE, readComposition } from './composition.ts'
 import { type Finding, findingAt, type ProfileStatus } from './findings.ts'
 import { type Models, PI_AI, readModels } from './models.ts'
-import { pluginCommand } from './next-commands.ts'
+import { pluginCommand } from '../install/next-commands.ts'
 import type { Profile } from './profiles.ts'
 import { UnreadableFile } from './yaml-files.ts'
 
@@ -63,7 +63,9 @@ function checkLoaded({ composition, models }: Loaded, { inspection, others, setu
 
 function checkUnreadable(profile: Profile, error: UserError, { inspection }: Surroundings): Check {
   const place = error instanceof UnreadableFile ? error.place : undefined
-  const command = MISSING_BUNDLE.test(error.message) ? pluginCommand(inspection.dsh, profile, 'install') : undefined
+  const command = MISSING_BUNDLE.test(error.message)
+    ? pluginCommand(inspection.dsh, profile.name, 'install')
+    : undefined
   const finding = findingAt('problem', 'unreadable', place, `dsh will not start: ${error.message}`)
   return { shim: 'unknown', loadedBy: [], models: [], findings: [{ ...finding, command }] }
 }

@@ -7,8 +7,8 @@ import { isDeepStrictEqual } from 'node:util'
 import { namesIn } from '../install/packages.ts'
 import { SHIM } from '../setup/profiles.ts'
 import { type Composition, isDshsOwn } from './composition.ts'
-import { type Finding, ignoredSetting } from './findings.ts'
-import { BUNDLE_ID, GATE_NAME, leadingMount, mountsOf, soundsLikeShim } from './mounts.ts'
+import { type Finding, ignoredSetting, misaddressed } from './findings.ts'
+import { BUNDLE_ID, leadingMount, mountsOf, soundsLikeShim } from './mounts.ts'
 import { isShared, PATCH_FILE, patchFilesOf } from './profiles.ts'
 import { inserterOf, type Row, setterOf, writersOf, type WrittenRow } from './rows.ts'
 import { asConfig, optionsIn, optionsInFile, type WrittenOption } from './written-options.ts'
@@ -52,63 +52,36 @@ function moveTo(target: Row, options: WrittenOption[], place: Place, cause: stri
   return { ...finding, add: { file, yaml: toYaml([{ id: target.id, config: asConfig(options) }]) } }
 }
 
-/** Why a patch that was meant for the shim does not reach it, and the key to change. */
-function whyMissed(row: WrittenRow, target: Row, context: Context): { key: string; cause: string } {
-  const { id, name, insert } = row.fields
-  const named = context.mounts.find((mount) => !mount.preset && mount.id === id)
-  if (insert)
-    return { key: 'insert', cause: 'dsh reads no options on or under an `insert` that are not in a `config`.' }
-  if (!id) return { key: 'name', cause: 'dsh skips this row, because it finds a row by `id` alone.' }
-  if (GATE_NAME.test(String(id))) return { key: 'id', cause: 'This row is for the older gate, which is not loaded.' }
-  if (!named) {
-    const isInPreset = context.mounts.some((mount) => mount.id === id)
-    const reason = isInPreset ? 'a patch does not reach into a preset' : `no row has the id ${id}`
-    return { key: 'id', cause: `dsh skips this row, because ${reason}.` }
-  }
-  if (name && name !== named.name)
-    return { key: 'name', cause: `dsh skips this row, because ${id} is not named ${name}.` }
-  return { key: 'id', cause: `dsh skips this row, because it comes before the row that inserts ${target.id}.` }
-}
-
+/** A patch that was meant for the shim and does not reach it. Its address is mended if that is enough. */
 function missedPatch(row: WrittenRow, options: WrittenOption[], context: Context): Finding {
   const { written, mounts } = context
+  const { id, name, insert } = row.fields
   const target = targetFor(undefined, context)
-  const { key, cause } = whyMissed(row, target, context)
-  const place = key in row.fields && key !== 'insert' ? row.placeOf(key) : row.placeOf(...(options[0]?.path ?? []))
-  if (!row.fields.id && row.fields.name === SHIM && !leadingMount(mounts, undefined)) {
+  const address = insert ? [] : (['id', 'name'] as const).filter((key) => key in row.fields)
+  const key = address.find((each) => row.fields[each] !== target[each]) ?? address[0]
+  const place = row.placeOf(...(key ? [key] : (options[0]?.path ?? [])))
+  const cause = insert
+    ? 'dsh reads no options on or under an `insert` that are not in a `config`.'
+    : 'dsh skips this row: it needs the `id` of an earlier row that is in no preset.'
+  if (!id && name === SHIM && !leadingMount(mounts, undefined)) {
     return ignoredSetting(place, `${cause} To load the shim with it, indent the row under a line \`- insert:\`.`)
   }
-  const isSpent = notInEffect(options, target).length === 0 && !('disabled' in row.fields) && !row.fields.insert
-  if (isSpent && (options.length > 0 || !row.fields.config)) return ignoredSetting(place, `${cause} Delete the row.`)
 
   const inserter = inserterOf(target, written)
-  const canAddress =
-    target.id &&
-    key in row.fields &&
-    key !== 'insert' &&
-    !(inserter && written.indexOf(inserter) > written.indexOf(row))
-  if (options.length > 0 && (!canAddress || setterOf(target, 'config', written))) {
-    return moveTo(target, options, place, cause, context)
-  }
-  if (!canAddress) return ignoredSetting(place, `${cause} Make the change on the shim's own row, and delete this one.`)
-  const fix = key === 'name' && row.fields.id ? 'Delete its `name`.' : `Change its \`${key}\` to \`id: ${target.id}\`.`
-  return ignoredSetting(place, `${cause} ${fix}`)
+  const isTooEarly = inserter && written.indexOf(inserter) > written.indexOf(row)
+  const wouldReplace = options.length > 0 && setterOf(target, 'config', written)
+  if (key && target.id && !isTooEarly && !wouldReplace) return misaddressed(place, target.id)
+  const lost = notInEffect(options, target)
+  if (lost.length > 0) return moveTo(target, lost, place, cause, context)
+  return ignoredSetting(place, `${cause} Delete the row, and make any change on the shim's own.`)
 }
 
 /** Keys beside `config` on a row that does reach the shim. */
 function strayKeys(row: WrittenRow): Finding[] {
-  return Object.entries(row.fields)
-    .filter(([key]) => !ROW_KEY.test(key))
-    .map(([key, value]) => {
-      const [option] = optionsIn({ [key]: value }, true)
-      const under = 'config' in row.fields ? '`config:`' : 'a new line `config:`'
-      const fix = !option
-        ? 'A row takes `config:` for options, and `disabled: true`. Delete or correct this key.'
-        : option.path.length > 1
-          ? 'Change it to `config:`.'
-          : `Indent it under ${under}.`
-      return ignoredSetting(row.placeOf(key), `dsh does not pass \`${key}\` to the shim from here. ${fix}`)
-    })
+  const fix = 'Options go indented under a line `config:`, and `disabled: true` turns the shim off.'
+  return Object.keys(row.fields)
+    .filter((key) => !ROW_KEY.test(key))
+    .map((key) => ignoredSetting(row.placeOf(key), `dsh does not pass \`${key}\` to the shim from here. ${fix}`))
 }
 
 /** Options in a `config` that another `config` replaces, or on a mount that another outranks. */

@@ -1,12 +1,14 @@
 /** Where each configured model's compaction starts, and the row to add where that is never or too early. */
+import { policyFor } from '../../../shim/src/compaction/start.ts'
+import { routeName } from '../../../shim/src/options/route.ts'
 import { type Composition, isDshsOwn } from './composition.ts'
 import { type Finding, findingAt, type ModelStatus } from './findings.ts'
 import type { Models } from './models.ts'
 import { ENGINE, type EngineSettings } from './models-probe.ts'
-import { isOutdated, leadingMount, mountsOf, shimOf } from './mounts.ts'
+import { leadingMount, mountsOf } from './mounts.ts'
 import { patchFilesOf } from './profiles.ts'
 import { inserterOf, type Row, writersOf } from './rows.ts'
-import { isTimely, largestUsefulCap, policyOf, type SizedModel, startBy, timelyPolicy } from './triggers.ts'
+import { isTimely, largestUsefulCap, type SizedModel, startBy, timelyPolicy } from './triggers.ts'
 import { type Fields, fieldsOf, toYaml } from './yaml-files.ts'
 
 const PRUNER = '@deepseek-ai/dsh-compaction-tool-result-pruner'
@@ -26,20 +28,16 @@ interface Trigger {
   shim: number | undefined
 }
 
-function routeOf({ provider, id }: SizedModel): string {
-  return `${provider}/${id}`
-}
-
 function triggerOf(model: SizedModel, preset: string | undefined, engines: Engine[], hasShim: boolean): Trigger[] {
   const startOf = ({ settings }: Engine): number | undefined =>
-    settings.auto ? startBy('dsh', policyOf(settings, model), model) : undefined
+    settings.auto ? startBy('dsh', policyFor(settings, model), model) : undefined
   const [own] = engines
   const [engine] = engines.toSorted((a, b) => (startOf(a) ?? Number.MAX_VALUE) - (startOf(b) ?? Number.MAX_VALUE))
   if (!own || !engine) return []
   const dsh = startOf(engine)
   const shim =
     hasShim && own.settings.auto && dsh === undefined
-      ? startBy('shim', policyOf(own.settings, model), model)
+      ? startBy('shim', policyFor(own.settings, model), model)
       : undefined
   return [{ model, preset, engine, dsh, shim }]
 }
@@ -48,16 +46,16 @@ function triggerOf(model: SizedModel, preset: string | undefined, engines: Engin
 function configFor(row: Row, triggers: Trigger[]): Fields {
   const { auto: _auto, modelPolicies, ...config } = fieldsOf(row.config)
   const policies = (Array.isArray(modelPolicies) ? modelPolicies : []).map(fieldsOf)
-  const added = new Map(triggers.map((trigger) => [routeOf(trigger.model), trigger]))
+  const added = new Map(triggers.map((trigger) => [routeName(trigger.model), trigger]))
   for (const { model, engine } of added.values()) {
-    const policy = policyOf(engine.settings, model)
+    const policy = policyFor(engine.settings, model)
     if (isTimely(startBy('dsh', policy, model), model)) continue
-    const index = policies.findIndex(({ provider, model: id }) => provider === model.provider && id === model.id)
+    const index = policies.findIndex(({ provider, model: id }) => provider === model.provider && id === model.model)
     const [old] = index < 0 ? [] : policies.splice(index, 1)
     const change = timelyPolicy(policy, model)
     policies.push({
       provider: model.provider,
-      model: model.id,
+      model: model.model,
       ...old,
       ...change,
       ...(change.retainRatio && { retainTokens: undefined }),
@@ -68,16 +66,16 @@ function configFor(row: Row, triggers: Trigger[]): Fields {
 
 function describe(triggers: Trigger[]): string {
   const routes = (keep: (trigger: Trigger) => boolean): string =>
-    [...new Set(triggers.filter(keep).map(({ model }) => routeOf(model)))].join(', ')
+    [...new Set(triggers.filter(keep).map(({ model }) => routeName(model)))].join(', ')
   const sentences: [string, string][] = [
     [routes(({ dsh, shim }) => !dsh && !shim), 'dsh never compacts % before the window is full.'],
     [routes(({ shim }) => !!shim), 'dsh would never compact %, so the shim starts it.'],
     [routes(({ dsh }) => !!dsh), 'dsh compacts % at under half of the window.'],
   ]
   const caps = triggers.flatMap(({ model, engine }) => {
-    const policy = policyOf(engine.settings, model)
+    const policy = policyFor(engine.settings, model)
     if (isTimely(startBy('dsh', { ...policy, ...timelyPolicy(policy, model) }, model), model)) return []
-    return `Its output cap leaves ${routeOf(model)} no room: give that model \`maxTokens: ${largestUsefulCap(model)}\` too.`
+    return `Its output cap leaves ${routeName(model)} no room: give that model \`maxTokens: ${largestUsefulCap(model)}\` too.`
   })
   const facts = sentences.flatMap(([list, sentence]) => (list ? sentence.replace('%', () => list) : []))
   return [...facts, ...new Set(caps)].join(' ')
@@ -124,7 +122,7 @@ export function checkTriggers(
     typeof settings === 'string' ? [] : { row, settings },
   )
   const sized = models.configured.filter((model): model is SizedModel => model.contextWindow !== undefined)
-  const mounts = mountsOf(composition).filter((row) => !isOutdated(shimOf(row, composition)))
+  const mounts = mountsOf(composition)
   const scopes = composition.presets.length > 0 ? composition.presets.map(({ name }) => name) : [undefined]
   const triggers = sized.flatMap((model) =>
     scopes.flatMap((preset) => {
@@ -133,34 +131,22 @@ export function checkTriggers(
     }),
   )
 
-  const findings: Finding[] = []
   const untimely = triggers.filter(({ dsh, model }) => !isTimely(dsh, model))
-  for (const row of new Set(untimely.map((trigger) => rowToSet(trigger, composition)))) {
-    findings.push(
-      advice(
-        row,
-        untimely.filter((trigger) => rowToSet(trigger, composition) === row),
-        composition,
-      ),
-    )
-  }
+  const findings = [...new Set(untimely.map((trigger) => rowToSet(trigger, composition)))].map((row) => {
+    const served = untimely.filter((trigger) => rowToSet(trigger, composition) === row)
+    return advice(row, served, composition)
+  })
   const compacts = ({ name, disabled }: Row): boolean =>
     !disabled && (name === ENGINE || (!isDshsOwn(name) && /compact/i.test(name)))
   if (!composition.rows.some(compacts)) {
-    findings.push(
-      findingAt(
-        'warning',
-        'never-compacts',
-        undefined,
-        'This profile has no compaction engine, so a session ends when its window is full.',
-      ),
-    )
+    const message = 'This profile has no compaction engine, so a session ends when its window is full.'
+    findings.push(findingAt('warning', 'never-compacts', undefined, message))
   }
 
   const statuses = new Map<string, ModelStatus>()
   for (const { model, preset, dsh, shim } of triggers) {
     const figures = {
-      route: routeOf(model),
+      route: routeName(model),
       contextWindow: model.contextWindow,
       dshStartsAt: dsh ?? null,
       shimStartsAt: shim ?? null,

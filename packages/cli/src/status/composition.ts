@@ -3,15 +3,13 @@ import { existsSync, readFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import type { Dsh } from '../install/locate.ts'
 import { ancestors, namesIn, type Package } from '../install/packages.ts'
+import { PRESET_FOLDERS, presetFilesIn, shippedPresets } from './presets.ts'
 import { DESKTOP, packageNamed, patchFilesOf, type Profile } from './profiles.ts'
 import { pluginRows, repeatedIds, type Row, type WrittenRow, writtenRows } from './rows.ts'
 import { runDsh } from './run-dsh.ts'
 import { fieldsOf, parseRows, parseSettings, readYaml, UnreadableFile, type YamlFile } from './yaml-files.ts'
 
-/** dsh 0.1.0 keeps each preset in a folder. In 0.2.1 a preset is a row. */
-const PRESET_FOLDERS = '@deepseek-ai/dsh-agent-presets'
 const PRESET_ROW = '@deepseek-ai/dsh-agent-preset'
-const PRESET_FILE = 'agent.cordis.yml'
 /** dsh's words for a bundle that is listed and not installed. */
 export const MISSING_BUNDLE = /cannot resolve profile bundle/
 
@@ -53,16 +51,15 @@ async function dump(dsh: Dsh, profile: Profile): Promise<{ tree: unknown; skippe
   return { tree: parseRows(stdout), skippedBundles }
 }
 
-function presetFilesIn(root: string): { name: string; file: string }[] {
-  return namesIn(root)
-    .map((name) => ({ name, file: join(root, name, PRESET_FILE) }))
-    .filter(({ file }) => existsSync(file))
+function addPreset({ rows, presets }: Composition, name: string, plugins: unknown, dir: string): void {
+  rows.push(...pluginRows(plugins, name))
+  presets.push({ name, dir })
 }
 
-function addPresetFolders(composition: Composition, userRoot: string): void {
-  const shipped = presetFilesIn(join(composition.dsh.dir, 'config/agent-presets'))
-  for (const found of [...shipped, ...presetFilesIn(userRoot)]) {
-    const { name, file } = found
+async function addPresetFolders(composition: Composition, userRoot: string): Promise<void> {
+  const { dsh } = composition
+  for (const [name, yaml] of await shippedPresets(dsh)) addPreset(composition, name, parseRows(yaml), dsh.dir)
+  for (const { name, file } of presetFilesIn(userRoot)) {
     try {
       // A shipped preset hides the user's of the same name.
       const source = composition.presets.some((preset) => preset.name === name) ? undefined : readYaml(file)
@@ -70,9 +67,8 @@ function addPresetFolders(composition: Composition, userRoot: string): void {
         composition.unreadPresets.push(file)
         continue
       }
-      if (!shipped.includes(found)) composition.written.push(...writtenRows(source, name))
-      composition.rows.push(...pluginRows(source.value, name))
-      composition.presets.push({ name, dir: dirname(file) })
+      composition.written.push(...writtenRows(source, name))
+      addPreset(composition, name, source.value, dirname(file))
     } catch (error) {
       if (!(error instanceof UnreadableFile)) throw error
       composition.brokenPresets.push(error)
@@ -105,11 +101,10 @@ export async function readComposition(dsh: Dsh, profile: Profile): Promise<Compo
 
   const userRoot = join(profile.home, '.agent-presets')
   for (const { name, config } of host.filter(({ disabled }) => !disabled)) {
-    if (name === PRESET_FOLDERS) addPresetFolders(composition, userRoot)
+    if (name === PRESET_FOLDERS) await addPresetFolders(composition, userRoot)
     if (name !== PRESET_ROW) continue
     const { id, plugins } = fieldsOf(config)
-    composition.rows.push(...pluginRows(plugins, String(id)))
-    composition.presets.push({ name: String(id), dir: profile.dir })
+    addPreset(composition, String(id), plugins, profile.dir)
     composition.unreadPresets = presetFilesIn(userRoot).map(({ file }) => file)
   }
   return composition

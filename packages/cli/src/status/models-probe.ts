@@ -1,10 +1,11 @@
 /**
  * Asks dsh's adapters for their models and dsh's engine for its policy, so that neither their defaults nor pi-ai's
- * catalog are copied here. The probe runs in a scratch profile with none of the user's plugins, and sends no request.
+ * catalog are copied here. The probe sends no request.
  */
-import type { Policy } from 'dsh-tool-choice'
+import type { EnginePolicy } from '../../../shim/src/compaction/start.ts'
+import type { Route } from '../../../shim/src/conversation/types.ts'
 import type { Dsh } from '../install/locate.ts'
-import { runDsh } from './run-dsh.ts'
+import { askPlugin } from './run-dsh.ts'
 
 export const ENGINE = '@deepseek-ai/dsh-compaction-basic'
 
@@ -12,11 +13,10 @@ export interface ProbeQuestion {
   adapters: { name: string; config: unknown }[]
   engineConfigs: unknown[]
   /** Models to describe even if their provider does not list them. */
-  unlisted: { provider: string; model: string }[]
+  unlisted: Route[]
 }
 
-export interface Model {
-  id: string
+export interface Model extends Route {
   contextWindow?: number
   /** What dsh reserves for the reply to a main request. */
   outputCap?: number
@@ -29,9 +29,8 @@ export interface Provider {
   isOpen: boolean
 }
 
-export interface EngineSettings extends Policy {
+export interface EngineSettings extends EnginePolicy {
   auto: boolean
-  modelPolicies: (Policy & { provider: string; model: string })[]
 }
 
 export interface ProbeAnswer {
@@ -58,15 +57,22 @@ interface ProbeContext {
 type Engine = new (ctx: ProbeContext, config: unknown) => { config: EngineSettings }
 
 /** Runs inside dsh from its source text, so it may use nothing but its arguments. */
-async function probe(ctx: ProbeContext, question: ProbeQuestion, Engine: Engine, adapters: unknown[]): Promise<void> {
+async function probe(
+  ctx: ProbeContext,
+  question: ProbeQuestion,
+  Engine: Engine,
+  adapters: unknown[],
+): Promise<ProbeAnswer> {
   const answer: ProbeAnswer = { providers: [], refusals: [], engines: [] }
   for (const [index, { config }] of question.adapters.entries()) {
     await ctx.plugin(adapters[index], config).then(undefined, (error: Error) => answer.refusals.push(error.message))
   }
   for (const { id: provider } of ctx.llm.listProviders()) {
-    const describe = (id: string): Promise<Model[]> =>
-      ctx.llm.resolveModelInfo(provider, id).then(
-        ({ context, defaultMaxTokens }) => [{ id, contextWindow: context?.contextWindow, outputCap: defaultMaxTokens }],
+    const describe = (model: string): Promise<Model[]> =>
+      ctx.llm.resolveModelInfo(provider, model).then(
+        ({ context, defaultMaxTokens }) => [
+          { provider, model, contextWindow: context?.contextWindow, outputCap: defaultMaxTokens },
+        ],
         () => [],
       )
     const ids = new Set((await ctx.llm.listModels(provider)).map(({ id }) => id))
@@ -81,34 +87,15 @@ async function probe(ctx: ProbeContext, question: ProbeQuestion, Engine: Engine,
       answer.engines.push((error as Error).message)
     }
   }
-  process.stdout.write(`\n${JSON.stringify(answer)}`, () => process.exit(0))
-}
-
-async function runProbe(dsh: Dsh, question: ProbeQuestion): Promise<ProbeAnswer> {
-  const plugin = [
-    `import Engine from '${ENGINE}'`,
-    ...question.adapters.map(({ name }, index) => `import * as adapter${index} from ${JSON.stringify(name)}`),
-    `const adapters = [${question.adapters.map((_, index) => `adapter${index}`).join()}]`,
-    `export const inject = ['llm']`,
-    `export function apply(ctx, question) { void (${probe})(ctx, question, Engine, adapters) }`,
-  ]
-  const rows = [{ name: '@deepseek-ai/dsh-llm' }, { name: './probe.mjs', config: question }]
-  const files = {
-    'package.json': '{}',
-    'cordis.patch.yml': JSON.stringify([{ insert: rows }]),
-    'probe.mjs': plugin.join('\n'),
-  }
-  // The DeepSeek adapter lists its models only once it has a key.
-  const { stdout } = await runDsh(dsh, { profile: 'probe', files, args: [], env: { DEEPSEEK_API_KEY: 'unused' } })
-  return JSON.parse(stdout.slice(stdout.lastIndexOf('\n'))) as ProbeAnswer
-}
-
-const answers = new Map<string, Promise<ProbeAnswer>>()
-
-/** Profiles mostly share their models, and then share one run of dsh. */
-export function askProbe(dsh: Dsh, question: ProbeQuestion): Promise<ProbeAnswer> {
-  const key = JSON.stringify([dsh.dir, question])
-  const answer = answers.get(key) ?? runProbe(dsh, question)
-  answers.set(key, answer)
   return answer
+}
+
+export function askProbe(dsh: Dsh, question: ProbeQuestion): Promise<ProbeAnswer> {
+  const adapters = question.adapters.map((_, index) => `adapter${index}`)
+  const source = [
+    `import Engine from '${ENGINE}'`,
+    ...question.adapters.map(({ name }, index) => `import * as ${adapters[index]} from ${JSON.stringify(name)}`),
+    `const ask = (ctx) => (${probe})(ctx, ${JSON.stringify(question)}, Engine, [${adapters}])`,
+  ]
+  return askPlugin(dsh, source.join('\n'))
 }

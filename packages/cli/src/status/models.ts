@@ -14,10 +14,6 @@ const ACCOUNT = { name: '@deepseek-ai/dsh-llm-deepseek-account', provider: 'deep
 /** dsh 0.1.0 lays `settings.yaml` over these rows at every start. 0.2.1 moves it into the profile's file, once. */
 const LIVE_SETTINGS = '@deepseek-ai/dsh-settings-file'
 
-export interface ConfiguredModel extends Model {
-  provider: string
-}
-
 export interface Models {
   providers: Provider[]
   /** Providers that exist, with models that cannot be listed here. */
@@ -25,7 +21,7 @@ export interface Models {
   /** False if dsh could not say, or if another author's adapter may add providers. */
   isComplete: boolean
   /** The models that the user's files name. A catalog may hold hundreds more. */
-  configured: ConfiguredModel[]
+  configured: Model[]
   /** pi-ai's providers, each with the protocol that the user chose, if any. */
   piAiProtocols: Map<string, unknown>
   /** Each enabled row of dsh's engine, with its settings or the reason why it refuses them. */
@@ -110,7 +106,7 @@ export async function readModels(composition: Composition): Promise<Models> {
     named.push(...defaults.filter((route) => route.provider === provider).map((route) => route.model))
     // DeepSeek's own list is short, and it is all that a profile of the SDK has.
     const isAll = defaults.length === 0 && !(provider in piAi)
-    return models.filter(({ id }) => isAll || named.includes(id)).map((found) => ({ ...found, provider }))
+    return models.filter(({ model }) => isAll || named.includes(model))
   })
   return {
     providers: answer.providers,

@@ -49,3 +49,28 @@ export async function runDsh(dsh: Dsh, run: DshRun): Promise<{ stdout: string; s
     rmSync(home, { recursive: true, force: true })
   }
 }
+
+const answers = new Map<string, Promise<unknown>>()
+
+/**
+ * Runs `source` as a plugin, beside dsh's LLM service and none of the user's plugins. It defines `ask(ctx)`, whose
+ * result comes back as JSON. Profiles mostly ask the same, and then share one run of dsh.
+ */
+export function askPlugin<Answer>(dsh: Dsh, source: string): Promise<Answer> {
+  const files = {
+    'package.json': '{}',
+    'cordis.patch.yml': JSON.stringify([{ insert: [{ name: '@deepseek-ai/dsh-llm' }, { name: './probe.mjs' }] }]),
+    'probe.mjs': `${source}
+      export const inject = ['llm']
+      const print = (answer) => process.stdout.write('\\n' + JSON.stringify(answer), () => process.exit(0))
+      export function apply(ctx) { Promise.resolve(ask(ctx)).then(print) }`,
+  }
+  const run = async (): Promise<unknown> => {
+    // The DeepSeek adapter lists its models only once it has a key.
+    const { stdout } = await runDsh(dsh, { profile: 'probe', files, args: [], env: { DEEPSEEK_API_KEY: 'unused' } })
+    return JSON.parse(stdout.slice(stdout.lastIndexOf('\n')))
+  }
+  const key = dsh.dir + source
+  if (!answers.has(key)) answers.set(key, run())
+  return answers.get(key) as Promise<Answer>
+}

@@ -6,7 +6,7 @@ import { profilesIn } from '../setup/profiles.ts'
 import { checkPatches } from './check-patches.ts'
 import { checkProfile, type Loaded, readProfile } from './check-profile.ts'
 import type { Finding, Status } from './findings.ts'
-import { cliCommand } from './next-commands.ts'
+import { cliCommand } from '../install/next-commands.ts'
 import { profileNamed } from './profiles.ts'
 
 const URGENCY: Finding['level'][] = ['problem', 'warning', 'note']

@@ -1,19 +1,13 @@
 /** Where compaction starts for a model, in tokens, and a policy that makes it start in good time. */
-import { compactionStart, type Policy, type Start } from 'dsh-tool-choice'
-import type { ConfiguredModel } from './models.ts'
-import type { EngineSettings } from './models-probe.ts'
+import { compactionStart, type Policy, type Start } from '../../../shim/src/compaction/start.ts'
+import type { Model } from './models-probe.ts'
 
-export type SizedModel = ConfiguredModel & { contextWindow: number }
+export type SizedModel = Model & { contextWindow: number }
 
 const USUAL_RATIO = 0.8
 const USUAL_RETAIN_RATIO = 0.16
 /** The cap on a summary in releases that have no headroom. */
 const SUMMARY_TOKENS = 8192
-
-export function policyOf(engine: EngineSettings, { provider, id }: SizedModel): Policy {
-  const own = engine.modelPolicies.find((policy) => policy.provider === provider && policy.model === id)
-  return { ...engine, ...(own?.retainRatio !== undefined && { retainTokens: undefined }), ...own }
-}
 
 /** Undefined where it is not `by` who starts it. */
 export function startBy(by: Start['by'], policy: Policy, model: SizedModel): number | undefined {

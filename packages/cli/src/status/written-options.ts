@@ -1,5 +1,5 @@
 /** Finds the shim's options wherever the user has written them, in the right place or not. */
-import { parseConfig } from 'dsh-tool-choice'
+import { OPTIONS } from '../../../shim/src/options/config.ts'
 import { GATE_NAME, soundsLikeShim } from './mounts.ts'
 import { type Fields, isFields, type Path } from './yaml-files.ts'
 
@@ -9,12 +9,10 @@ export interface WrittenOption {
   path: Path
 }
 
-const OPTIONS = Object.keys(parseConfig({}))
-
 /** The option that `key` spells, in any case and with any separators. */
 function optionSpelt(key: string): string | undefined {
   const letters = key.replaceAll(/[-_ ]/g, '').toLowerCase()
-  return OPTIONS.find((option) => option.toLowerCase() === letters)
+  return Object.keys(OPTIONS).find((option) => option.toLowerCase() === letters)
 }
 
 function namesShim(word: unknown): boolean {
