@@ -3,7 +3,9 @@
  * Bundles a package's JavaScript. An install from a git URL runs this too, so it is plain JavaScript for Node 20, and
  * imports only the root package's `dependencies`.
  */
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
+// On Windows, some Node releases' `cpSync` and `rmSync` fail under a path with letters outside ASCII.
+import { cp, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { build } from 'rolldown'
 
@@ -17,7 +19,7 @@ const manifestIn = (dir) => JSON.parse(readFileSync(join(dir, 'package.json'), '
 /** @type {(dir: string, input: Record<string, string>, target: string, dist: string) => Promise<void>} */
 async function bundle(dir, input, target, dist) {
   const dependencies = Object.keys(manifestIn(dir).dependencies ?? {})
-  rmSync(dist, { recursive: true, force: true })
+  await rm(dist, { recursive: true, force: true })
   await build({
     cwd: dir,
     input,
@@ -44,12 +46,12 @@ export function buildShim(dist) {
 export async function buildCli(dist) {
   await bundle(CLI, { bin: 'src/bin.ts', probe: 'src/patching/probe.ts' }, 'node20', dist)
   for (const name of ['patches', 'THIRD_PARTY_NOTICES.md'])
-    cpSync(join(ROOT, name), join(dist, name), { recursive: true })
+    await cp(join(ROOT, name), join(dist, name), { recursive: true })
 
   await buildShim(join(dist, 'shim/dist'))
   const manifest = manifestIn(SHIM)
   for (const name of manifest.files.filter((name) => name !== 'dist')) {
-    cpSync(join(SHIM, name), join(dist, 'shim', name), { recursive: true })
+    await cp(join(SHIM, name), join(dist, 'shim', name), { recursive: true })
   }
   // The copy has no sources to build, and no type declarations.
   const kept = JSON.stringify(manifest, (key, value) => (['scripts', 'types'].includes(key) ? undefined : value), 2)

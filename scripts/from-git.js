@@ -5,7 +5,8 @@
  * would need each package manager's approval, and would make npm install the whole workspace. So would a root script
  * named `build`.
  */
-import { existsSync, mkdtempSync, renameSync, rmSync } from 'node:fs'
+import { existsSync, mkdtempSync, renameSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 
@@ -18,7 +19,7 @@ async function buildOnce() {
     await (await import('./build.js')).buildCli(staging)
     renameSync(staging, dist)
   } finally {
-    rmSync(staging, { recursive: true, force: true })
+    await rm(staging, { recursive: true, force: true })
   }
 }
 
@@ -27,7 +28,7 @@ try {
 } catch (error) {
   if (!existsSync(dist)) {
     console.error(`dsh-tool-choice: could not build itself in ${dist}: ${error}`)
-    console.error('Its first run needs Node 20.19 or later, and a user who may write there.')
+    console.error('Its first run needs Node 20.19+ or 22.12+, and a user who may write there.')
     process.exit(1)
   }
 }

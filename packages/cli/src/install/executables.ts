@@ -1,24 +1,22 @@
 /** Commands on PATH, and the packages behind them. */
 import { readFileSync, realpathSync, statSync } from 'node:fs'
 import { delimiter, dirname, join, resolve } from 'node:path'
+import which from 'which'
 import { type Package, packageAt, packageContaining } from './packages.ts'
 
 /** On Windows, pip's launcher is a program of about 100 KB with its script appended. */
 const MAX_LAUNCHER_BYTES = 262_144
 
-function foldersOnPath(): string[] {
-  return (process.env.PATH ?? '').split(delimiter).filter(Boolean)
-}
-
-export function findOnPath(command: string, folders: string[] = foldersOnPath()): string | undefined {
-  return folders.map((folder) => resolve(folder, command)).find((file) => sizeOfFile(file) !== undefined)
+export function findOnPath(command: string, path: string | undefined = process.env.PATH): string | undefined {
+  const file = which.sync(command, { path, nothrow: true })
+  return file === null ? undefined : resolve(file)
 }
 
 /** Passes over the folders that a package script or `npx` adds to PATH, which the user's shell does not have. */
 export function findOnUsersPath(command: string): string | undefined {
   const isAdded = (folder: string): boolean => 'npm_command' in process.env && /node_modules[/\\]\.bin$/.test(folder)
-  const folders = foldersOnPath().filter((folder) => !isAdded(folder))
-  return findOnPath(command, folders)
+  const folders = process.env.PATH?.split(delimiter).filter((folder) => !isAdded(folder))
+  return findOnPath(command, folders?.join(delimiter))
 }
 
 function sizeOfFile(path: string): number | undefined {
@@ -37,7 +35,7 @@ export function launcherText(path: string): string | undefined {
 
 /**
  * The package called `name` that an executable starts, if any. npm links to the package's script; pnpm, and npm on
- * Windows, write a shell script that quotes its path, either in full or from the launcher's own folder.
+ * Windows, write a shell script or a batch file that quotes its path, either in full or from the launcher's own folder.
  */
 export function packageBehind(executable: string, name: string): Package | undefined {
   if (sizeOfFile(executable) === undefined) return undefined
@@ -45,8 +43,8 @@ export function packageBehind(executable: string, name: string): Package | undef
   if (linked?.name === name) return linked
 
   const folder = dirname(realpathSync(executable))
-  const quotedPath = new RegExp(`["'](?:\\$basedir\\w*)?([^"'\\n]*/${name})/`, 'g')
-  return [...(launcherText(executable) ?? '').matchAll(quotedPath)]
+  const quotedPath = new RegExp(`["'](?:\\$basedir\\w*|%~?dp0%?)?([^"'\\n]*/${name})/`, 'g')
+  return [...(launcherText(executable) ?? '').replaceAll('\\', '/').matchAll(quotedPath)]
     .flatMap(([, path = '']) => [join(folder, path), resolve(folder, path)])
     .map(packageAt)
     .find((found) => found?.name === name)

@@ -19,7 +19,7 @@ function outputOf(program: string, args: string[]): string | undefined {
 function moduleFolders(prefix: string): string[] {
   const lib = join(prefix, 'lib')
   const versions = namesIn(lib).filter((name) => name.startsWith('python'))
-  const parents = [...versions.map((name) => join(lib, name)), join(prefix, 'Lib')]
+  const parents = [...versions.map((name) => join(lib, name)), join(prefix, 'Lib'), prefix]
   return [...parents.flatMap((parent) => ['site-packages', 'dist-packages'].map((name) => join(parent, name))), prefix]
 }
 
@@ -50,10 +50,10 @@ export function sealedBehind(command: string): string | undefined {
   const text = launcherText(file)
   if (!text?.includes(MODULE)) return basename(dirname(command)) === 'shims' ? behindShim(command) : undefined
 
-  // Several Pythons can share a prefix, and the launcher's first line names its own.
-  const python = /^#!(\S+)/.exec(text)?.[1]
-  const version = python && existsSync(python) ? basename(realpathSync(python)) : ''
-  const candidates = executablesUnder(dirname(dirname(file)))
+  // The launcher names its own Python. Several can share a prefix, and on Windows pipx and uv copy it out of its prefix.
+  const python = /#!"?([^"\0\n]*python[\w.]*)/.exec(text)?.[1] ?? file
+  const version = existsSync(python) ? basename(realpathSync(python)) : ''
+  const candidates = [file, python].flatMap((program) => executablesUnder(dirname(dirname(program))))
   const found = candidates.find((path) => path.includes(`/${version}/`)) ?? candidates[0]
   return found && realpathSync(found)
 }

@@ -13,14 +13,14 @@ export function registerSetupCommands(program: Command): void {
       ...names,
       name,
     ])
-    .action((dir: string | undefined, options: { profile?: string[] }) => {
-      process.exitCode = setUp(dir, options.profile) ? 0 : 1
+    .action(async (dir: string | undefined, options: { profile?: string[] }) => {
+      process.exitCode = (await setUp(dir, options.profile)) ? 0 : 1
     })
   program
     .command('remove')
     .description('take the shim out of every profile')
-    .argument('[dir]', DIR_HELP)
-    .action((dir: string | undefined) => {
-      process.exitCode = removeShim(dir) ? 0 : 1
+    .argument('[dir]', 'as for setup, though removing needs no dsh')
+    .action(async () => {
+      process.exitCode = (await removeShim()) ? 0 : 1
     })
 }

@@ -2,10 +2,11 @@
 import manifest from '../../package.json' with { type: 'json' }
 import { dshHome } from '../dsh-home.ts'
 import { UserError } from '../errors.ts'
-import { findLauncher, type Launcher, runPluginCommand } from './dsh-command.ts'
-import { changeEach, type Outcome } from './outcome.ts'
+import { isLinked, linkShim } from './link.ts'
+import { findLauncher, type Launcher, makeProfile } from './new-profile.ts'
+import { changeEach } from './outcome.ts'
 import { BUNDLE_ROW_ID, fileWithClashingRow } from './own-rows.ts'
-import { dependsOnShim, linksToShimFolder, listsBundle, profilesIn } from './profiles.ts'
+import { dependsOnShim, DESKTOP, listsBundle, profilesIn } from './profiles.ts'
 import { shimFolder, writeShimFolder } from './shim-folder.ts'
 
 /** dsh makes these on first use, so they are covered before they exist. Only a dsh from PyPI surely has the SDK's. */
@@ -14,26 +15,27 @@ function shippedProfiles(dsh: Launcher | UserError): string[] {
   return ['headless', 'web', ...(dsh.sealed ? ['sdk', 'sdk-minimal'] : [])]
 }
 
-function addTo(profile: string, home: string, dsh: Launcher | UserError): Outcome {
+async function addTo(profile: string, home: string, dsh: Launcher | UserError): Promise<string> {
   let done = 'has it'
-  if (!linksToShimFolder(home, profile)) {
+  if (!isLinked(home, profile)) {
+    if (profile === DESKTOP)
+      throw new UserError(`On the desktop app's plugin page, install this path: ${shimFolder(home)}`)
     const clash = fileWithClashingRow(home, profile)
-    if (clash)
-      return {
-        left: `${clash} inserts a row with the id ${BUNDLE_ROW_ID}, as the shim's bundle does. Give that row another id, or delete it.`,
-      }
+    if (clash) {
+      throw new UserError(
+        `${clash} inserts a row with the id ${BUNDLE_ROW_ID}, as the shim's bundle does. Give that row another id, or delete it.`,
+      )
+    }
+    if (!profilesIn(home).includes(profile)) await makeProfile(home, profile, dsh)
     done = dependsOnShim(home, profile) ? 'replaced its own copy' : 'added'
-    const failure = runPluginCommand(dsh, profile, ['add', `link:${shimFolder(home)}`])
-    const byHand = `On the desktop app's plugin page, install this path: ${shimFolder(home)}`
-    if (failure !== undefined) return { left: profile === 'desktop' ? byHand : failure }
+    await linkShim(home, profile)
   }
-  return listsBundle(home, profile)
-    ? { done }
-    : { left: "The shim is switched off. Switch it on in dsh's plugin page." }
+  if (listsBundle(home, profile)) return done
+  throw new UserError("The shim is switched off. Switch it on in dsh's plugin page, or run `remove` first.")
 }
 
 /** Returns whether every profile has the shim. */
-export function setUp(dir: string | undefined, named: string[] | undefined): boolean {
+export async function setUp(dir: string | undefined, named: string[] | undefined): Promise<boolean> {
   const home = dshHome()
   const dsh = findLauncher(dir)
   const profiles = [...new Set(named ?? [...profilesIn(home), ...shippedProfiles(dsh)])].sort()
@@ -45,8 +47,8 @@ export function setUp(dir: string | undefined, named: string[] | undefined): boo
     )
   }
 
-  console.log(`${writeShimFolder(home)} the shim ${manifest.version} in ${shimFolder(home)}`)
-  const left = changeEach(profiles, (profile) => addTo(profile, home, dsh))
+  console.log(`${await writeShimFolder(home)} the shim ${manifest.version} in ${shimFolder(home)}`)
+  const left = await changeEach(profiles, (profile) => addTo(profile, home, dsh))
   if (left.length > 0) console.log(`Not set up: ${left.join(', ')}. Do what is said above, then run this again.`)
   if (left.length < profiles.length)
     console.log('Restart dsh to load it. Run this again to update, or for a new profile.')

@@ -2,12 +2,11 @@
  * The one copy of the shim in dsh's home. Profiles link to it, so an update reaches them all at once, whatever its
  * version number, and no package manager's cache can serve an older one.
  */
-import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
-import { isDeepStrictEqual } from 'node:util'
 import { messageOf, UserError } from '../errors.ts'
+import { filesUnder, removePath, writeWhole } from './files.ts'
 
-/** The build puts it beside the command. */
+/** The build puts it beside the command, with its `package.json` named `manifest.json`. */
 const CARRIED = join(import.meta.dirname, 'shim')
 
 export type FolderChange = 'Installed' | 'Updated' | 'Already had'
@@ -16,26 +15,20 @@ export function shimFolder(home: string): string {
   return join(home, 'tool-choice-shim')
 }
 
-function contentsOf(folder: string): Buffer[] {
-  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
-  const paths = files.map(({ parentPath, name }) => join(parentPath, name))
-  return paths.sort().map((path) => readFileSync(path))
-}
-
-export function writeShimFolder(home: string): FolderChange {
+/** File by file, so that a kill or a full disk never leaves the profiles without a shim to load. */
+export async function writeShimFolder(home: string): Promise<FolderChange> {
   const folder = shimFolder(home)
-  // Copied first, so that a full disk leaves the working shim in place.
-  const staging = `${folder}.new`
+  const carried = [...filesUnder(CARRIED)]
+  const wanted = new Map(carried.map(([name, content]) => [name === 'manifest.json' ? 'package.json' : name, content]))
   try {
-    rmSync(staging, { recursive: true, force: true })
-    cpSync(CARRIED, staging, { recursive: true })
-    renameSync(join(staging, 'manifest.json'), join(staging, 'package.json'))
+    const present = filesUnder(folder)
+    const changed = [...wanted].filter(([name, content]) => !present.get(name)?.equals(content))
+    const stale = [...present.keys()].filter((name) => !wanted.has(name))
+    for (const [name, content] of changed) await writeWhole(join(folder, name), content)
+    for (const name of stale) await removePath(join(folder, name))
+    if (present.size === 0) return 'Installed'
+    return changed.length + stale.length > 0 ? 'Updated' : 'Already had'
   } catch (error) {
     throw new UserError(`Cannot write to ${home}: ${messageOf(error)}. Fix that, or set DSH_HOME to dsh's folder.`)
   }
-  const before = existsSync(folder) ? contentsOf(folder) : undefined
-  rmSync(folder, { recursive: true, force: true })
-  renameSync(staging, folder)
-  if (before === undefined) return 'Installed'
-  return isDeepStrictEqual(before, contentsOf(folder)) ? 'Already had' : 'Updated'
 }

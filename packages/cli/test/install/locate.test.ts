@@ -1,4 +1,5 @@
 /** Python's layouts, around a script that stands in for the executable. The testbed runs `patch` on the real one. */
+import { execFileSync } from 'node:child_process'
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -39,6 +40,7 @@ test.each([
   ['pip install --user on macOS', 'lib/python/site-packages', 'bin/dsh'],
   ['pip install --target', '.', 'bin/dsh'],
   ['Windows', 'Lib/site-packages', 'Scripts/dsh.exe'],
+  ['pip install --user on Windows', 'site-packages', 'Scripts/dsh.exe'],
 ])('finds the executable from any path of %s', (_, modules, launcher) => {
   const executable = pipInstall('my env', modules, launcher)
   const paths = ['.', launcher, modules].map((path) => join(root, 'my env', path))
@@ -53,6 +55,32 @@ test('follows the link that pipx and uv put on PATH', () => {
   symlinkSync(join(root, 'tools/dsh/bin/dsh'), join(root, 'bin/dsh'))
   vi.stubEnv('PATH', join(root, 'bin'))
   expect(findDsh(undefined)).toMatchObject(sealed(executable))
+})
+
+test("on Windows, finds pip's dsh.exe through PATHEXT, also where pipx or uv copied it to", () => {
+  const executable = pipInstall('my venv', 'Lib/site-packages', 'Scripts/dsh.exe')
+  script(
+    '.local/bin/dsh.exe',
+    `MZ\0#!"${root}/my venv/Scripts/python.exe"\r\nPK from deepseek_harness_runtime import main`,
+  )
+  const code = `Object.defineProperty(process, 'platform', { value: 'win32' })
+    const { findDsh } = await import('${import.meta.resolve('../../src/install/locate.ts')}')
+    console.log(findDsh().command[0])`
+  const env = { PATH: join(root, '.local/bin'), PATHEXT: '.exe' }
+  const found = execFileSync(process.execPath, ['--input-type=module', '-e', code], {
+    cwd: root,
+    env,
+    encoding: 'utf8',
+  })
+  expect(found.trim()).toBe(executable)
+})
+
+test.each([
+  ['npm', 'dsh.cmd', '"%_prog%" "%dp0%\\node_modules\\@deepseek-ai\\dsh\\lib\\bin.js" %*'],
+  ['pnpm', 'node_modules/.bin/dsh.CMD', 'node "%~dp0\\..\\@deepseek-ai\\dsh\\lib\\bin.js" %*'],
+])("follows %s's batch file", (_, launcher, text) => {
+  script('npm/node_modules/@deepseek-ai/dsh/package.json', '{"name":"@deepseek-ai/dsh","version":"1.0.0"}')
+  expect(findDsh(script(`npm/${launcher}`, text))).toMatchObject({ version: '1.0.0' })
 })
 
 test("takes the launcher's own Python when two share a prefix", () => {

@@ -1,9 +1,10 @@
 /**
- * Preloaded into the CLI with `--import`. It strikes at step `FAULT_STEP` of the renames and deletions under
+ * Preloaded into the CLI with `--import`. It strikes at step `FAULT_STEP` of the changes under
  * `FAULT_DIR`: `FAULT=kill` sends the process SIGKILL, `full` fails that step as a full disk would, and `pause` waits.
  */
 import fs from 'node:fs'
 import { syncBuiltinESMExports } from 'node:module'
+import { dirname } from 'node:path'
 
 const { FAULT, FAULT_DIR = '', FAULT_STEP } = process.env
 const PAUSE_MS = 1500
@@ -25,5 +26,25 @@ fs.renameSync = (from, to) => {
 fs.rmSync = (path, options) => {
   before(path)
   rmSync(path, options)
+}
+
+const { rename, rm, symlink, writeFile } = fs.promises
+fs.promises.rename = (from, to) => {
+  before(from)
+  return rename(from, to)
+}
+fs.promises.rm = (path, options) => {
+  before(path)
+  return rm(path, options)
+}
+fs.promises.symlink = (target, path, type) => {
+  before(dirname(String(path)))
+  return symlink(target, path, type)
+}
+// The step is the moment at which the file is open and empty.
+fs.promises.writeFile = async (file, content, options) => {
+  await writeFile(file, '', options)
+  before(String(file))
+  return writeFile(file, content, options)
 }
 syncBuiltinESMExports()

@@ -8,10 +8,9 @@ export interface Tarballs {
   cli: string
 }
 
-/** Scripts are off, because `prepare` would rebuild a `dist/` that another process may be reading. */
 async function pack(folder: string, tarball: string): Promise<string> {
   const cwd = join(REPO_ROOT, 'packages', folder)
-  await runOrThrow('pnpm', ['pack', '--config.ignore-scripts=true', '--out', tarball], { cwd })
+  await runOrThrow('pnpm', ['pack', '--out', tarball], { cwd })
   return tarball
 }
 

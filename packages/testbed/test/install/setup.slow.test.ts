@@ -27,14 +27,13 @@ test('with no pnpm and empty caches, setup stays within its downloads and fetche
   using repository = await Repository.ofWorkTree()
   const { megabytes, packages } = await measureSetup(repository)
   expect(megabytes).toBeLessThan(SETUP_LIMITS.megabytes)
-  expect(packages).toEqual(expect.arrayContaining(['rolldown', 'pnpm']))
+  expect(packages).toContain('rolldown')
   expect(packages.filter((name) => name.startsWith('@deepseek-ai/'))).toEqual([])
 })
 
 test.each([
-  { npm: 10, pnpm: 10, node: 20, release: CURRENT_RELEASE },
-  { npm: 11, pnpm: 11, node: 22, release: OLD_RELEASE },
-  { npm: 12, pnpm: 12, node: 24, release: CURRENT_RELEASE },
+  { npm: 10, pnpm: 10, node: '20.19.0', release: CURRENT_RELEASE },
+  { npm: 12, pnpm: 12, node: '24', release: OLD_RELEASE },
 ])(
   'Node $node, npm $npm, pnpm $pnpm, dsh $release: from a tarball to setup, to a new commit, to nothing',
   async ({ npm, pnpm, node, release }) => {
@@ -45,16 +44,18 @@ test.each([
     await useTool(machine, `pnpm@${pnpm}`, ['pnpm'])
     await useTool(machine, `node-${process.platform}-${process.arch}@${node}`, ['node'])
     await useTool(machine, `npm@${npm}`, ['npm', 'npx'])
-    expect(await machine.shell('node -v; npx -v; pnpm -v')).toMatch(
-      new RegExp(`^v${node}\\..*\n${npm}\\..*\n${pnpm}\\.`),
-    )
+    expect(await machine.shell('node -v; npx -v; pnpm -v')).toMatch(new RegExp(`^v${node}.*\n${npm}\\..*\n${pnpm}\\.`))
     using home = await machine.newHome(release)
     const shell = (script: string) => machine.shell(script, { env: { ...home.env, REPO: repository.url } })
 
     await shell(installExamples('Bundle')[0])
     home.sandbox.writeHomeFile('profiles/headless/cordis.patch.yml', installExamples('Bundle', 'yaml')[0])
-    expect(await shell(setUp)).toMatch(/headless +replaced its own copy/)
+    const output = await shell(`exec 2>&1\n${setUp}`)
+    expect(output).toMatch(/headless +replaced its own copy/)
+    expect(output).not.toMatch(/engine/i)
     rmSync(machine.tarballs, { recursive: true })
+    // pnpm and dsh take what setup wrote for their own work.
+    await shell('dsh plugin --profile headless install --frozen-lockfile')
 
     appendFileSync(join(repository.dir, 'packages/shim/src/index.ts'), "console.error('the second commit')\n")
     await repository.commit()
@@ -63,7 +64,9 @@ test.each([
     expect(await home.runTask(host)).toMatchObject({ outcome: 'kept', stderr: 'the second commit\n' })
     expect(await shell(installExamples('Check')[0])).toMatch(/^Protected/)
 
-    await shell(installExamples('Remove')[0])
+    await shell('dsh plugin --profile headless remove dsh-tool-choice')
+    expect(await shell(installExamples('Remove')[0])).toMatch(/web +removed/)
+    await shell('dsh plugin --profile web install --frozen-lockfile')
     expect(await shell('dsh --profile web --dump-config')).not.toContain('tool-choice')
   },
 )

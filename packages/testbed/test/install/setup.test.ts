@@ -1,10 +1,9 @@
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { afterAll, describe, expect, test } from 'vitest'
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { describe, expect, test } from 'vitest'
 import { CURRENT_RELEASE, hostFor, OLD_RELEASE } from '../../src/dsh/hosts.ts'
 import { examplesIn, installExamples } from '../../src/install/doc-examples.ts'
 import { Machine } from '../../src/install/machine.ts'
-import { Repository } from '../../src/install/repository.ts'
 import { CLI_ENTRY, REPO_ROOT, SHIM_DIR } from '../../src/paths.ts'
 import { runProcess } from '../../src/process.ts'
 
@@ -33,42 +32,53 @@ test("the root package, which a git URL installs, has the CLI's dependencies and
   expect(workspaces).toBeUndefined()
 })
 
-describe('from a git URL', async () => {
+/** A machine with no pnpm, and a home with these profile manifests. */
+function userWith(profiles: Record<string, string> = {}) {
   const machine = new Machine()
-  const repository = await Repository.ofWorkTree()
-  machine.env.REPO = repository.url
-  afterAll(() => [machine, repository].forEach((each) => each[Symbol.dispose]()))
+  rmSync(machine.pnpm)
+  const home = machine.env.DSH_HOME
+  for (const [name, manifest] of Object.entries(profiles)) {
+    writeFileSync(join(machine.folder(`dsh home/profiles/${name}`), 'package.json'), manifest)
+  }
+  const cli = (args, env = {}) =>
+    runProcess(process.execPath, [CLI_ENTRY, ...args], { cwd: machine.root, env: { ...machine.env, ...env } })
+  return Object.assign(machine, { home, run: cli })
+}
 
-  test(`dsh ${CURRENT_RELEASE}: one command protects it, and one removes the shim`, async () => {
-    const host = await hostFor(CURRENT_RELEASE)
-    machine.putOnPath(host)
-    using home = await machine.newHome(CURRENT_RELEASE)
-    expect(await machine.shell(setUp, { env: home.env })).toMatch(
-      /headless +added\n +sdk +added\n +sdk-minimal +added\n +web +added/,
-    )
-    expect((await home.runTask(host)).outcome).toBe('kept')
+test(`dsh ${CURRENT_RELEASE}: one command protects it, and one removes the shim`, async () => {
+  using user = userWith()
+  const host = await hostFor(CURRENT_RELEASE)
+  user.putOnPath(host)
+  using home = await user.newHome(CURRENT_RELEASE)
+  expect((await user.run(['setup'], home.env)).stdout).toMatch(
+    /headless +added\n +sdk +added\n +sdk-minimal +added\n +web +added/,
+  )
+  expect((await home.runTask(host)).outcome).toBe('kept')
+  expect((await user.run(['setup'], home.env)).stdout).toMatch(/^Already had.*\n +headless +has it/)
 
-    await machine.shell(installExamples('Remove')[0], { env: home.env })
-    expect(existsSync(join(home.sandbox.home, 'tool-choice-shim'))).toBe(false)
-    expect((await home.runTask(host)).stderr).toContain('CONTEXT_WINDOW_EXCEEDED')
-  })
+  expect(await user.run(['remove', user.root], home.env)).toMatchObject({ exitCode: 0 })
+  expect(existsSync(join(home.sandbox.home, 'tool-choice-shim'))).toBe(false)
+  expect(await user.shell('dsh --profile headless --dump-config', { env: home.env })).not.toContain('tool-choice')
+})
+
+test('a home such as Windows users have, on a Node whose cpSync and rmSync do nothing there', async () => {
+  using user = userWith()
+  const home = user.folder("Zoë O'Neil & 张伟/.dsh")
+  const preload = join(user.root, 'windows.cjs')
+  writeFileSync(preload, "Object.assign(require('node:fs'), { cpSync() {}, rmSync() {} })")
+  const env = { DSH_HOME: home, NODE_OPTIONS: `--require "${preload}"` }
+  user.putOnPath(await hostFor(OLD_RELEASE))
+  writeFileSync(join(user.folder("Zoë O'Neil & 张伟/.dsh/tool-choice-shim"), 'old.js'), '')
+
+  expect((await user.run(['setup', '--profile', 'web'], env)).stdout).toMatch(/^Updated.*\n +web +added/)
+  const installed = join(home, 'profiles/web/node_modules/dsh-tool-choice')
+  expect(readdirSync(installed)).toEqual(['cordis.patch.yml', 'dist', 'examples', 'package.json'])
+  await user.run(['remove'], env)
+  expect(readdirSync(home)).toEqual(['profiles'])
+  expect(readdirSync(dirname(installed))).toEqual([])
 })
 
 describe('what is left', () => {
-  function userWith(profiles: Record<string, string> = {}) {
-    const machine = new Machine()
-    const home = machine.env.DSH_HOME
-    for (const [name, manifest] of Object.entries(profiles)) {
-      writeFileSync(join(machine.folder(`dsh home/profiles/${name}`), 'package.json'), manifest)
-    }
-    const cli = (args, env = {}) =>
-      runProcess(process.execPath, [CLI_ENTRY, ...args], {
-        cwd: machine.root,
-        env: { ...machine.env, ...env },
-      })
-    return Object.assign(machine, { home, run: cli })
-  }
-
   test('with no dsh and no profile, nothing is written', async () => {
     using user = userWith()
     expect(await user.run(['setup'])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('Found no dsh') })
@@ -85,15 +95,17 @@ describe('what is left', () => {
   })
 
   test('a profile that fails is named with its cause, and the others are done', async () => {
-    using user = userWith({ damaged: '{', desktop: '{}', mine: '{}' })
-    user.putOnPath(await hostFor(CURRENT_RELEASE))
-    const named = ['damaged', 'desktop', 'mine', 'no/such'].flatMap((name) => ['--profile', name])
+    using user = userWith({ busy: '{}', damaged: '{', desktop: '{}', mine: '{}' })
+    user.putOnPath(await hostFor(OLD_RELEASE))
+    writeFileSync(join(user.home, 'profiles/busy/package.json.lock'), `${process.pid}\n`)
+    const named = ['busy', 'damaged', 'desktop', 'mine', 'no/such'].flatMap((name) => ['--profile', name])
     const { exitCode, stdout } = await user.run(['setup', ...named])
+    expect(stdout).toMatch(/busy +LEFT: dsh \(process \d+\) is changing this profile/)
     expect(stdout).toMatch(/damaged +LEFT: Cannot read .*package\.json/)
     expect(stdout).toContain(`plugin page, install this path: ${join(user.home, 'tool-choice-shim')}\n`)
     expect(stdout).toMatch(/mine +added/)
     expect(stdout).toMatch(/no\/such +LEFT: `dsh plugin` failed:[^]*invalid profile name/)
-    expect(stdout).toContain('Not set up: damaged, desktop, no/such.')
+    expect(stdout).toContain('Not set up: busy, damaged, desktop, no/such.')
     expect(exitCode).toBe(1)
 
     // As dsh's plugin page switches a bundle off.
@@ -104,7 +116,6 @@ describe('what is left', () => {
 
   test("the bundle is not added beside a row that has its id, unless that row is a preset's", async () => {
     using user = userWith({ web: '{}' })
-    user.putOnPath(await hostFor(OLD_RELEASE))
     const rows = join(user.home, 'cordis.patch.yml')
     writeFileSync(rows, '- insert:\n    - { id: tool-choice, name: dsh-tool-choice, disabled: !!js false }\n')
     const refused = await user.run(['setup', '--profile', 'web'])
@@ -127,11 +138,14 @@ describe('what is left', () => {
     const rows = join(user.home, 'profiles/web/cordis.patch.yml')
     writeFileSync(rows, installExamples('Bundle', 'yaml')[0])
 
-    expect(await user.run(['remove'], { npm_config_cache: undefined })).toMatchObject({
+    // As the desktop app's plugin page leaves its profile.
+    renameSync(join(user.home, 'profiles/headless'), join(user.home, 'profiles/desktop'))
+    expect(await user.run(['remove'])).toMatchObject({
       exitCode: 1,
-      stdout: expect.stringContaining('Still in: headless, web.'),
+      stdout: expect.stringContaining(
+        `Still in: desktop. Do what is said above, then run this again.\nDelete the shim's rows from ${rows}`,
+      ),
     })
-    expect(existsSync(join(user.home, 'profiles/web/node_modules/dsh-tool-choice/dist/index.js'))).toBe(true)
-    expect(await user.run(['remove'])).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(rows) })
+    expect(existsSync(join(user.home, 'profiles/desktop/node_modules/dsh-tool-choice/dist/index.js'))).toBe(true)
   })
 })
