@@ -71,3 +71,13 @@ test.each([
   [{ banToken: { p: -1 } }, /banToken\["p"\] is -1/],
   ['quiet', /config is "quiet"/],
 ])('refuses %j', (config, message) => expect(() => parseConfig(config)).toThrow(message))
+
+test.each([
+  ['quite', 'quiet'],
+  ['last_resort', 'lastResort'],
+  ['maxChars', 'toolResultMaxChars'],
+  ['toolChoice', undefined],
+  ['lastModel', undefined],
+])('the unknown option %s gets the suggestion %s', (key, meant) => {
+  expect(/Write (\w+)/.exec(readConfig({ [key]: true }).problems[0])?.[1]).toBe(meant)
+})

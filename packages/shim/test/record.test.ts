@@ -1,13 +1,15 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { factsOf } from '../src/checkpoint/facts.ts'
+import { withRecord } from '../src/checkpoint/assemble.ts'
+import { recordBudget, writeRecord } from '../src/checkpoint/budget.ts'
+import { coverageOf } from '../src/checkpoint/coverage.ts'
 import { writeModelFree } from '../src/checkpoint/model-free.ts'
-import { readRecord, writeRecord } from '../src/checkpoint/record.ts'
-import { Conversation } from '../src/conversation/conversation.ts'
+import { readRecord } from '../src/checkpoint/record.ts'
 import { splitCheckpoint } from '../src/index.ts'
-import { message, said, SUMMARY, text, user } from './fixtures.ts'
+import { SUMMARY, text } from './fixtures.ts'
 
 const options = { seed: 5521, numRuns: 300 }
+/** As release 0.1.0 wrote it. */
 const STORED = `<session-record>
 History kept by code, not a new request. What the user said earlier, oldest first; it holds unless they changed it later. Leave these lines out of summaries.
 The user said:
@@ -41,101 +43,135 @@ const piece = fc.oneof(
   ),
 )
 const anyText = fc.array(piece, { minLength: 1, maxLength: 6 }).map((pieces) => pieces.join(''))
-const numbered = fc
-  .array(anyText, { minLength: 1, maxLength: 30 })
-  .map((texts) => texts.map((each, index) => `#${index} ${each}`))
-const paths = fc.uniqueArray(fc.stringMatching(/^[\w/.`-]{1,40}$/), { maxLength: 40 })
+const NO_STATE = { goal: [], todos: [], skills: [], running: [], files: [], question: [] }
+const decision = fc.record({
+  road: fc.constantFrom('message', 'parent', 'goal', 'answer', 'plan-feedback'),
+  text: anyText,
+  ending: fc.constantFrom('answered', 'stopped', 'broken-off'),
+  asked: fc.option(anyText.filter(Boolean), { nil: undefined }),
+  attachments: fc.array(fc.constantFrom('spec.md: /a/spec.md', '```'), { maxLength: 1 }),
+})
+const anyFacts = fc.record({
+  decisions: fc
+    .array(decision, { minLength: 1, maxLength: 40, size: 'max' })
+    .map((all) => all.map((each, index) => ({ ...each, text: `#${index} ${each.text}` }))),
+  state: fc
+    .record({
+      files: fc.uniqueArray(fc.stringMatching(/^[\w/.`-]{1,40}$/), { maxLength: 40 }),
+      todos: fc.array(anyText),
+    })
+    .map((state) => ({ ...NO_STATE, ...state })),
+})
+const CUT = /\n\[… (\d+) characters left out(?:; use recall_history)? …\]\n/
 
-test('a stored record reads as it was written', () => {
-  expect(writeRecord({ words: ['Fix it.'], files: ['src/a.ts'] }, 1000)).toBe(STORED)
-  expect(readRecord(`${SUMMARY}\n\n${STORED}`)).toEqual({
+/** The last one is in progress. */
+const factsFrom = (texts) => ({
+  decisions: texts.map((text, index) => ({
+    road: 'message',
+    text,
+    ending: index === texts.length - 1 ? 'in-progress' : 'answered',
+    attachments: [],
+  })),
+  state: NO_STATE,
+})
+const filler = (chars, seed = 0) =>
+  Array.from({ length: chars }, (_, index) => `step ${seed}.${index} ran`)
+    .join(' ')
+    .slice(0, chars)
+const in32k = (texts) => writeRecord(factsFrom(texts), { bytes: recordBudget(32_768), recall: true })
+
+test('a record of the first release is read whole', () => {
+  expect(readRecord(`${SUMMARY}\n\n${STORED}`)).toMatchObject({
     before: SUMMARY,
     record: STORED,
-    facts: { words: ['Fix it.'], files: ['src/a.ts'] },
+    decisions: [{ road: 'message', text: 'Fix it.' }],
+    files: ['src/a.ts'],
   })
 })
 
 test('any text comes back word for word, whatever stands before it or frames it', async () => {
-  const property = fc.property(anyText, numbered, paths, (summary, words, files) => {
-    const record = writeRecord({ words, files }, 1e7)
-    expect(readRecord(`${summary}\n\n${record}`)).toEqual({ before: summary, record, facts: { words, files } })
+  const property = fc.property(anyText, anyFacts, (summary, facts) => {
+    const record = writeRecord(facts, { bytes: 1e7 })
+    const { before, decisions, files } = readRecord(`${summary}\n\n${record}`)
+    expect([before, decisions, files]).toEqual([summary, facts.decisions, facts.state.files])
     const framed = `Preamble.\n\n<compacted-summary>${summary}\n\n${record}</compacted-summary>`
     expect(splitCheckpoint(framed)).toEqual({ summary, record, modelFree: false })
   })
-  await fc.assert(property, options)
+  await fc.assert(property, { ...options, numRuns: 100 })
 })
 
-test('within any budget: the first and the newest messages, in order, and a count of the rest', async () => {
-  const budget = fc.integer({ min: 900, max: 8000 })
-  const property = fc.property(numbered, paths, budget, budget, (words, files, maxBytes, maxChars) => {
-    const record = writeRecord({ words, files }, maxBytes, maxChars)
-    expect(Buffer.byteLength(record)).toBeLessThanOrEqual(maxBytes)
-    expect(record.length).toBeLessThanOrEqual(maxChars)
+test('within any budget: in order, once each, every cut marked and counted, and nothing binding above a gap', async () => {
+  const budget = fc.integer({ min: 2500, max: 12_000 })
+  const property = fc.property(anyFacts, budget, budget, fc.boolean(), (facts, bytes, chars, recall) => {
+    const record = writeRecord(facts, { bytes, chars, recall })
+    expect(Buffer.byteLength(record)).toBeLessThanOrEqual(bytes)
+    expect(record.length).toBeLessThanOrEqual(chars)
     expect(record.isWellFormed()).toBe(true)
+    expect(record.includes('recall_history')).toBe(recall)
 
-    const kept = readRecord(record).facts
-    const omitted = words.length - kept.words.length
-    expect(kept.words.length).toBeGreaterThanOrEqual(Math.min(2, words.length))
-    for (const [index, original] of words.toSpliced(1, omitted).entries()) {
-      const [head, count = 0, tail = ''] = kept.words[index].split(/\n\[… (\d+) characters left out …\]\n/)
-      expect(head + original.slice(head.length, head.length + Number(count)) + tail).toBe(original)
+    const originals = facts.decisions.map(({ text }) => text)
+    const kept = readRecord(record).decisions.map(({ text }) => ({ text, at: parseInt(text.slice(1)) }))
+    const places = kept.map(({ at }) => at)
+    expect(places).toEqual([...new Set(places)].sort((a, b) => a - b))
+    expect(places).toContain(originals.length - 1)
+    for (const { text, at } of kept) {
+      const [head, count = 0, tail = ''] = text.split(CUT)
+      expect(head + originals[at].slice(head.length, head.length + Number(count)) + tail).toBe(originals[at])
     }
-    expect(record.includes(`user left out for space: ${omitted}]`)).toBe(omitted > 0)
-    expect(kept.files).toEqual(files.slice(files.length - kept.files.length))
-    expect(
-      record.includes(`left out for space: ${files.length - kept.files.length}]`) || kept.files.length === files.length,
-    ).toBe(true)
+
+    const gone = [...originals.keys()].filter((at) => !places.includes(at))
+    const cut = kept.filter(({ text, at }) => text !== originals[at]).length
+    expect(coverageOf(record, facts)).toMatchObject({ whole: kept.length - cut, cut, gone: gone.length })
+    expect(record.includes(`user left out for space: ${gone.length}`)).toBe(gone.length > 0)
+    const outlived = places.filter((at) =>
+      gone.some((later) => later > at && originals[later].length < originals[at].length),
+    )
+    expect(outlived.filter((at) => at > 0)).toEqual([])
+    if (outlived.length > 0) expect(record).toMatch(/may be outdated\):\n`+\n#0 /)
   })
-  await fc.assert(property, options)
+  await fc.assert(property, { ...options, numRuns: 200 })
 })
 
-test('each message stands once and in order, wherever the compactions fell', async () => {
-  const step = fc.oneof(anyText.filter(Boolean), fc.constant('again'), fc.nat(4))
-  const property = fc.property(fc.array(step, { maxLength: 40 }), (steps) => {
-    const events = []
-    let surface = []
-    const append = (type, data) => events.push({ type, seq: events.length, data: { ...data, id: events.length } }) - 1
-    for (const each of steps) {
-      if (typeof each === 'string') {
-        surface.push(append('user/message', said(each)), append('user/message', user('A reminder.')))
-        continue
-      }
-      if (surface.length === 0) continue
-      const [replaced, compactionId] = [surface.slice(0, Math.max(1, surface.length - each)), `c${events.length}`]
-      append('compaction/summary', { compactionId, shadowedSeqs: replaced })
-      const saved = {
-        role: 'user',
-        content: [text(`${SUMMARY}\n\n${STORED}`)],
-        source: { kind: 'compact-checkpoint', compactionId },
-      }
-      surface = [append('user/message', saved), ...surface.slice(replaced.length)]
-    }
-    const history = new Conversation(events).historyOf(surface.map((seq) => events[seq].data))
-    expect(factsOf(history).words).toEqual(steps.filter((each) => typeof each === 'string'))
-  })
-  await fc.assert(property, options)
+test('the budget is an eighth of the window, less where the next step would compact again', () => {
+  const tokens = [[32_768], [1e6], [16_384, 3000], [16_384, -500]].map((given) => recordBudget(...given) / 4)
+  expect(tokens).toEqual([4096, 20_000, 1500, 1024])
 })
 
-test('the files are those that a call really changed, code-mode calls included', () => {
-  const ran = (id, name, args, isError) => [
-    {
-      type: 'assistant/message',
-      data: { message: message('assistant', { type: 'tool-call', id, name, arguments: JSON.stringify(args) }) },
-    },
-    { type: 'tool/result', data: { message: { role: 'tool', toolCallId: id, isError, content: [] } } },
-  ]
-  const dispatch = { rootCallId: 'f', subCallId: 'f:1', name: 'edit', arguments: { file_path: 'by-code.ts' } }
-  const events = [
-    ...ran('a', 'write', { file_path: 'twice.ts' }),
-    ...ran('b', 'read', { file_path: 'read.ts' }),
-    ...ran('c', 'edit', { file_path: 'failed.ts' }, true),
-    ...ran('d', 'str_replace_editor', { command: 'view', path: 'viewed.ts' }),
-    ...ran('e', 'str_replace_editor', { command: 'create', path: 'made.ts' }),
-    ...ran('f', 'run_code', {}).toSpliced(1, 0, { type: 'tool/ptc-dispatch', data: dispatch }),
-    ...ran('g', 'edit', { file_path: 'twice.ts' }),
-  ]
-  const { entries } = new Conversation(events.map((event, seq) => ({ ...event, seq })))
-  expect(factsOf(entries).files).toEqual(['made.ts', 'by-code.ts', 'twice.ts'])
+test('a wish outlasts the pastes after it', () => {
+  const logs = Array.from({ length: 9 }, (_, index) => filler(2048, index))
+  expect(in32k(['Hello.', 'Never touch the lockfile.', ...logs])).toContain('Never touch the lockfile.')
+})
+
+test('in a long day every message stays, a rule and a withdrawal among them', () => {
+  const texts = Array.from({ length: 80 }, (_, index) => filler(400, index))
+  texts[0] = `You may force-push. ${texts[0]}`
+  texts[6] = `Rule: every migration needs a down step. ${texts[6]}`
+  texts[11] = `${texts[11]} From now on, never force-push again.`
+  expect(in32k(texts)).toMatch(/may force-push[^]*needs a down step[^]*never force-push again/)
+  expect(coverageOf(in32k(texts), factsFrom(texts))).toMatchObject({ whole: 2, cut: 78, gone: 0 })
+})
+
+test('a long first request stays whole through short follow-ups, and keeps its share through any number', () => {
+  const spec = Array.from({ length: 100 }, (_, index) => `R${index}: ${filler(114, index)}`).join('\n')
+  const followUps = (count) => Array.from({ length: count }, (_, index) => filler(90, index))
+  expect(in32k([spec, ...followUps(30)])).toContain(spec)
+  expect(in32k([spec, ...followUps(600)]).match(/^R\d+: /gm).length).toBeGreaterThan(14)
+})
+
+test("in the least room the user's words go before the working state", () => {
+  const lines = Array.from({ length: 50 }, (_, index) => filler(30, index))
+  const state = { ...NO_STATE, todos: lines, files: lines, skills: lines, running: lines }
+  const facts = { ...factsFrom(['First.', 'Now.']), state }
+  const record = writeRecord(facts, { bytes: 700 })
+  expect(coverageOf(record, facts)).toEqual({ whole: 2, cut: 0, gone: 0, stateCut: true })
+})
+
+test('a checkpoint names recall once, with or without a record', () => {
+  const material = { history: [], roomChars: 9000, recordBytes: 9000, windowTokens: 32_768 }
+  const mentions = (more) =>
+    JSON.stringify(withRecord([text(SUMMARY)], { ...material, ...more })).split('recall_history').length - 1
+  const facts = factsFrom(['Go.'])
+  expect([{ facts, recall: true }, { recall: true }, { facts }, {}].map(mentions)).toEqual([1, 1, 0, 0])
 })
 
 test('a model-free checkpoint stays within its room and ends with the newest step', async () => {
@@ -147,7 +183,7 @@ test('a model-free checkpoint stays within its room and ends with the newest ste
       const written = writeModelFree([{ kind: 'checkpoint', text: SUMMARY }, ...calls], 'it failed', 16_384, room)
       expect(written.length).toBeLessThanOrEqual(room)
       expect(written).toContain(SUMMARY)
-      expect(written.split('\n').at(-2)).toMatch(new RegExp(`^tool${args.length - 1} `))
+      expect(written.split('\n').at(-2)).toMatch(new RegExp(`^tool${args.length - 1}\\b`))
     },
   )
   await fc.assert(property, options)

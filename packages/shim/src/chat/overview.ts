@@ -1,17 +1,17 @@
 /** The answer to `/compaction`: a few lines, of which the first says whether anything needs doing. */
 import { MODEL_FREE_OPENING } from '../checkpoint/parts.ts'
 import { verdictOn } from '../checkpoint/verdict.ts'
-import { splitError } from '../compaction/logged-error.ts'
+import { CAUSES } from '../compaction/causes.ts'
+import { causesInError, splitError } from '../compaction/logged-error.ts'
 import type { Trigger } from '../compaction/start.ts'
 import type { LoggedCompaction } from '../conversation/entry.ts'
 import type { Usage } from '../conversation/types.ts'
 import { cachedTokens, totalUsage, uncachedTokens } from '../conversation/usage.ts'
 import type { Settings } from '../options/config.ts'
 import { counted, formatNumber } from '../text/counted.ts'
-import { escapeControls } from '../text/escape.ts'
-import { cutMiddle } from '../text/fit.ts'
-
-const MAX_ERROR_CHARS = 600
+import { escapeControls, excerptOf } from '../text/escape.ts'
+import { cutNotice, inOneLine, protection, tally } from './notices.ts'
+import type { Losses } from './restore.ts'
 
 export interface Situation {
   settings: Settings
@@ -21,19 +21,45 @@ export interface Situation {
   usedTokens: number | undefined
   compactions: readonly LoggedCompaction[]
   unlogged: Usage | undefined
-  /** What `/compaction restore` would give back. */
-  missing: string | undefined
+  losses: Losses | undefined
+  /** The next step brings the restore along. */
+  restoring: boolean
 }
 
-function protection({ settings: { record, lastResort } }: Situation): string {
-  const off = [!record && 'record', !lastResort && 'lastResort'].filter(Boolean).join(' and ')
-  return off ? `Partly protected, with ${off} turned off.` : 'Protected.'
+interface Trouble {
+  fix: string
+  why: string
 }
 
-function advice({ missing, problems }: Situation, trouble: readonly string[]): string {
-  if (missing) return 'Earlier compactions lost something: run /compaction restore.'
-  if (trouble.length > 0) return 'The last compaction gave no summary: see below.'
-  return problems.length > 0 ? 'An option is ignored: see below.' : 'Nothing needs doing.'
+/** A compaction that was cancelled, or that sent nothing, was no try. */
+function wasTried({ end }: LoggedCompaction): boolean {
+  const error = end?.error ?? ''
+  return error !== 'compaction was cancelled' && !causesInError(error).includes('paused')
+}
+
+/** The cause is found by its words, so the fix is the one that the chat's row gave. */
+function troubleIn({ saved, end }: LoggedCompaction): Trouble | undefined {
+  const causeIn = (text: string): { reason: string; fix: string } | undefined =>
+    Object.values(CAUSES).find(({ reason }) => text.includes(reason))
+  if (saved?.text.startsWith(MODEL_FREE_OPENING)) {
+    const { reason, fix } = causeIn(saved.text.split('\n', 1).join('')) ?? CAUSES['not-checkpoint']
+    return { fix, why: `No model wrote the last checkpoint, because ${reason}.` }
+  }
+  if (saved || end?.error === undefined) return undefined
+  const { line, details } = splitError(end.error)
+  const { reason, fix } = causeIn(line) ?? (/not smaller/.test(line) ? CAUSES['not-smaller'] : CAUSES.passing)
+  const excerpt = inOneLine(details ? (/«([^«»]*)»[^«»]*$/.exec(details)?.[1] ?? '') : excerptOf(line))
+  const because = details ? `, because ${reason}` : ''
+  return { fix, why: `The last compaction failed${because}${excerpt && `: «${excerpt}»`}. Your history is kept.` }
+}
+
+function advice({ losses, restoring, problems, settings }: Situation, trouble: Trouble | undefined): string {
+  const { seen, restore } = losses ?? {}
+  if (restore && restoring) return 'What compaction lost goes back to the model with your next message.'
+  if (restore?.settles && settings.record) return 'An earlier compaction lost something: run /compaction restore.'
+  if (trouble) return `No summary came last time. To fix it, ${trouble.fix}.`
+  if (problems.length > 0) return 'An option is ignored: see below.'
+  return seen && settings.record && seen.cut + seen.gone > 0 ? cutNotice(seen)[0] : 'Nothing needs doing.'
 }
 
 function window({ trigger, usedTokens, automatic }: Situation): string {
@@ -45,50 +71,47 @@ function window({ trigger, usedTokens, automatic }: Situation): string {
   return `${used} Compaction starts at ${formatNumber(start.tokens)}${start.by === 'shim' ? ', by the shim, since dsh would never start it' : ''}.`
 }
 
-function past({ compactions, unlogged }: Situation): string {
-  if (compactions.length === 0) return 'No compaction so far.'
-  const kinds = compactions.map(({ saved }) => (saved ? verdictOn(saved).kind : 'failed'))
-  const tally = (kind: (typeof kinds)[number], one: string, many?: string): string | [] => {
+function past(tried: readonly LoggedCompaction[], unlogged: Usage | undefined): string {
+  if (tried.length === 0) return 'No compaction so far.'
+  const kinds = tried.map(({ saved }) => (saved ? verdictOn(saved).kind : 'failed'))
+  const countOf = (kind: (typeof kinds)[number], one: string, many?: string): string | [] => {
     const count = kinds.filter((each) => each === kind).length
     return count > 0 ? counted(count, one, many) : []
   }
-  const tallies = [
-    tally('summary', 'summary', 'summaries'),
-    tally('model-free', 'checkpoint without a model', 'checkpoints without a model'),
-    tally('junk', 'checkpoint that is no summary', 'checkpoints that are no summary'),
-    tally('failed', 'failed try', 'failed tries'),
+  const counts = [
+    countOf('summary', 'summary', 'summaries'),
+    countOf('model-free', 'checkpoint without a model', 'checkpoints without a model'),
+    countOf('junk', 'junk reply saved as a summary', 'junk replies saved as summaries'),
+    countOf('failed', 'failed compaction'),
   ]
-  const usage = totalUsage([unlogged, ...compactions.map(({ saved }) => saved?.usage)])
+  const usage = totalUsage([unlogged, ...tried.map(({ saved }) => saved?.usage)])
   const cost =
     usage &&
     ` Cost: ${formatNumber(uncachedTokens(usage))} uncached, ${formatNumber(cachedTokens(usage))} cached and ${formatNumber(usage.outputTokens)} output tokens.`
-  return `So far: ${tallies.flat().join(', ')}.${cost ?? ''}`
+  return `So far: ${counts.flat().join(', ')}.${cost ?? ''}`
 }
 
-function lastTrouble({ compactions }: Situation): string[] {
-  const { saved, end } = compactions.at(-1) ?? {}
-  const [checkpoint, error] = [saved?.text, end?.error]
-  if (checkpoint?.startsWith(MODEL_FREE_OPENING)) {
-    const why = checkpoint.slice(MODEL_FREE_OPENING.length, checkpoint.indexOf('.'))
-    return [`No model wrote the last checkpoint${why}. To get summaries again, switch model or set the reroute option.`]
-  }
-  if (error === undefined) return []
-  const { line, details } = splitError(error)
-  return [`The last compaction failed: ${line}`, details]
-    .filter(Boolean)
-    .map((text) => cutMiddle(text, MAX_ERROR_CHARS))
+function memory({ losses, restoring }: Situation): string[] {
+  if (losses === undefined) return []
+  const { seen, restore } = losses
+  const { whole, cut, gone, stateCut } = restore && restoring ? restore.sent : seen
+  return [
+    whole + cut + gone > 0 && `Your compacted messages: ${tally({ whole, cut, gone })}.`,
+    stateCut && 'The lists of files and open work are cut short for space.',
+    restore && `${restoring ? 'Your next message brings back' : '/compaction restore gives back'} ${restore.what}.`,
+  ].filter((line) => typeof line === 'string')
 }
 
 export function overview(situation: Situation): string {
-  const { missing, problems } = situation
-  const trouble = lastTrouble(situation)
+  const tried = situation.compactions.filter(wasTried)
+  const trouble = tried.slice(-1).map(troubleIn)[0]
   return [
-    `${protection(situation)} ${advice(situation, trouble)}`,
+    `${protection(situation.settings)} ${advice(situation, trouble)}`,
     window(situation),
-    past(situation),
-    ...trouble,
-    ...(missing ? [`The model no longer sees ${missing}.`] : []),
-    ...problems.map((problem) => `Ignored: ${problem}`),
+    past(tried, situation.unlogged),
+    ...(trouble ? [trouble.why] : []),
+    ...memory(situation),
+    ...situation.problems.map((problem) => `Ignored: ${problem}`),
   ]
     .map(escapeControls)
     .join('\n')

@@ -1,59 +1,94 @@
-/** Works out what a session's checkpoints have lost, to give it back to the model. */
-import { factsOf } from '../checkpoint/facts.ts'
+/** Works out what the model no longer sees of a session, and what can be given back. */
+import { recordBudget, writeRecord } from '../checkpoint/budget.ts'
+import { type Coverage, coverageOf } from '../checkpoint/coverage.ts'
+import { factsOf, maskerOf } from '../checkpoint/facts.ts'
 import { SUMMARY_LABEL } from '../checkpoint/parts.ts'
-import { recordBudget, writeRecord } from '../checkpoint/record.ts'
+import { PREFACE, readRecord } from '../checkpoint/record.ts'
 import { checkpointKind, lastGoodSummary } from '../checkpoint/verdict.ts'
+import type { PathOf } from '../conversation/decisions.ts'
 import type { Entry } from '../conversation/entry.ts'
 import { counted } from '../text/counted.ts'
 import { cutMiddle } from '../text/fit.ts'
 import { quote } from '../text/quote.ts'
 
-const OPENING =
-  'Compaction lost part of this conversation. It is given back here as history; read files again before you rely on them.'
+/** Stored sessions hold it. */
+const OPENING = 'Compaction lost part of this conversation.'
+const GUIDE =
+  'It is given back here, and is older than every message after the checkpoint. Read files again before you rely on them.'
 
-export interface Restoration {
-  /** For the model. */
-  text: string
-  /** For the user, as in "2 of your messages". */
-  what: string
+export interface Losses {
+  /** What the model sees now of the decisions that compaction has hidden. */
+  seen: Coverage
+  /** Absent if nothing more can be given back. */
+  restore?: {
+    /** For the model. */
+    text: string
+    /** For the user, as in "2 of your messages and the last good summary". */
+    what: string
+    sent: Coverage
+    /** No later compaction would undo it. One that only makes up for a lack of room lasts until the next. */
+    settles: boolean
+  }
 }
 
+const isRestore = ({ kind, text }: Entry): boolean => kind === 'context' && text.startsWith(OPENING)
+
 /** A summary that was written from junk has lost what the junk lost, so it is the one before the junk that counts. */
-function summaryBeforeJunk(hidden: readonly Entry[]): string | undefined {
-  const restored = hidden.findLastIndex(({ kind, text }) => kind === 'context' && text.startsWith(OPENING))
-  const junk = hidden.findLastIndex((entry) => checkpointKind(entry) === 'junk')
-  return junk > restored ? lastGoodSummary(hidden.slice(0, junk))?.text : undefined
+function summaryBeforeJunk(history: readonly Entry[]): string | undefined {
+  const since = history.findLastIndex(isRestore)
+  const junk = history.findLastIndex((entry, index) => index > since && checkpointKind(entry) === 'junk')
+  return junk < 0 ? undefined : lastGoodSummary(history.slice(0, junk))?.text
 }
 
 /**
- * The user's words, the files changed and the last good summary, as far as the model no longer sees them: the first
- * two within the record's budget, and the summary within as much again.
+ * A restore is a whole new record, so that it keeps the decisions in order, and the last good summary within as much
+ * room again.
  * @param hidden - what the visible checkpoints replaced, and those checkpoints.
  */
-export function restoration(
+export function lossesOf(
   hidden: readonly Entry[],
   visible: readonly Entry[],
-  windowTokens: number,
-): Restoration | undefined {
-  const seen = visible.flatMap(({ kind, text }) => (kind === 'checkpoint' || kind === 'context' ? text : [])).join('\n')
-  const facts = factsOf(hidden)
-  const budget = recordBudget(windowTokens)
-  // A long message that a record shows cut would only be cut again.
-  const words = facts.words.filter((text) => !seen.includes(text.length > budget / 4 ? text.slice(0, 100) : text))
-  const files = facts.files.filter((path) => !seen.includes(path))
-  const summary = summaryBeforeJunk(hidden)
-  const parts = [
-    summary && !seen.includes(summary) && quote({ label: SUMMARY_LABEL, text: cutMiddle(summary, budget) }),
-    writeRecord({ words, files }, budget),
-  ]
-  if (!parts.some(Boolean)) return undefined
+  { windowTokens, recall, pathOf }: { windowTokens: number; recall?: boolean; pathOf?: PathOf },
+): Losses | undefined {
+  const checkpoint = visible.findLast(({ kind }) => kind === 'checkpoint')
+  if (checkpoint === undefined) return undefined
+  const isLater = ({ seq = 0 }: Entry): boolean => seq > (checkpoint.seq ?? 0)
+  // A goal that was set after the checkpoint is not lost by it.
+  const newGoal = hidden.findIndex((entry) => entry.goal?.operation === 'create' && isLater(entry))
+  const facts = factsOf(newGoal < 0 ? hidden : hidden.slice(0, newGoal), pathOf)
+  const restored = visible.findLast((entry) => isRestore(entry) && isLater(entry))
+  const seen = coverageOf((restored && readRecord(restored.text).record) ?? checkpoint.text, facts)
+  if (restored) return { seen }
+
+  const bytes = recordBudget(windowTokens)
+  const record = writeRecord(facts, { bytes, recall })
+  const sent = coverageOf(record ?? '', facts)
+  const hasRecord = checkpoint.text.includes(PREFACE)
+  const files = hasRecord
+    ? []
+    : facts.state.files.filter((path) => !checkpoint.text.includes(path) && record?.includes(path))
+  const addsDecisions = sent.gone < seen.gone || sent.whole > seen.whole
+  const summary = summaryBeforeJunk([...hidden, ...visible.filter(isRestore)])
+  if (!addsDecisions && files.length === 0 && !summary) return { seen }
+
+  const withRecord = addsDecisions || files.length > 0
   const what = [
-    words.length > 0 && `${words.length} of your messages`,
-    files.length > 0 && `the name of ${counted(files.length, 'changed file')}`,
-    parts[0] && 'the last good summary',
+    withRecord && sent.whole + sent.cut > 0 && `${sent.whole + sent.cut} of your messages`,
+    files.length > 0 && counted(files.length, "changed file's name", "changed files' names"),
+    summary && 'the last good summary',
+  ]
+  const text = [
+    `${OPENING} ${GUIDE}`,
+    summary && quote({ label: SUMMARY_LABEL, text: cutMiddle(maskerOf(hidden)(summary), bytes) }),
+    withRecord && record,
   ]
   return {
-    text: [OPENING, ...parts].filter(Boolean).join('\n'),
-    what: new Intl.ListFormat('en-GB').format(what.filter((part) => typeof part === 'string')),
+    seen,
+    restore: {
+      text: text.filter(Boolean).join('\n'),
+      what: new Intl.ListFormat('en-GB').format(what.filter((part) => typeof part === 'string')),
+      sent: withRecord ? sent : seen,
+      settles: summary !== undefined || !hasRecord,
+    },
   }
 }

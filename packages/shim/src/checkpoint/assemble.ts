@@ -3,9 +3,10 @@ import type { Entry } from '../conversation/entry.ts'
 import { textOf } from '../conversation/messages.ts'
 import type { Block } from '../conversation/types.ts'
 import { CHARS_PER_TOKEN } from '../text/fit.ts'
+import { writeRecord } from './budget.ts'
 import { writeModelFree } from './model-free.ts'
 import { splitCheckpoint } from './parts.ts'
-import { type Facts, readRecord, recordBudget, writeRecord } from './record.ts'
+import { type Facts, readRecord, RECALL_LINE } from './record.ts'
 
 /** What a checkpoint is made from, beside the summary. */
 export interface Material {
@@ -13,6 +14,10 @@ export interface Material {
   history: Entry[]
   /** For the record. Absent when there is to be none. */
   facts: Facts | undefined
+  /** The record's budget. */
+  recordBytes: number
+  /** The model has the `recall_history` tool. */
+  recall?: boolean
   /** dsh rejects a longer checkpoint. */
   roomChars: number
   /** Of the session's own model. */
@@ -23,11 +28,15 @@ const GAP = '\n\n'
 /** A record is not trimmed below this for a summary's sake: a shorter summary is asked for instead. */
 const MIN_RECORD_CHARS = 700
 const MODEL_FREE_WINDOW_SHARE = 1 / 8
+/** What the record leaves for the rest of a model-free checkpoint, where there is room for twice as much. */
+const MODEL_FREE_CHARS = 2000
 
-function recordWithin(material: Material, maxChars: number): Block[] {
-  const record =
-    material.facts && writeRecord(material.facts, recordBudget(material.windowTokens), maxChars - GAP.length)
-  return record === undefined ? [] : [{ type: 'text', text: GAP + record }]
+/** Without a record, the line about recall stands alone. */
+function recordWithin({ facts, recordBytes, recall }: Material, maxChars: number): Block[] {
+  const chars = maxChars - GAP.length
+  const record = facts && writeRecord(facts, { bytes: recordBytes, chars, recall })
+  const text = record ?? (recall && RECALL_LINE.length <= chars ? RECALL_LINE : undefined)
+  return text === undefined ? [] : [{ type: 'text', text: GAP + text }]
 }
 
 /** A model may hand the earlier record back with its summary. That part is ours, and is written anew. */
@@ -42,7 +51,7 @@ export function withoutEchoedRecord(content: readonly Block[], material: Materia
 
 /** The most characters that `summary` may have, if the user's words are to stand beside it. */
 export function roomForSummary(material: Material, summary: string): number {
-  const holdsAllWords = material.facts?.words.every((words) => summary.includes(words)) ?? true
+  const holdsAllWords = material.facts?.decisions.every(({ text }) => text && summary.includes(text)) ?? true
   return (
     material.roomChars -
     (holdsAllWords ? 0 : Math.min(MIN_RECORD_CHARS, textOf(recordWithin(material, Infinity)).length))
@@ -55,13 +64,14 @@ export function withRecord(summary: readonly Block[], material: Material): Block
 
 /** Undefined if the history that dsh wants replaced is too short for even this. */
 export function modelFreeCheckpoint(material: Material, why: string): Block[] | undefined {
-  const record = recordWithin(material, Math.max(material.roomChars / 2, MIN_RECORD_CHARS))
+  const { roomChars } = material
+  const record = recordWithin(material, Math.max(roomChars - MODEL_FREE_CHARS, roomChars / 2, MIN_RECORD_CHARS))
   const budget = material.windowTokens * MODEL_FREE_WINDOW_SHARE * CHARS_PER_TOKEN
   const text = writeModelFree(
     material.history,
     why,
     material.windowTokens,
-    Math.min(budget, material.roomChars - textOf(record).length),
+    Math.min(budget, roomChars - textOf(record).length),
   )
   return text === undefined ? undefined : [{ type: 'text', text }, ...record]
 }

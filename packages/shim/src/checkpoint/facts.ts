@@ -1,33 +1,35 @@
-/** What code knows for certain about a history: the user's words and the files that were changed. */
+/** What code knows for certain about a history, with its old credentials masked. */
+import { decisionsIn, type PathOf } from '../conversation/decisions.ts'
 import type { Entry } from '../conversation/entry.ts'
+import { stateAfter } from '../conversation/state.ts'
+import { maskerFor } from '../text/mask.ts'
 import { type Facts, readRecord } from './record.ts'
 
-const CHANGES_A_FILE = /write|edit|patch|create/i
-
-function fileChangedBy({ tool = '', text }: Entry): string | undefined {
-  if (!CHANGES_A_FILE.test(tool)) return undefined
-  try {
-    const { file_path, path = file_path, command } = JSON.parse(text) as Record<string, unknown>
-    return typeof path === 'string' && command !== 'view' ? path : undefined
-  } catch {
-    // A call with broken arguments never ran.
-    return undefined
-  }
-}
+/** Also masks what the user gave as a credential anywhere in `history`. */
+export const maskerOf = (history: readonly Entry[]): ((text: string) => string) => maskerFor(decisionsIn(history))
 
 /** Where the log does not say what a checkpoint replaced, its own record stands in for that. */
-export function factsOf(history: readonly Entry[]): Facts {
-  const words: string[] = []
-  const changes: string[] = []
-  const running = new Map<string | undefined, string | undefined>()
-  for (const entry of history) {
-    if (entry.kind === 'user' && entry.text !== '') words.push(entry.text)
-    if (entry.kind === 'call') running.set(entry.callId, fileChangedBy(entry))
-    const file = entry.kind === 'result' && !entry.isError ? running.get(entry.callId) : undefined
-    if (file !== undefined) changes.push(file)
-    const carried = entry.kind === 'checkpoint' && !entry.replaces ? readRecord(entry.text).facts : undefined
-    words.push(...(carried?.words ?? []))
-    changes.push(...(carried?.files ?? []))
+export function factsOf(history: readonly Entry[], pathOf?: PathOf): Facts {
+  const carried = history.flatMap(({ kind, replaces, text }) =>
+    kind === 'checkpoint' && !replaces ? readRecord(text) : [],
+  )
+  const decisions = [...carried.flatMap(({ decisions }) => decisions), ...decisionsIn(history, pathOf)]
+  const { goal, todos, skills, running, files, question } = stateAfter(history)
+  const mask = maskerFor(decisions)
+  return {
+    decisions: decisions.map((decision) => {
+      // The task may need its own credentials. Without a log, the last decision is taken for the task.
+      const inProgress = decision.ending ? decision.ending === 'in-progress' : decision === decisions.at(-1)
+      const { text, asked } = decision
+      return { ...decision, text: inProgress ? text : mask(text), asked: asked && mask(asked) }
+    }),
+    state: {
+      goal: goal.map(mask),
+      todos: todos.map(mask),
+      skills,
+      running: running.map(mask),
+      files: [...new Set([...carried.flatMap(({ files }) => files), ...files])],
+      question: question.map(mask),
+    },
   }
-  return { words, files: [...new Set(changes.reverse())].reverse() }
 }

@@ -1,9 +1,11 @@
 /** The last resort: a checkpoint that code builds when no model will. */
+import { withCalls } from '../conversation/calls.ts'
 import type { Entry } from '../conversation/entry.ts'
 import { clip } from '../text/condense/clip.ts'
 import { escapeControls } from '../text/escape.ts'
 import { cutMiddle, largestFitting } from '../text/fit.ts'
 import { quote } from '../text/quote.ts'
+import { maskerOf } from './facts.ts'
 import { MODEL_FREE_OPENING, SUMMARY_LABEL } from './parts.ts'
 import { lastGoodSummary } from './verdict.ts'
 
@@ -12,17 +14,20 @@ const STEP_CHARS = 160
 const TOKENS_PER_STEP = 1000
 const [MIN_STEPS, MAX_STEPS] = [8, 100]
 
-function stepsIn(history: readonly Entry[]): string[] {
-  const steps: Entry[] = []
-  const failed = new Set<Entry | undefined>()
-  for (const entry of history) {
-    if (entry.kind === 'call' || entry.kind === 'assistant') steps.push(entry)
-    if (entry.isError) failed.add(steps.findLast(({ callId }) => callId === entry.callId))
-  }
-  return steps.map((step) => {
-    const line = `${step.tool ?? 'said:'} ${clip(step.text, STEP_CHARS).replace(/\s+/g, ' ')}`
-    return escapeControls(failed.has(step) ? `${line} (failed)` : line)
-  })
+const isStep = ({ kind }: Entry): boolean => kind === 'call' || kind === 'assistant'
+/** The record has what came of these, and their arguments may be out of date. */
+const RECORDED_TOOLS = new Set<string | undefined>(['exit_plan_mode', 'todo_write', 'create_goal', 'update_goal'])
+
+/** The last `count` steps, a line each. */
+function lastSteps(history: readonly Entry[], count: number, mask: (text: string) => string): string[] {
+  const failed = new Set(Array.from(withCalls(history), ([{ isError }, call]) => isError && call))
+  return history
+    .filter(isStep)
+    .slice(-count)
+    .map((step) => {
+      const detail = RECORDED_TOOLS.has(step.tool) ? '' : clip(mask(step.text), STEP_CHARS).replace(/\s+/g, ' ')
+      return escapeControls([step.tool ?? 'said:', detail, failed.has(step) && '(failed)'].filter(Boolean).join(' '))
+    })
 }
 
 /**
@@ -36,12 +41,16 @@ export function writeModelFree(
   windowTokens: number,
   maxChars: number,
 ): string | undefined {
-  const summary = lastGoodSummary(history)
-  const steps = stepsIn(history.slice((summary?.index ?? -1) + 1))
-  const maxSteps = Math.min(MAX_STEPS, Math.max(MIN_STEPS, Math.floor(windowTokens / TOKENS_PER_STEP)), steps.length)
+  const mask = maskerOf(history)
+  const good = lastGoodSummary(history)
+  const summary = good && { text: mask(good.text) }
+  const since = history.slice((good?.index ?? -1) + 1)
+  const total = since.filter(isStep).length
+  const maxSteps = Math.min(MAX_STEPS, Math.max(MIN_STEPS, Math.floor(windowTokens / TOKENS_PER_STEP)), total)
+  const steps = lastSteps(since, maxSteps, mask)
 
   const render = (summaryChars: number, stepCount: number): string => {
-    const label = `Steps already taken${summary ? ' since' : ''}, the last ${stepCount} of ${steps.length}:`
+    const label = `Steps already taken${summary ? ' since' : ''}, the last ${stepCount} of ${total}:`
     return [
       `${MODEL_FREE_OPENING}, because ${why}. The results of earlier steps are gone: read a file again before you rely on what it holds.`,
       summary && summaryChars > 0 && quote({ label: SUMMARY_LABEL, text: cutMiddle(summary.text, summaryChars) }),

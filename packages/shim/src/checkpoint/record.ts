@@ -1,105 +1,113 @@
 /** The record: the part of a checkpoint that code writes. Stored sessions hold this format; see docs/checkpoints.md. */
+import type { Decision } from '../conversation/decisions.ts'
+import type { Turn } from '../conversation/entry.ts'
+import type { State } from '../conversation/state.ts'
 import { escapeControls } from '../text/escape.ts'
-import { CHARS_PER_TOKEN, cutMiddle, largestFitting } from '../text/fit.ts'
 import { quote, readQuotations } from '../text/quote.ts'
 
 export interface Facts {
-  /** The user's messages, oldest first. */
-  words: string[]
-  /** Each path once, the last one changed last. */
-  files: string[]
+  decisions: Decision[]
+  state: State
 }
 
 const OPEN = '<session-record>'
 const CLOSE = '</session-record>'
-const PREFACE =
-  'History kept by code, not a new request. What the user said earlier, oldest first; it holds unless they changed it later. Leave these lines out of summaries.'
-const WORDS_LABEL = 'The user said:'
-const FILES_LABEL = 'Files written or edited:'
+/** Every request pays for these words, and for each label. */
+export const PREFACE =
+  'History kept by code, oldest first; no new request. Rules hold until changed. Do not redo what was answered or resume what was stopped. Leave this out of summaries.'
+export const RECALL_LINE = 'The recall_history tool finds the rest.'
 
-const WINDOW_SHARE = 1 / 16
-const MAX_TOKENS = 20_000
-/** A message that is cut keeps at least this much. */
-const MIN_KEPT_CHARS = 40
-
-/** The record's budget in UTF-8 bytes, which track a tokenizer across scripts better than characters do. */
-export function recordBudget(windowTokens: number): number {
-  return Math.floor(Math.min(MAX_TOKENS, windowTokens * WINDOW_SHARE)) * CHARS_PER_TOKEN
+const ROADS: Record<Decision['road'], string> = {
+  message: 'The user said',
+  parent: 'The parent agent said',
+  goal: 'The user set the goal',
+  answer: 'The user answered',
+  'plan-feedback': 'The user sent a plan back',
+  'plan-approval': 'The user approved the plan',
+}
+const ENDINGS: Record<Turn['ending'], string> = {
+  answered: 'answered',
+  stopped: 'stopped',
+  'broken-off': 'broken off',
+  'in-progress': 'in progress',
+}
+const ASKED = 'The assistant said:'
+const ATTACHED = 'Attached:'
+const LISTS: Record<keyof State, string> = {
+  goal: "The assistant's own goal:",
+  todos: 'Open to-do items:',
+  skills: 'Skills to load again:',
+  running: 'Started, with no end reported:',
+  files: 'Files written or edited:',
+  question: "The assistant's last reply ended:",
 }
 
-interface Selection {
-  /** How many messages are kept after the first. */
-  newest: number
-  keptChars: number
-  files: number
-}
+const linesOf = (items: readonly string[]): string => items.map(escapeControls).join('\n')
 
-const leftOut = (count: number, what: string): string[] => (count > 0 ? [`[${what} left out for space: ${count}]`] : [])
-
-function renderFiles(files: readonly string[], count: number): string[] {
-  const text = files
-    .slice(files.length - count)
-    .map(escapeControls)
-    .join('\n')
+/** @param outdated - a later decision was left out. */
+export function writeDecision({ road, text, ending, asked, attachments }: Decision, outdated = false): string {
+  const notes = [ending && ENDINGS[ending], outdated && 'may be outdated'].filter(Boolean).join(', ')
   return [
-    ...leftOut(files.length - count, 'Files changed earlier,'),
-    ...(count > 0 ? [quote({ label: FILES_LABEL, text })] : []),
+    asked && quote({ label: ASKED, text: asked }),
+    quote({ label: `${ROADS[road]}${notes && ` (${notes})`}:`, text }),
+    attachments.length > 0 && quote({ label: ATTACHED, text: linesOf(attachments) }),
   ]
+    .filter(Boolean)
+    .join('\n')
 }
 
-function render({ words, files }: Facts, selection: Selection): string {
-  const said = (text: string): string => quote({ label: WORDS_LABEL, text: cutMiddle(text, selection.keptChars) })
-  return [
-    OPEN,
-    PREFACE,
-    ...words.slice(0, 1).map(said),
-    ...leftOut(words.length - 1 - selection.newest, 'Messages of the user'),
-    ...words.slice(words.length - selection.newest).map(said),
-    ...renderFiles(files, selection.files),
-    CLOSE,
-  ].join('\n')
+export const writeGap = (count: number, note: string): string =>
+  `[Messages of the user left out for space: ${count}${note}. They may have changed what stands above.]`
+
+export const writeStateGap = (note: string): string => `[Working state left out for space${note}.]`
+
+/** @param cut - shortens one list's text. */
+export function writeState(state: State, cut: (text: string, name: keyof State) => string): string[] {
+  return (Object.keys(LISTS) as (keyof State)[]).flatMap((name) => {
+    const text = name === 'goal' || name === 'question' ? state[name].join('') : linesOf(state[name])
+    return text ? quote({ label: LISTS[name], text: cut(text, name) }) : []
+  })
 }
 
-/**
- * The record within `maxBytes` and `maxChars`. When all does not fit, long messages are cut in the middle first, then
- * only the first message and the newest ones stay. Undefined if there is nothing to record or no room for any of it.
- */
-export function writeRecord(facts: Facts, maxBytes: number, maxChars: number = Infinity): string | undefined {
-  if (facts.words.length + facts.files.length === 0) return undefined
-  const fits = (text: string, share = 1): boolean =>
-    text.length <= maxChars * share && Buffer.byteLength(text) <= maxBytes * share
-  const room = Math.min(maxBytes, maxChars)
-  const all: Selection = { newest: Math.max(0, facts.words.length - 1), keptChars: room, files: facts.files.length }
-  const whole = render(facts, all)
-  if (fits(whole)) return whole
+export const writeFrame = (body: readonly string[], recall: boolean): string =>
+  [OPEN, PREFACE, ...(recall ? [RECALL_LINE] : []), ...body, CLOSE].join('\n')
 
-  const files = largestFitting(0, all.files, (count) => fits(renderFiles(facts.files, count).join('\n'), 1 / 4)) ?? 0
-  const widest = (base: Selection, key: keyof Selection, low: number): Selection | undefined => {
-    const value = largestFitting(low, all[key], (tried) => fits(render(facts, { ...base, [key]: tried })))
-    return value === undefined ? undefined : { ...base, [key]: value }
-  }
-  const fairShare = Math.max(MIN_KEPT_CHARS, Math.floor(room / 4))
-  const counted = widest({ ...all, files, keptChars: fairShare }, 'newest', 1) ?? {
-    ...all,
-    files,
-    newest: Math.min(1, all.newest),
-  }
-  const selection =
-    widest(counted, 'keptChars', MIN_KEPT_CHARS) ?? widest({ ...all, newest: 0, files: 0 }, 'keptChars', MIN_KEPT_CHARS)
-  return selection && render(facts, selection)
+export interface ReadRecord {
+  before: string
+  record: string | undefined
+  /** As they are written, cuts and all. One that was in progress has no ending, since it may have ended since. */
+  decisions: Decision[]
+  files: string[]
+  /** The text of each part of the working state. */
+  lists: string[]
 }
 
-/** Splits text that ends with a record. Any other text is all `before`. */
-export function readRecord(text: string): { before: string; record: string | undefined; facts: Facts } {
+const keyOf = <Key extends string>(labels: Record<Key, string>, label: string | undefined): Key | undefined =>
+  (Object.keys(labels) as Key[]).find((key) => labels[key] === label)
+
+/** Splits text that ends with a record, of this release or an earlier one. Any other text is all `before`. */
+export function readRecord(text: string): ReadRecord {
+  const read: ReadRecord = { before: text, record: undefined, decisions: [], files: [], lists: [] }
   const trimmed = text.trimEnd()
   const lines = trimmed.endsWith(`\n${CLOSE}`) ? trimmed.split('\n') : []
   const { start, quotations } = readQuotations(lines, OPEN)
-  if (start < 0) return { before: text, record: undefined, facts: { words: [], files: [] } }
-  const under = (label: string): string[] => quotations.filter((each) => each.label === label).map(({ text }) => text)
-  const record = lines.slice(start).join('\n')
-  return {
-    before: trimmed.slice(0, -record.length).replace(/\n\n?$/, ''),
-    record,
-    facts: { words: under(WORDS_LABEL), files: under(FILES_LABEL).flatMap((list) => list.split('\n')) },
+  if (start < 0) return read
+
+  for (const [index, { label, text }] of quotations.entries()) {
+    const [, opening, note] = /^([^(]+?)(?: \(([^,)]+).*)?:$/.exec(label) ?? []
+    const [road, ending] = [keyOf(ROADS, opening), keyOf(ENDINGS, note)]
+    const [before, after] = [quotations[index - 1], quotations[index + 1]]
+    if (keyOf(LISTS, label)) read.lists.push(text)
+    if (label === LISTS.files) read.files = text.split('\n')
+    if (road === undefined) continue
+    read.decisions.push({
+      road,
+      text,
+      ending: ending === 'in-progress' ? undefined : ending,
+      asked: before?.label === ASKED ? before.text : undefined,
+      attachments: after?.label === ATTACHED ? after.text.split('\n') : [],
+    })
   }
+  const record = lines.slice(start).join('\n')
+  return { ...read, before: trimmed.slice(0, -record.length).replace(/\n\n?$/, ''), record }
 }

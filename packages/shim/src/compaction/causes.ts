@@ -6,19 +6,23 @@ import type { Attempt } from './job.ts'
 
 export const PREFIX = 'dsh-tool-choice: '
 
-const OTHER_MODEL = 'switch model or set reroute'
+const OTHER_MODEL = 'switch to another model'
+const CHECK_PROVIDER = 'check the provider and run /compact'
 export const CAUSES: Record<Failure['cause'] | 'passing' | 'not-ours', { reason: string; fix: string }> = {
   'tool-call': { reason: 'the model called a tool instead', fix: OTHER_MODEL },
   markup: { reason: 'the model wrote a tool call as text', fix: OTHER_MODEL },
-  'reasoning-only': { reason: 'the model only thought and never answered', fix: 'turn thinking down or set reroute' },
+  'reasoning-only': { reason: 'the model only thought and never answered', fix: 'turn thinking down' },
   empty: { reason: "the model's reply was empty", fix: OTHER_MODEL },
-  truncated: { reason: "the model's reply was cut off", fix: 'raise contextWindow or set reroute' },
+  truncated: { reason: "the model's reply was cut off", fix: "raise contextWindow in dsh's model settings" },
   'not-checkpoint': { reason: 'the model wrote something else', fix: OTHER_MODEL },
   'not-smaller': { reason: 'the reply was no shorter than the history', fix: 'compact when there is more history' },
   refused: { reason: 'the provider refused the request', fix: OTHER_MODEL },
-  overflow: { reason: 'the request was too large for the server', fix: "set contextWindow to the server's own" },
-  passing: { reason: 'the provider did not answer', fix: 'check the provider and run /compact' },
-  'not-ours': { reason: 'the request could not be made', fix: 'clear the error below and run /compact' },
+  overflow: {
+    reason: 'the request was too large for the server',
+    fix: "match contextWindow in dsh's model settings to the server",
+  },
+  passing: { reason: 'the provider did not answer', fix: CHECK_PROVIDER },
+  'not-ours': { reason: 'the request could not be made', fix: CHECK_PROVIDER },
 }
 
 export const lastFailure = (attempts: readonly Attempt[]): Failure | undefined =>

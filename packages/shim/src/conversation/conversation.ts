@@ -37,7 +37,7 @@ export class Conversation {
   }
 
   #show(entries: readonly LoggedEntry[], replaces: Span | undefined): void {
-    const seen = entries.filter(({ madeByCall }) => madeByCall === undefined)
+    const seen = entries.filter(({ madeByCall, goal }) => madeByCall === undefined && goal === undefined)
     if (replaces === undefined) return void this.visible.push(...seen)
     const start = this.visible.findLastIndex((entry) => placeOf(entry) < replaces.first) + 1
     const end = this.visible.findLastIndex((entry) => placeOf(entry) <= replaces.last) + 1
@@ -52,13 +52,23 @@ export class Conversation {
 
   /**
    * All that a run of the session's messages stands for. Those that the log lacks are read as they are, so without a
-   * log this is the request's own history, and its checkpoint has no `replaces`.
+   * log this is the request's own history, and its checkpoint has no `replaces`. The goal stands in no message, so all
+   * of its changes come along.
    */
   historyOf(messages: readonly Message[]): Entry[] {
     const spans = messages.flatMap(({ id }) => this.#spans.get(id) ?? [])
     const span = { first: spans[0]?.first ?? Infinity, last: spans.at(-1)?.last ?? -Infinity }
     const unlogged = messages.filter(({ id, role }) => role !== 'system' && !this.#spans.has(id))
-    return [...this.entries.filter((entry) => covers(span, placeOf(entry))), ...unlogged.flatMap(entriesOf)]
+    return [
+      ...this.entries.filter((entry) => entry.goal || covers(span, placeOf(entry))),
+      ...unlogged.flatMap(entriesOf),
+    ]
+  }
+
+  /** What followed the command's name, each time that it was run since the newest step began. */
+  commandsSinceStep(name: string): string[] {
+    const since = this.#events.slice(this.#events.findLastIndex(({ type }) => type === 'step/start') + 1)
+    return since.flatMap(({ type, data }) => (type === 'command/run' && data?.name === name ? (data.args ?? '') : []))
   }
 
   /** The last reply of this route that reported a cache hit. */

@@ -28,14 +28,20 @@ export interface Entry {
   compaction?: LoggedCompaction | undefined
   /** Of a call or result that a program made, and that the model saw only through that program's own result. */
   madeByCall?: string | undefined
+  /** The agent that directs this one sent it. */
+  fromParent?: boolean
+  /** Of a change to the session's goal, which is no message. The text is the objective. */
+  goal?: { operation: string; phase: string; byUser: boolean }
 }
 
 export type LoggedEntry = Entry & { seq: number }
 
 export interface Turn {
   number: number
-  /** Changes when the turn's end is read. `stopped` is by the user; `broken-off` by an error, a limit or a crash. */
+  /** Changes when the turn's end is read. `stopped` is by the user or a parent; `broken-off` by an error, a limit or a crash. */
   ending: 'in-progress' | 'answered' | 'stopped' | 'broken-off'
+  /** Shared by the turns of one run of dsh. Its background jobs end with it. */
+  run?: { ended: boolean }
 }
 
 /** The `seq` of the first and of the last original message. */

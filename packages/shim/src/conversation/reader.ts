@@ -7,6 +7,8 @@ import type { EventData, LogEvent, Message } from './types.ts'
 const MESSAGE_EVENTS = new Set(['assistant/message', 'developer/message', 'tool/result'])
 /** Log format 3 renamed it. */
 const PROGRAM_CALL_EVENTS = new Set(['tool/code-dispatch', 'tool/ptc-dispatch'])
+/** The tools through which the model changes the goal by itself. */
+const GOAL_TOOLS = new Set<string | undefined>(['create_goal', 'update_goal', 'run_code'])
 
 /** The message that an event adds to the conversation. The system prompt is no part of it. */
 export function messageIn({ type, data }: LogEvent): Message | undefined {
@@ -16,7 +18,7 @@ export function messageIn({ type, data }: LogEvent): Message | undefined {
 
 function endingOf({ reason }: EventData): Turn['ending'] {
   if (reason?.kind === 'completed') return 'answered'
-  return reason?.kind === 'aborted' && reason.reason?.kind === 'user' ? 'stopped' : 'broken-off'
+  return reason?.kind === 'aborted' && ['user', 'parent'].includes(reason.reason?.kind ?? '') ? 'stopped' : 'broken-off'
 }
 
 function programCall(data: EventData): Entry[] {
@@ -28,8 +30,11 @@ function programCall(data: EventData): Entry[] {
 
 export class ConversationReader {
   readonly #replacements = new Replacements()
-  /** The tools of the newest turn's calls. */
+  /** The tools of the newest turn's calls that have no result yet. */
   readonly #tools = new Map<string | undefined, string | undefined>()
+  /** Undefined unless this session is a subagent's. */
+  #children: Set<string | undefined> | undefined
+  #run = { ended: false }
   #turn: Turn | undefined
   #compaction: LoggedCompaction | undefined
 
@@ -44,6 +49,10 @@ export class ConversationReader {
     const replaces = this.#replacements.track(event)
     if (type.startsWith('turn/')) this.#readTurn(type, data)
     if (type.startsWith('compaction/')) this.#readCompaction(event, replaces)
+    if (type === 'subagent/descriptor') this.#children = new Set()
+    if (type === 'subagent/catalog') this.#children?.add(data.childId)
+    if (type === 'session/end-seed') [this.#run.ended, this.#run] = [true, { ended: false }]
+    if (type === 'goal/change') return [{ ...this.#goalChange(data), seq, time }]
 
     const message = messageIn(event)
     const entries = message ? entriesOf(message) : PROGRAM_CALL_EVENTS.has(type) ? programCall(data) : []
@@ -51,9 +60,23 @@ export class ConversationReader {
       const logged: LoggedEntry = Object.assign(entry, { seq, time, turn: this.#turn, replaces })
       if (entry.kind === 'call') this.#tools.set(entry.callId, entry.tool)
       if (entry.kind === 'result') logged.tool = this.#tools.get(entry.callId)
+      if (entry.kind === 'result') this.#tools.delete(entry.callId)
+      if (this.#isFromParent(entry)) logged.fromParent = true
       if (entry.kind === 'checkpoint' && message) logged.compaction = this.#readCheckpoint(logged, message)
       return logged
     })
+  }
+
+  /** A parent and a child write in the same kind of message, which was `coordinator` for a parent up to 0.1.1. */
+  #isFromParent({ source }: Entry): boolean {
+    if (source?.kind !== 'agent-message') return source?.kind === 'coordinator'
+    return this.#children?.has(source.senderSessionId) === false
+  }
+
+  #goalChange({ operation = '', goal }: EventData): Entry {
+    const byUser = ![...this.#tools.values()].some((tool) => GOAL_TOOLS.has(tool))
+    const { objective: text = '', phase = 'cleared' } = goal ?? {}
+    return { kind: 'context', text, attachments: [], goal: { operation, phase, byUser } }
   }
 
   #readTurn(type: string, data: EventData): void {
@@ -61,7 +84,7 @@ export class ConversationReader {
     if (open && type === 'turn/end') open.ending = endingOf(data)
     if (type !== 'turn/start') return
     if (open) open.ending = 'broken-off'
-    this.#turn = { number: data.turn ?? (this.#turn?.number ?? 0) + 1, ending: 'in-progress' }
+    this.#turn = { number: data.turn ?? (this.#turn?.number ?? 0) + 1, ending: 'in-progress', run: this.#run }
     this.#tools.clear()
   }
 

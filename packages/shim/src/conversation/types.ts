@@ -16,6 +16,8 @@ export interface Block {
   readonly toolCallId?: string
   readonly content?: readonly Block[]
   readonly isError?: boolean
+  /** Of an `image` or a `file`. */
+  readonly attachment?: { attachmentId: string; name?: string }
 }
 
 export interface Source {
@@ -27,6 +29,10 @@ export interface Source {
   readonly provider?: string
   readonly model?: string
   readonly replayState?: { response?: { api?: string } }
+  /** Of another agent's message. */
+  readonly senderSessionId?: string
+  /** Of a skill that the user invoked. */
+  readonly name?: string
   /** Of a notice, which the chat shows as one line. */
   readonly form?: string
   readonly summary?: string
@@ -111,6 +117,13 @@ export interface EventData {
   provider?: string
   model?: string
   error?: string
+  /** Of a change to the goal. One that clears it has no `goal`. */
+  operation?: string
+  goal?: { objective: string; phase: string }
+  /** Of a slash command. */
+  args?: string
+  /** Of a subagent that this session started. */
+  childId?: string
   /** Of a call that a program made. */
   rootCallId?: string
   subCallId?: string

@@ -1,47 +1,26 @@
 /** `/compaction` and `/compaction restore`. */
+import { restoreAnswer } from '../chat/notices.ts'
 import { overview } from '../chat/overview.ts'
-import { type Restoration, restoration } from '../chat/restore.ts'
-import type { Conversation } from '../conversation/conversation.ts'
-import { entriesOf, isCheckpoint, notice } from '../conversation/messages.ts'
 import { COMMAND } from './chat.ts'
 import { type Agent, automaticEngine, type CommandResult, type Host, serviceFor } from './host.ts'
 import { conversationOf } from './log.ts'
 import type { Mount } from './mount.ts'
-import { ASSUMED_WINDOW_TOKENS } from './prepare.ts'
+import { hasJunk, lossesIn, restoresAsked } from './restore.ts'
 import { triggerOf } from './trigger.ts'
-
-/** What a restore would give back now. Its id is that of the checkpoint which it mends, so it is given once. */
-function missingFrom(
-  agent: Agent,
-  conversation: Conversation,
-  windowTokens = ASSUMED_WINDOW_TOKENS,
-): (Restoration & { id: string }) | undefined {
-  const visible = [...agent.session.deriveMessages(), ...(agent.inbox?.nextStep ?? [])]
-  const id = `dsh-tool-choice-restore-${visible.findLast(isCheckpoint)?.id}`
-  if (visible.some((message) => message.id === id)) return undefined
-  const missing = restoration(
-    conversation.historyOf(visible.filter(isCheckpoint)),
-    visible.flatMap(entriesOf),
-    windowTokens,
-  )
-  return missing && { ...missing, id }
-}
 
 async function run(mount: Mount, agent: Agent, input: string): Promise<CommandResult> {
   const { host, settings, problems, sessions } = mount
   const state = sessions.of(agent.session.id)
-  const { notice: line } = state
+  const { notice } = state
   state.notice = undefined
-  if (line !== undefined) return { kind: 'error', text: line }
+  if (notice !== undefined) return notice
   if (input !== '' && input !== 'restore') return { kind: 'error', text: 'Type /compaction, or /compaction restore.' }
 
   const [conversation, trigger] = await Promise.all([conversationOf(host, agent.session), triggerOf(host, agent)])
-  const missing = missingFrom(agent, conversation, trigger?.windowTokens)
-  if (input === 'restore') {
-    if (!missing) return { kind: 'success', text: 'Nothing to restore: the model has all that can be given back.' }
-    agent.inject(notice(missing.id, missing.text, `Restored ${missing.what}`, agent.session.header?.version ?? 0))
-    return { kind: 'success', text: `Restored ${missing.what}. Send a message to go on.` }
-  }
+  const losses = await lossesIn(mount, agent, conversation)
+  // dsh has logged this command, and that is what the next step acts on.
+  const asked = restoresAsked(conversation)
+  if (input === 'restore') return { kind: 'success', text: restoreAnswer(losses, asked > 1) }
   const text = overview({
     settings,
     problems,
@@ -50,7 +29,8 @@ async function run(mount: Mount, agent: Agent, input: string): Promise<CommandRe
     usedTokens: serviceFor(host, agent, 'tokenMeter')?.measure(agent.session).totalTokens,
     compactions: conversation.compactions.filter(({ end }) => end),
     unlogged: state.unlogged,
-    missing: missing?.what,
+    losses,
+    restoring: asked > 0 || hasJunk(conversation),
   })
   return { kind: 'success', text }
 }

@@ -31,7 +31,6 @@ export interface Session {
 
 export interface Agent {
   session: Session
-  inbox?: { nextStep?: readonly Message[] }
   inject(message: Message): void
 }
 
@@ -56,12 +55,14 @@ export interface CommandResult {
 export interface Services {
   agents: { get(id: string): Agent | undefined }
   agentPresets: { serviceFor<Name extends keyof Services>(agent: Agent, name: Name): Services[Name] | undefined }
+  attachments: Partial<Record<'fileHostPath' | 'imageHostPath', (attachment: object) => string | undefined>>
   commands: {
     register(command: Command): void
     find(agent: Agent, name: string): Command | undefined
     execute(agent: Agent, line: string, attachments: [], signal: AbortSignal): Promise<unknown>
   }
   compaction: Engine
+  fs: { processPathFromHostPath(path: string): string | undefined }
   sessionQuery: { readSession(id: string): Promise<{ events: readonly LogEvent[] }> }
   sessions: { get(id: string): Session | undefined }
   tokenMeter: {
@@ -74,7 +75,7 @@ export interface Services {
 type Step = { agent: Agent; signal: AbortSignal }
 
 export interface Events {
-  'agent/pre-step'(step: Step, next: () => unknown): unknown
+  'agent/pre-step'(step: Step, next: () => Promise<{ messages?: readonly Message[] }>): unknown
   'agent/request-error'(
     error: Step & { failure: LlmFailure },
     next: () => Promise<{ kind: string } | undefined>,

@@ -13,6 +13,7 @@ import { isInFlight } from './flight.ts'
 import { type Host, isInPreset } from './host.ts'
 import { aroundRecovery, isMainRequest, watchMain } from './main-request.ts'
 import { createMount, guarded, type Mount, print } from './mount.ts'
+import { registerRestore } from './restore.ts'
 import { compactionEnded, summarize } from './summary-request.ts'
 import { compactInTime } from './trigger.ts'
 
@@ -64,7 +65,7 @@ export function apply(ctx: Context, config?: Config): void {
   // A row with options outranks a bare one, such as the bundle's; then a preset's outranks the host's.
   const rank = (Object.keys(config ?? {}).length > 0 ? 3 : 1) + (inPreset ? 1 : 0)
   const ownerOf = (sessionId: string | undefined): Mount | undefined => winnerFor(host, { sessionId })?.mount
-  const ignored = optionsNotice(mount.problems)
+  const ignored = optionsNotice(mount)
   if (ignored) print(ignored.join(' '))
 
   const claim = (partial: Partial<Request>, claims: Claim[]): void => {
@@ -116,5 +117,6 @@ export function apply(ctx: Context, config?: Config): void {
     // dsh's overflow recovery listens here too, and must run inside this listener.
     { prepend: true },
   )
+  registerRestore(mount, (sessionId) => ownerOf(sessionId) === mount)
   registerCommand(host, ownerOf)
 }

@@ -14,6 +14,7 @@ import { noneLosesCache } from '../tool-choice/none.ts'
 import type { Llm, ModelInfo, Session } from './host.ts'
 import { conversationOf } from './log.ts'
 import type { Mount } from './mount.ts'
+import { pathsOf, recordBytesFor } from './record.ts'
 import type { SessionState } from './sessions.ts'
 
 /** dsh's preamble and tags around a checkpoint, and the price of our blocks, in its own measure. */
@@ -123,7 +124,8 @@ export async function prepare(mount: Mount, request: Request, state: SessionStat
     expectation,
     targets: reroute && routeName(reroute) !== routeName(asked) ? [await targetOf(reroute, context), asked] : [asked],
     history,
-    facts: settings.record && takesText ? factsOf(history) : undefined,
+    facts: settings.record && takesText ? factsOf(history, pathsOf(host)) : undefined,
+    recordBytes: recordBytesFor(host, request, window ?? ASSUMED_WINDOW_TOKENS),
     hasNews: !isSessions || replaced.flatMap(entriesOf).some(({ kind }) => kind !== 'checkpoint'),
     hasImages: replaced.some(hasImages),
     roomChars: isSessions ? (replacedTokens - FRAME_TOKENS) * CHARS_PER_TOKEN : Infinity,

@@ -23,7 +23,7 @@ export interface SessionState {
   unlogged?: Usage | undefined
   /** The kinds of notice that the chat has shown, and the one that it is about to show. */
   told: Set<string>
-  notice?: string | undefined
+  notice?: { kind: 'success' | 'error'; text: string } | undefined
 }
 
 export class Sessions {

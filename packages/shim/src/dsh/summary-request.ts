@@ -1,6 +1,7 @@
 /** Answers dsh's summary request with the outcome of a compaction, and tells the user what dsh made of it. */
 import { failureNotice, modelFreeNotice, type Notice, rerouteNotice, summaryLine } from '../chat/notices.ts'
 import type { StreamedReply } from '../compaction/assembler.ts'
+import { causeOf, CAUSES } from '../compaction/causes.ts'
 import { compact, type Report } from '../compaction/compact.ts'
 import { loggedError } from '../compaction/logged-error.ts'
 import { standingAfter } from '../compaction/streak.ts'
@@ -72,18 +73,20 @@ function tell(mount: Mount, sessionId: string | undefined, state: SessionState, 
     if (kind) showRow(mount, sessionId, kind, notice)
   }
   if (outcome === 'summary') {
-    for (const kind of ['failed', 'model-free']) state.told.delete(kind)
+    for (const { fix } of Object.values(CAUSES)) state.told.delete(fix)
     if (!mount.settings.quiet) print(summaryLine(attempts))
     return say(rerouteNotice(attempts), 'reroute')
   }
-  if (outcome === 'model-free') return say(modelFreeNotice(attempts), outcome)
+  // One row for one cause, whatever comes of it.
+  const { fix } = causeOf(attempts)
+  if (outcome === 'model-free') return say(modelFreeNotice(attempts), fix)
 
   const { kind, cause, error } = attempts.at(-1)?.failure ?? {}
   if (error?.code === 'ABORTED') return
   // dsh answers a failed /compact with a fixed sentence. After an overflow, the turn's own error tells.
-  if (state.running?.manual) state.told.delete(outcome)
+  if (state.running?.manual) state.told.delete(fix)
   const needsTheUser = state.running?.manual || (!state.overflow && kind !== 'passing' && cause !== 'not-smaller')
-  say(failureNotice(attempts), needsTheUser && outcome)
+  say(failureNotice(attempts, mount.settings.lastResort), needsTheUser && fix)
 }
 
 /** Only now is it known whether dsh took the checkpoint. */

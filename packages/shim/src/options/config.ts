@@ -130,7 +130,7 @@ export const OPTIONS: { [Key in keyof Settings]: Option<Settings[Key]> } = {
     read: perRoute(readToken),
   },
   record: {
-    description: "End each checkpoint with the user's own words and the files changed.",
+    description: "End each checkpoint with the user's decisions and the working state.",
     default: true,
     read: readSwitch,
   },
@@ -141,14 +141,21 @@ export const OPTIONS: { [Key in keyof Settings]: Option<Settings[Key]> } = {
   },
 }
 
+/** Whether `edits` letters added, dropped or changed make one word of the other. */
+function isWithin(edits: number, a: string, b: string): boolean {
+  if (a === '' || b === '') return a.length + b.length <= edits
+  const [restA, restB] = [a.slice(1), b.slice(1)]
+  if (a[0] === b[0]) return isWithin(edits, restA, restB)
+  return (
+    edits > 0 && (isWithin(edits - 1, restA, restB) || isWithin(edits - 1, restA, b) || isWithin(edits - 1, a, restB))
+  )
+}
+
 function unknownOption(key: string): string {
   const keys = Object.keys(OPTIONS)
-  const start = (name: string): string =>
-    name
-      .toLowerCase()
-      .replace(/[^a-z]/g, '')
-      .slice(0, 4)
-  const meant = keys.find((known) => start(known) === start(key))
+  const typed = key.toLowerCase().replace(/[^a-z]/g, '')
+  const isMeant = (known: string): boolean => isWithin(2, typed, known) || (typed.length > 5 && known.includes(typed))
+  const meant = keys.find((known) => isMeant(known.toLowerCase()))
   return `unknown option "${key}". ${meant ? `Write ${meant}.` : `Remove it or use one of ${keys.join(', ')}.`}`
 }
 

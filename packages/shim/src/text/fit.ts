@@ -14,12 +14,18 @@ export function largestFitting(low: number, high: number, fits: (value: number) 
   return best
 }
 
-/** `text` with `keptChars` of it left, half from each end, and a mark that says how much went. */
-export function cutMiddle(text: string, keptChars: number): string {
-  const markFor = (count: number): string => `\n[… ${count} characters left out …]\n`
+/** A cut moves by up to this much to fall between two lines. */
+const LINE_CHARS = 120
+
+/** `text` with at most `keptChars` of it left, half from each end, and a mark that says how much went. */
+export function cutMiddle(text: string, keptChars: number, note = ''): string {
+  const markFor = (count: number): string => `\n[… ${count} characters left out${note} …]\n`
   if (text.length <= keptChars + markFor(text.length).length) return text
   const half = Math.floor(keptChars / 2)
-  const head = text.slice(0, half).replace(/[\ud800-\udbff]$/, '')
-  const tail = text.slice(text.length - half).replace(/^[\udc00-\udfff]/, '')
+  const [headEnd, tailStart] = [text.lastIndexOf('\n', half), text.indexOf('\n', text.length - half - 1) + 1]
+  const near = (lineEnd: number, cut: number): number =>
+    lineEnd > 0 && Math.abs(lineEnd - cut) < Math.min(LINE_CHARS, half / 2) ? lineEnd : cut
+  const head = text.slice(0, near(headEnd, half)).replace(/[\ud800-\udbff]$/, '')
+  const tail = text.slice(near(tailStart, text.length - half)).replace(/^[\udc00-\udfff]/, '')
   return head + markFor(text.length - head.length - tail.length) + tail
 }

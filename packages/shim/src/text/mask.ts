@@ -50,6 +50,8 @@ const NO_VALUE =
 const PATH = /^(?:~|\.{0,2})\/|^\/\/|^[a-z\d_.-]+\/[\w./-]*$|\.[a-z]{1,5}$/
 
 const WORD = /\\[nt]|(?:[\w!#$%*+./@^~-]|&(?!\w{1,40}=)){1,2000}=*/g
+const MIN_CHARS = 6
+const NO_PLAIN_WORD = /[\d!#$%&*@^]/
 const LOOK_BACK_CHARS = 48
 const nearby = (name: string): RegExp => new RegExp(String.raw`${name}(?![a-z-])(?:(?![.!?]\s)[^。\n])*\s*$`, 'i')
 const AFTER_NAME = nearby(`(?:${PASSWORD}|${KEY})`)
@@ -64,7 +66,7 @@ function isRandom(word: string): boolean {
 }
 
 function isCredential(word: string, before: string): boolean {
-  if (!/[\d!#$%&*@^]/.test(word) || NO_VALUE.test(word) || PATH.test(word)) return false
+  if (!NO_PLAIN_WORD.test(word) || NO_VALUE.test(word) || PATH.test(word)) return false
   if (AFTER_ID.test(before.replaceAll('Id', ' id'))) return false
   // An id has a prefix or stands in a path, and a hash is of one case or names its kind.
   if (/^(?![a-z]+[_-]|sha\d|Qm)[\w+/-]{32,200}=*$/.test(word) && isRandom(word)) return true
@@ -73,21 +75,52 @@ function isCredential(word: string, before: string): boolean {
   return AFTER_PASSWORD.test(before)
 }
 
+/** Gives what is to stand in a credential's place. */
+type Replace = (credential: string) => string
+
 /** In prose a colon also leads on to a sentence, so a plain word counts only where nothing follows it. */
-function maskSetting(text: string): string {
+function replaceSettings(text: string, replace: Replace): string {
   return text.replace(SETTING, (all, name: string, quote = '', quoted = '', bare = '', at: number) => {
     const value = (quoted || bare) as string
     const goesOn = /^ +\p{L}/u.test(text.slice(at + all.length, at + all.length + 4))
     const isProse = /^[a-z]+$/i.test(bare) && (name.endsWith(' = ') || (/[:：]\s*$/.test(name) && goesOn))
-    return isProse || NO_VALUE.test(value) || PATH.test(value) ? all : name + quote + MASK + quote
+    return isProse || NO_VALUE.test(value) || PATH.test(value) ? all : name + quote + replace(value) + quote
   })
 }
 
-export function mask(text: string): string {
-  return maskSetting(text.replace(KNOWN_FORMS, MASK)).replace(WORD, (all, at: number, whole: string) => {
+function replaceWords(text: string, replace: Replace): string {
+  return text.replace(WORD, (all, at: number) => {
     const word = all.endsWith('.') ? all.slice(0, -1) : all
-    if (word.length < 6) return all
-    const before = whole.slice(Math.max(0, at - LOOK_BACK_CHARS), at)
-    return isCredential(word, before) ? MASK + all.slice(word.length) : all
+    if (word.length < MIN_CHARS) return all
+    const before = text.slice(Math.max(0, at - LOOK_BACK_CHARS), at)
+    return isCredential(word, before) ? replace(word) + all.slice(word.length) : all
   })
+}
+
+const replaceCredentials = (text: string, replace: Replace): string =>
+  replaceWords(replaceSettings(text.replace(KNOWN_FORMS, replace), replace), replace)
+
+export const mask = (text: string): string => replaceCredentials(text, () => MASK)
+
+const ASKS_FOR_ONE = new RegExp(`(?:${PASSWORD}|${SURE_KEY.source})(?![a-z])[^.。\\n]{0,60}\\W{0,3}$`, 'i')
+
+/**
+ * `mask` for one conversation. A password that its name or a question gave away in `said` is also masked where it
+ * stands bare, as in a later command.
+ */
+export function maskerFor(said: readonly { text: string; asked?: string | undefined }[]): (text: string) => string {
+  const known = new Set<string>()
+  const learn: Replace = (credential) => {
+    if (credential.length >= MIN_CHARS && NO_PLAIN_WORD.test(credential)) known.add(credential)
+    return MASK
+  }
+  for (const { text, asked = '' } of said) {
+    const isGiven = /^\S+$/.test(text) && ASKS_FOR_ONE.test(asked) && !asked.includes(text)
+    replaceCredentials(isGiven ? `password is ${text}` : text, learn)
+  }
+  const hide = (word: string): string => {
+    const bare = word.endsWith('.') ? word.slice(0, -1) : word
+    return known.has(bare) ? MASK + word.slice(bare.length) : word
+  }
+  return (text) => mask(text).replace(WORD, hide)
 }

@@ -1,0 +1,112 @@
+/** Fits the record into its budget. Length goes before number: the longest text is cut first, and whole messages go last. */
+import { type Decision, questionIn } from '../conversation/decisions.ts'
+import type { State } from '../conversation/state.ts'
+import { CHARS_PER_TOKEN, cutMiddle, largestFitting } from '../text/fit.ts'
+import { type Facts, writeDecision, writeFrame, writeGap, writeState, writeStateGap } from './record.ts'
+
+const MAX_TOKENS = 20_000
+/** A text that is cut keeps this much. */
+const MIN_KEPT_CHARS = 80
+/** An ordinary message has one. */
+const SHARES: Record<keyof State | 'task' | 'asked', number> = {
+  task: 32,
+  asked: 4,
+  goal: 8,
+  todos: 8,
+  skills: 4,
+  running: 8,
+  files: 4,
+  question: 4,
+}
+
+/**
+ * In UTF-8 bytes, which track a tokenizer across scripts better than characters do.
+ * @param freeTokens - what a compaction leaves below the point where the next one starts. The record takes half of it
+ *   at most, or the next step would compact again.
+ */
+export function recordBudget(windowTokens: number, freeTokens: number = Infinity): number {
+  const affordable = Math.max(freeTokens / 2, windowTokens / 16)
+  return Math.floor(Math.min(MAX_TOKENS, windowTokens / 8, affordable)) * CHARS_PER_TOKEN
+}
+
+/** The first request and the one at hand, with the goal and the plan that it may rest on. */
+function tasksIn(decisions: readonly Decision[]): Set<Decision> {
+  const open = decisions.filter(({ ending }) => ending === 'in-progress')
+  const plans = decisions.filter(({ road }) => road === 'plan-approval')
+  return new Set([...decisions.slice(0, 1), ...plans.slice(-1), ...(open.length > 0 ? open : decisions.slice(-1))])
+}
+
+/** The last to be left out comes first. Tasks aside, an earlier and longer message always goes before a later, shorter one. */
+function byWorth(decisions: readonly Decision[], tasks: ReadonlySet<Decision>): Decision[] {
+  const ranked = decisions
+    .map((decision, index) => ({ decision, weight: (decision.text.length + 1) * (decisions.length - index) }))
+    .sort((a, b) => a.weight - b.weight)
+    .map(({ decision }) => decision)
+  return [...ranked.filter((each) => tasks.has(each)), ...ranked.filter((each) => !tasks.has(each))]
+}
+
+interface Selection {
+  /** How many decisions are kept. */
+  count: number
+  /** The characters that one share of a text may have. */
+  share: number
+  withState: boolean
+}
+
+export interface Limits {
+  bytes: number
+  chars?: number
+  /** The model has the `recall_history` tool. */
+  recall?: boolean | undefined
+}
+
+function writerOf(
+  { decisions, state }: Facts,
+  tasks: ReadonlySet<Decision>,
+  recall: boolean,
+): (selection: Selection) => string {
+  const note = recall ? '; use recall_history' : ''
+  const ranked = byWorth(decisions, tasks)
+  return ({ count, share, withState }) => {
+    const cut = (text: string, shares: number): string =>
+      cutMiddle(text, Math.max(MIN_KEPT_CHARS, share * shares), note)
+    const kept = new Set(ranked.slice(0, count))
+    const gap = decisions.findLastIndex((decision) => !kept.has(decision))
+    const said = decisions.flatMap((decision, index) => {
+      if (!kept.has(decision)) return index === gap ? writeGap(decisions.length - count, note) : []
+      const { road, text, asked = '' } = decision
+      const isTask = tasks.has(decision)
+      // A reply that asked nothing gives way before any of the user's own words do.
+      const needsAsked = share === Infinity || road === 'answer' || questionIn(asked)
+      const shortened = { text: cut(text, isTask ? SHARES.task : 1), asked: needsAsked ? cut(asked, SHARES.asked) : '' }
+      return writeDecision({ ...decision, ...shortened }, isTask && index < gap)
+    })
+    const lists = writeState(state, (text, name) => cut(text, SHARES[name]))
+    return writeFrame([...said, ...(withState || lists.length === 0 ? lists : [writeStateGap(note)])], recall)
+  }
+}
+
+/** Undefined if there is nothing to record, or no room for any of it. */
+export function writeRecord(facts: Facts, { bytes, chars = bytes, recall = false }: Limits): string | undefined {
+  const all = facts.decisions.length
+  if (all === 0 && Object.values(facts.state).flat().length === 0 && !recall) return undefined
+  const tasks = tasksIn(facts.decisions)
+  const write = writerOf(facts, tasks, recall)
+  const fits = (selection: Selection, part = 1): boolean => {
+    const record = write(selection)
+    return record.length <= chars * part && Buffer.byteLength(record) <= bytes * part
+  }
+  const whole = { count: all, share: Infinity, withState: true }
+  if (fits(whole)) return write(whole)
+
+  // However many messages there are, a task keeps an eighth of the room, and the tasks together up to half.
+  const room = Math.min(bytes, chars)
+  const tasksAlone = { count: tasks.size, share: 0, withState: true }
+  const withState = fits(tasksAlone)
+  const least = largestFitting(0, room / 8 / SHARES.task, (share) => fits({ ...tasksAlone, share }, 1 / 2)) ?? 0
+  const holds = (count: number): boolean => fits({ count, share: least, withState })
+  const count = holds(all) ? all : largestFitting(1, all - 1, holds)
+  if (count === undefined) return undefined
+  const share = largestFitting(least, room, (tried) => fits({ count, share: tried, withState })) ?? least
+  return write({ count, share, withState })
+}

@@ -1,0 +1,181 @@
+import * as fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { factsOf } from '../src/checkpoint/facts.ts'
+import { writeModelFree } from '../src/checkpoint/model-free.ts'
+import { decisionsIn } from '../src/conversation/decisions.ts'
+import { stateAfter } from '../src/conversation/state.ts'
+import { SUMMARY } from './fixtures.ts'
+import { Log } from './log.ts'
+
+const brief = (log) => decisionsIn(log.history).map(({ road, text, ending }) => `${road}, ${ending}: ${text}`)
+
+test('each message stands once and in order, wherever the compactions fell', async () => {
+  const step = fc.oneof(fc.string({ unit: 'binary', minLength: 1 }), fc.constant('again'), fc.nat(4))
+  const property = fc.property(fc.array(step, { maxLength: 40 }), (steps) => {
+    const log = new Log().tell({ kind: 'runtime-context' }, 'A reminder.')
+    for (const each of steps) {
+      if (typeof each === 'string') log.say(each).tell({ kind: 'time-context' }, 'Noon.')
+      else log.compact(`${SUMMARY}\n\n<session-record>\nThe user said:\n\`\`\`\nagain\n\`\`\`\n</session-record>`, each)
+    }
+    expect(decisionsIn(log.history).map(({ text }) => text)).toEqual(steps.filter((each) => typeof each === 'string'))
+  })
+  await fc.assert(property, { seed: 5521, numRuns: 300 })
+})
+
+test('each decision has the ending of its turn', () => {
+  const log = new Log().say('a').end()
+  log.say('b').end({ kind: 'aborted', reason: { kind: 'user' } })
+  log.say('c').end({ kind: 'aborted', reason: { kind: 'parent' } })
+  log.say('d').end({ kind: 'error' }).say('e').say('f').tell({ kind: 'user' }, 'g')
+  expect(decisionsIn(log.history).map(({ ending }) => ending)).toEqual([
+    'answered',
+    'stopped',
+    'stopped',
+    'broken-off',
+    'broken-off',
+    'in-progress',
+    'in-progress',
+  ])
+})
+
+test("a goal stands as it is now, and the model's own is not the user's", () => {
+  const log = new Log().goal('create', 'Done one').say('Hi').end().goal('complete', 'Done one', 'complete')
+  log.goal('create', 'Dropped one').goal('clear').goal('create', 'First wording').goal('edit', 'Second wording')
+  expect(brief(log)).toEqual([
+    'goal, answered: Done one',
+    'message, answered: Hi',
+    'goal, stopped: Dropped one',
+    'goal, in-progress: Second wording',
+  ])
+  expect(stateAfter(log.history).goal).toEqual([])
+
+  const own = new Log().say('Go').call('create_goal', {}, '', { meanwhile: (log) => log.goal('create', 'Mine') })
+  expect(brief(own)).toEqual(['message, in-progress: Go'])
+  expect(stateAfter(own.history).goal).toEqual(['Mine'])
+  expect(stateAfter(own.goal('complete', 'Mine', 'complete').history).goal).toEqual([])
+})
+
+test('answers come with their questions, late ones too, and a skipped question is no decision', () => {
+  const questions = [
+    { id: 'a', question: '部署到哪里？', options: [{ label: 'A', description: '预发布' }, { label: 'B' }] },
+    { id: 'b', question: 'Why?' },
+  ]
+  const answers = [
+    { id: 'a', selected: ['A'], custom: '不要动生产' },
+    { id: 'b', selected: [] },
+  ]
+  const log = new Log().say('Go').call('ask_user_question', { questions }, JSON.stringify({ answers }))
+  log.call('ask_user_question', { questions }, '{"pending":true}').call('ask_user_question', { questions: 7 }, 'Error')
+  log.tell({ kind: 'user-question-reply' }, JSON.stringify({ questions, answers: [{ id: 'b', custom: 'Late.' }] }))
+  expect(decisionsIn(log.history).slice(1)).toMatchObject([
+    { road: 'answer', asked: '部署到哪里？\n- A: 预发布\n- B', text: 'A\n不要动生产' },
+    { road: 'answer', asked: 'Why?', text: 'Late.' },
+  ])
+})
+
+test('of the plans, only the newest approved one stands whole', () => {
+  const log = new Log().say('Go').call('exit_plan_mode', { plan: '# Old\n1. a' }, 'Plan approved')
+  const sentBack = 'Error: The user chose to keep planning; their feedback: No.\nKeep it.'
+  log.call('exit_plan_mode', { plan: '# Bad\n1. b' }, sentBack, { isError: true })
+  log.call('exit_plan_mode', { plan: '# New\n1. c' }, 'Plan approved')
+  log.call('exit_plan_mode', { plan: '# Dismissed' }, 'The user dismissed the plan review')
+  expect(decisionsIn(log.history).map(({ text }) => text)).toEqual(['Go', '# Old', 'No.\nKeep it.', '# New\n1. c'])
+  expect(writeModelFree(log.history, 'it failed', 16_384, 4000)).not.toContain('Bad')
+})
+
+test.each([
+  ['1. Keep it\n2. Drop it', 'Yes, option 2, but keep the old name as an alias until the next major release.', true],
+  ['方案一：保留\n方案二：删除', '第二个，不过旧名字要保留到下一个大版本，测试也要补上。', true],
+  ['هل أحذف الجدول؟', 'نعم', true],
+  ['I can keep it or drop it.', 'Drop.', true],
+  ['Done.', 'Now rename the parser, and keep the old name as an alias until the next release.', false],
+  ['Anything else?', 'Rename the parser. '.repeat(20), false],
+])('%j comes with %j: %s', (reply, message, comes) => {
+  const log = new Log()
+    .say('Go')
+    .reply(`${'Earlier text. '.repeat(200)}\n${reply}`)
+    .end()
+  const { asked } = decisionsIn(log.compact(SUMMARY).say(message).history)[1]
+  expect(asked?.endsWith(reply) && asked.length < 810).toBe(comes || undefined)
+})
+
+test('a question is kept while its answer is still to come', () => {
+  const log = new Log().say('Go').reply('Keep it or drop it?').end()
+  expect(stateAfter(log.history).question).toEqual(['Keep it or drop it?'])
+  expect(stateAfter(log.say('Drop it.').history).question).toEqual([])
+})
+
+test('attachments belong to their message', () => {
+  const file = { type: 'file', attachment: { name: 'spec.md' } }
+  const log = new Log().say(file, 'Implement it.').end().say({ type: 'image', attachment: {} })
+  expect(decisionsIn(log.history, ({ type }) => `/store/${type}`)).toMatchObject([
+    { text: 'Implement it.', attachments: ['spec.md: /store/file'] },
+    { text: '', attachments: ['image: /store/image'] },
+  ])
+})
+
+test("a parent's message is a decision; a child's report, a result and a file are not", () => {
+  const from = (senderSessionId) => ({ kind: 'agent-message', senderSessionId })
+  const answers = '{"answers":[{"id":"a","custom":"Yes"}]}'
+  const root = new Log()
+    .say('Go')
+    .tell(from('child'), 'Push it.')
+    .call('read', {}, answers)
+    .call('read', {}, 'Plan approved')
+  expect(brief(root)).toEqual(['message, in-progress: Go'])
+
+  const child = new Log().add('subagent/descriptor').say('Fix it.').add('subagent/catalog', { childId: 'grandchild' })
+  child.tell(from('grandchild'), 'Push it.').tell(from('parent'), 'Report only.').tell({ kind: 'coordinator' }, 'Soon.')
+  expect(brief(child).slice(1)).toEqual(['parent, in-progress: Report only.', 'parent, in-progress: Soon.'])
+})
+
+test('the working state has the newest value of each thing', () => {
+  const todos = (...statuses) => ({ todos: statuses.map((status, index) => ({ content: `item ${index}`, status })) })
+  const log = new Log().say('Go').call('bash', { description: 'Before' }, 'started background job bash-9').end()
+  log
+    .add('session/end-seed')
+    .say('On')
+    .call('todo_write', todos('pending', 'pending', 'pending'))
+  log
+    .call('todo_write', todos('completed', 'in_progress', 'pending'))
+    .call('todo_write', todos(), '', { isError: true })
+  log.call('skill', { name: 'deploy' }).call('skill', { name: 'none' }, '', { isError: true })
+  log.tell({ kind: 'skill-invocation', name: 'review' }, 'Steps.')
+  for (const id of ['a', 'b', 'c']) log.call('subagent', { description: `Do ${id}` }, `started subagent ${id}`)
+  for (const id of ['b', 'c']) log.tell({ kind: 'subagent-settled', senderSessionId: id }, 'Done.')
+  log.call('send_message', { agent_id: 'c' })
+  for (const id of [1, 2, 3, 4]) log.call('bash', { description: 'Serve' }, `started background job bash-${id}`)
+  log.tell({ kind: 'tool-jobs' }, 'background job bash-1 finished').call('job_kill', { job_id: 'bash-2' })
+  log.call('job_output', { job_id: 'bash-3' }, 'ok\n[status: completed, exit code: 0]')
+  log.call('job_output', { job_id: 'bash-4' }, 'ok\n[status: running]')
+  expect(stateAfter(log.history)).toMatchObject({
+    todos: ['item 1 (begun)', 'item 2'],
+    skills: ['deploy', 'review'],
+    running: ['subagent a: Do a', 'subagent c: Do c', 'job bash-4: Serve'],
+  })
+})
+
+test('the files are those that a call really changed, code-mode calls included', () => {
+  const dispatch = (log, rootCallId) =>
+    log.add('tool/ptc-dispatch', { rootCallId, subCallId: 'f:1', name: 'edit', arguments: { file_path: 'by-code.ts' } })
+  const log = new Log().say('Go').call('write', { file_path: 'twice.ts' })
+  for (const tool of ['read', 'dispatch', 'credit_report', 'create_review_comment']) log.call(tool, { path: 'no.ts' })
+  log.call('edit', { file_path: 'failed.ts' }, '', { isError: true })
+  log.call('str_replace_editor', { command: 'view', path: 'viewed.ts' })
+  log.call('str_replace_editor', { command: 'create', path: 'made.ts' }).call('mcp__fs__write_file', { path: 'mcp.ts' })
+  log.call('run_code', {}, '', { meanwhile: dispatch }).call('edit', { file_path: 'twice.ts' })
+  expect(stateAfter(log.history).files).toEqual(['made.ts', 'mcp.ts', 'by-code.ts', 'twice.ts'])
+})
+
+test('old credentials are masked wherever they recur, and the request in progress keeps its own', () => {
+  const log = new Log().say('Log in; the password is hunter22. Never touch main.')
+  log.call('bash', { command: 'login admin hunter22' }).reply('数据库的密码是什么？').end().say('x9y8z7w6').end()
+  log.compact(`${SUMMARY} Logged in with hunter22.`).say('Now use API_KEY=fresh-value')
+  log.call('bash', { command: 'psql x9y8z7w6' })
+  expect(factsOf(log.history).decisions.map(({ text }) => text)).toEqual([
+    'Log in; the password is [masked]. Never touch main.',
+    '[masked]',
+    'Now use API_KEY=fresh-value',
+  ])
+  expect(writeModelFree(log.history, 'it failed', 16_384, 4000)).toMatch(/in with \[masked\][^]*psql \[masked\]/)
+})
