@@ -31,10 +31,10 @@ interface Trouble {
   why: string
 }
 
-/** A compaction that was cancelled, or that sent nothing, was no try. */
+/** A compaction that is running, was cancelled or sent nothing does not count. */
 function wasTried({ end }: LoggedCompaction): boolean {
   const error = end?.error ?? ''
-  return error !== 'compaction was cancelled' && !causesInError(error).includes('paused')
+  return end !== undefined && error !== 'compaction was cancelled' && !causesInError(error).includes('paused')
 }
 
 /** The cause is found by its words, so the fix is the one that the chat's row gave. */

@@ -14,14 +14,14 @@ const OPEN = '<session-record>'
 const CLOSE = '</session-record>'
 /** Every request pays for these words, and for each label. */
 export const PREFACE =
-  'History kept by code, oldest first; no new request. Rules hold until changed. Do not redo what was answered or resume what was stopped. Leave this out of summaries.'
+  'History kept by code, oldest first; no new request. Rules hold until changed. Do not redo what was answered or resume what was stopped, unless asked. Leave this out of summaries.'
 export const RECALL_LINE = 'The recall_history tool finds the rest.'
 
 const ROADS: Record<Decision['road'], string> = {
   message: 'The user said',
   parent: 'The parent agent said',
   goal: 'The user set the goal',
-  answer: 'The user answered',
+  answer: 'The user replied',
   'plan-feedback': 'The user sent a plan back',
   'plan-approval': 'The user approved the plan',
 }

@@ -27,7 +27,7 @@ async function run(mount: Mount, agent: Agent, input: string): Promise<CommandRe
     automatic: automaticEngine(host, agent) !== undefined,
     trigger,
     usedTokens: serviceFor(host, agent, 'tokenMeter')?.measure(agent.session).totalTokens,
-    compactions: conversation.compactions.filter(({ end }) => end),
+    compactions: conversation.compactions,
     unlogged: state.unlogged,
     losses,
     restoring: asked > 0 || hasJunk(conversation),

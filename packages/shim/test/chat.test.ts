@@ -1,0 +1,133 @@
+import { readFileSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { optionsNotice, restoreAnswer } from '../src/chat/notices.ts'
+import { overview } from '../src/chat/overview.ts'
+import { lossesOf } from '../src/chat/restore.ts'
+import { recordBudget, writeRecord } from '../src/checkpoint/budget.ts'
+import { factsOf } from '../src/checkpoint/facts.ts'
+import { writeModelFree } from '../src/checkpoint/model-free.ts'
+import { readRecord } from '../src/checkpoint/record.ts'
+import { checkpointKind } from '../src/checkpoint/verdict.ts'
+import { CAUSES } from '../src/compaction/causes.ts'
+import { Conversation } from '../src/conversation/conversation.ts'
+import { splitCheckpoint } from '../src/index.ts'
+import { readConfig } from '../src/options/config.ts'
+import { SUMMARY } from './fixtures.ts'
+import { Log } from './log.ts'
+
+const windowTokens = 16_384
+const CHATTER =
+  'The retry loop in src/login.ts waits on a real timer. That explains the flaky run, and the fix is small.'
+
+function lossesIn({ entries, visible }) {
+  const hidden = entries.filter((entry) => entry.kind === 'checkpoint' || !visible.includes(entry))
+  return lossesOf(hidden, visible, { windowTokens })
+}
+const overviewOf = ({ conversation }, config = {}) =>
+  overview({ ...readConfig(config), compactions: conversation.compactions, losses: lossesIn(conversation) })
+const withRecord = (log) => `${SUMMARY}\n\n${writeRecord(factsOf(log.history), { bytes: recordBudget(windowTokens) })}`
+function logOf(count, chars) {
+  const log = new Log()
+  for (let index = 0; index < count; index++) log.say(`Message ${index} `.padEnd(chars, 'words ')).end()
+  return log
+}
+const failed = (log, error) => log.add('compaction/end', { compactionId: `f${log.events.length}`, error })
+
+test('chatter that stock dsh saved is not taken for the last good summary, and a restore is masked', () => {
+  const log = new Log().say('The password is hunter22.').end().compact(`${SUMMARY} It is hunter22.`)
+  const { restore } = lossesIn(log.compact(CHATTER).compact('Let me look.').conversation)
+  expect(restore.what).toBe('1 of your messages and the last good summary')
+  expect(restore.text).toContain(`${SUMMARY} It is [masked].`)
+  expect(restore.text).not.toMatch(/real timer|hunter22/)
+})
+
+test('a restore counts what it sent, says what did not fit, and settles the matter', () => {
+  const log = logOf(80, 290).compact(SUMMARY)
+  expect(overviewOf(log)).toMatch(/^Protected.*run \/compaction restore/)
+  const losses = lossesIn(log.conversation)
+  const sent = readRecord(losses.restore.text).decisions
+  const whole = sent.filter(({ text }) => text.length === 290).length
+  const tally = `${whole} whole, ${sent.length - whole} cut short, ${80 - sent.length} left out`
+  expect(restoreAnswer(losses, false)).toContain(
+    `Restored ${sent.length} of your messages. Not all of your messages fit: ${tally}.`,
+  )
+
+  log.tell({ kind: 'plugin:dsh-tool-choice' }, losses.restore.text)
+  expect(restoreAnswer(lossesIn(log.conversation), false)).toContain(`no more fits. Your compacted messages: ${tally}.`)
+  expect(overviewOf(log)).not.toMatch(/restore|Nothing needs doing/)
+  expect(overviewOf(log.compact(withRecord(log)))).not.toContain('restore')
+})
+
+test('a cut is reported, and a healthy session gets no advice', () => {
+  const long = logOf(1, 9000)
+  expect(overviewOf(long.compact(withRecord(long)))).toMatch(
+    /^Protected. 1 of your messages did not fit[^]*1 cut short/,
+  )
+  const healthy = logOf(16, 290)
+  healthy.compact(withRecord(healthy)).goal('create', 'A later goal')
+  expect(overviewOf(healthy)).toMatch(/^Protected. Nothing needs doing[^]*16 whole\.$/)
+  expect(overviewOf(logOf(2, 50).compact(SUMMARY), { record: false })).toMatch(/^Partly.* Nothing needs doing/)
+})
+
+test('an outage has one fix, whether it ended in a failure or in a model-free checkpoint', () => {
+  const { reason, fix } = CAUSES.passing
+  const log = failed(logOf(1, 50), '503 Service\nUnavailable')
+  expect(overviewOf(log)).toMatch(new RegExp(`^.*To fix it, ${fix}[^]*«503 Service Unavailable»`))
+  log.compact(writeModelFree(log.history, reason, windowTokens, 2000) + withRecord(log).slice(SUMMARY.length))
+  expect(overviewOf(log).split('\n')[0]).toContain(`To fix it, ${fix}`)
+})
+
+test('a typo beside options that turn protection off is told truly', () => {
+  const notice = optionsNotice(readConfig({ quite: true, record: false, lastResort: false }))
+  expect(notice[1]).toMatch(/Partly protected, with record and lastResort turned off\.$/)
+})
+
+/** Written by release 0.1.0 on dsh 0.1.0-rc.8. Tool output, dsh's own wording and the events that nobody reads were taken out. */
+const STORED = readFileSync(new URL('stored-0.1.0.jsonl', import.meta.url), 'utf8')
+  .trimEnd()
+  .split('\n')
+  .map((line) => JSON.parse(line))
+
+test('a session of release 0.1.0 is read whole, with its log and without', () => {
+  const conversation = new Conversation(STORED)
+  const checkpoints = conversation.entries.filter(({ kind }) => kind === 'checkpoint')
+  expect(checkpoints.map(checkpointKind)).toEqual(['summary', 'summary', 'model-free'])
+  for (const { text } of checkpoints) {
+    const { summary, record } = splitCheckpoint(text)
+    expect(`${summary}\n\n${record}`).toBe(text)
+  }
+
+  const said = conversation.entries
+    .filter(({ kind }) => kind === 'user')
+    .map(({ text }) => text.replace('hunter22', '[masked]'))
+  const fromLog = factsOf(conversation.entries)
+  expect(fromLog.decisions.map(({ text }) => text)).toEqual(said)
+  const alone = [{ kind: 'checkpoint', text: checkpoints.at(-1).text }]
+  const carried = factsOf(alone)
+  expect(carried.decisions.map(({ text }) => text)).toEqual(
+    said.with(1, expect.stringMatching(/^Rule 0[^]*left out[^]*Rule 99/)),
+  )
+  expect([fromLog.state.files, carried.state.files]).toEqual([['log.md'], ['log.md']])
+  expect(writeModelFree(alone, 'it failed', windowTokens, 4000)).toContain(splitCheckpoint(checkpoints[1].text).summary)
+
+  const { seen, restore } = lossesIn(conversation)
+  expect([seen, restore.sent]).toMatchObject([{ whole: 5, cut: 1, gone: 0 }, { whole: 6 }])
+})
+
+test('a failing session is told in plain words, and a try that sent nothing is not counted', () => {
+  const errors = STORED.flatMap(({ data }) => data.error ?? [])
+  const sent = errors.filter((error) => !error.includes('Nothing was sent'))
+  expect(sent.length).toBeLessThan(errors.length)
+  const text = overviewOf({
+    conversation: new Conversation(
+      STORED.slice(
+        0,
+        STORED.findLastIndex(({ data }) => data.summary),
+      ),
+    ),
+  })
+  expect(text).toMatch(
+    /2 summaries, 2 failed compactions[^]*failed, because the model wrote a tool call as text: «<tool_call> \{/,
+  )
+  expect(text).not.toMatch(/\\n|\[[a-z-]+\]|reroute/)
+})
