@@ -1,7 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test, vi } from 'vitest'
 import { causesInError, splitCheckpoint } from '../src/index.ts'
 import { checkpoint, INSTRUCTION, longOutput, message, said, SUMMARY, text, toolTurn, user } from './fixtures.ts'
 import { failing, formOf, GOOD, inTurn, startHost } from './host.ts'
+
+// Waits end at once. The loop counts each at its full length.
+vi.mock('node:timers/promises', () => ({ setTimeout: vi.fn(async () => {}) }))
+const takeWaits = () => sleep.mock.calls.splice(0).map(([ms]) => ms / 1000)
 
 const CALL = { call: true }
 const MARKUP = { text: '<tool_call>{}' }
@@ -58,22 +63,42 @@ describe('a bad reply', () => {
     ])
   })
 
-  test('on unpatched dsh gates that route from then on', async () => {
-    const host = await startHost(inTurn(CALL), { supported: false })
+  test('that came once costs no compaction its cache', async () => {
+    const host = await startHost(inTurn(CALL, GOOD, CALL, CALL), { supported: false })
     host.hitCache()
-    await host.compact(inSession)
-    await host.compact(inSession)
-    expect(host.takeForms()).toEqual(['cached', 'gated', 'gated'])
+    for (let round = 0; round < 3; round++) await host.compact(inSession)
+    expect(host.takeForms()).toEqual(['cached', 'cached', 'cached', 'cached', 'gated', 'cached'])
+  })
+
+  test('that came three times in a row gates the route, which is tried again now and then', async () => {
+    let calls = true
+    const host = await startHost((request) => (calls && request.tools ? CALL : GOOD), { supported: false })
+    host.hitCache()
+    const rounds = []
+    for (let round = 0; round < 14; round++) {
+      calls = round < 10
+      await host.compact(inSession)
+      rounds.push(
+        host
+          .takeForms()
+          .map(([letter]) => letter)
+          .join(''),
+      )
+    }
+    expect(rounds.join(' ')).toBe('ccg cg cg g g g g cg g g g g c c')
   })
 
   test('teaches nothing if another plugin had changed the request', async () => {
-    const host = await startHost(inTurn(MARKUP), { supported: false })
+    const host = await startHost(({ tools, messages }) => (tools || messages.length < 4 ? GOOD : MARKUP), {
+      supported: false,
+    })
     host.hitCache()
     const unload = host.ctx.on('llm/stream', (request, next) => delete request.tools && next())
-    await host.compact(inSession)
+    for (let round = 0; round < 4; round++) await host.compact(inSession)
     unload()
+    host.takeForms()
     await host.compact(inSession)
-    expect(host.takeForms().at(-1)).toBe('cached')
+    expect(host.takeForms()).toEqual(['cached'])
   })
 
   test('that a full window cuts to a stump is followed by a smaller request, not by a plea to be brief', async () => {
@@ -118,12 +143,10 @@ describe('a rejected request', () => {
     ['none, after the ban was suspected', (request) => request.toolChoice, rejection('no', 404), 3],
     ['none, in a 403', (request) => request.toolChoice, failing('AUTH', '403 tool_choice is not on your plan'), 2],
     ['the ban', (request) => request.logitBias, rejection('bad field'), 2],
-    ['a stated cap', ({ maxTokens }) => maxTokens > 600, rejection('max_tokens 范围是 [1, 600]'), 2],
+    ['a stated cap', ({ maxTokens }) => maxTokens > 600, rejection('max_tokens 范围是 [1, 600]'), 3],
     ['a cap that is named by its value', ({ maxTokens }) => maxTokens > 700, rejection('1000 ist nicht erlaubt'), 2],
     ['a cap, without a word', ({ maxTokens }) => maxTokens > 700, rejection(''), 4],
-    ['images', hasImage, rejection('At most 2 image(s)'), 2],
-    ['images, without a word', hasImage, rejection('', 422), 5],
-    ['roles, in a 500', repeatsRole, failing('SERVER', 'Conversation roles must alternate', 500), 2],
+    ['a cap that cannot be afforded', ({ maxTokens }) => maxTokens > 700, failing('QUOTA', 'fewer max_tokens', 402), 2],
   ])('for %s is mended, and the route pays once', async (_, offends, refusal, requests) => {
     const host = await startHost((request) => (offends(request) ? refusal : GOOD), {
       cap: 700,
@@ -136,9 +159,50 @@ describe('a rejected request', () => {
     expect(JSON.stringify(host.requests[0].messages)).toContain(JSON.stringify(longOutput(400)))
   })
 
+  test.each([
+    ['images', hasImage, rejection('At most 2 image(s)'), [2, 2, 2, 1]],
+    ['images, without a word', hasImage, rejection('', 422), [6, 2, 2, 1]],
+    ['roles, in a 500', repeatsRole, failing('SERVER', 'Conversation roles must alternate', 500), [2, 2, 2, 1]],
+  ])(
+    'for %s is mended at the cost of the cache, so the cure must be needed three times',
+    async (_, offends, refusal, costs) => {
+      const host = await startHost((request) => (offends(request) ? refusal : GOOD), { cap: 700 })
+      for (const cost of costs) {
+        await host.compact({ messages })
+        expect(JSON.stringify(host.requests.at(-1).messages)).toContain(JSON.stringify(longOutput(400)).slice(1, -1))
+        expect(host.takeForms()).toHaveLength(cost)
+      }
+    },
+  )
+
+  test.each([
+    ['a higher cap', { maxTokens: 50_000 }],
+    ['the effort', { maxTokens: 1000, reasoningEffort: 'max' }],
+  ])("gets %s of the session's main requests, from then on", async (_, settings) => {
+    const isLikeMain = (request) => Object.entries(settings).every(([key, value]) => request[key] === value)
+    const host = await startHost((request) => (isLikeMain(request) ? GOOD : rejection('不行')), {
+      efforts: ['high', 'max'],
+    })
+    host.session.requestHeader = () => ({ config: { provider: 'local', model: 'stub', ...settings } })
+    await host.compact(inSession)
+    expect(new Set(host.requests.splice(0).map(sizeOf)).size).toBe(1)
+    expect((await host.compact(inSession)).finish.kind).toBe('stop')
+    expect(host.takeForms()).toEqual(['none'])
+  })
+
+  test.each(['input too long', '输入过长', 'mistral-large is retired'])(
+    'as "%s" shrinks only when the task would end',
+    async (words) => {
+      const host = await startHost((request) => (sizeOf(request) > 15_000 ? rejection(words) : GOOD))
+      expect((await host.compact(inSession)).finish.kind).toBe('error')
+      expect(Math.min(...host.requests.map(sizeOf))).toBeGreaterThan(15_000)
+      expect(splitCheckpoint((await host.lastChance()).text).summary).toBe(SUMMARY)
+    },
+  )
+
   test('teaches only the change that helped, and only its own route', async () => {
     const host = await startHost((request) => (hasImage(request) ? rejection('') : GOOD), { cap: 700 })
-    await host.compact({ messages })
+    for (let round = 0; round < 3; round++) await host.compact({ messages })
     host.takeForms()
     await host.compact({ messages })
     await host.compact({ messages, model: 'other' })
@@ -202,26 +266,28 @@ describe('running out of room', () => {
 })
 
 describe('a request that is too large', () => {
-  test.each([OVERFLOW, rejection('Payload', 413), failing('PI_AI_ERROR', 'input too long'), rejection('输入过长')])(
-    'shrinks in growing steps: $failure.message',
-    async (overflow) => {
-      const host = await startHost(() => overflow)
-      await host.compact()
-      const sizes = host.requests.map(sizeOf)
-      for (const step of [1, 2, 3]) expect(sizes[step]).toBeLessThan(0.75 * sizes[step - 1])
-    },
-  )
+  test.each([OVERFLOW, rejection('Payload', 413)])('shrinks in growing steps: $failure.message', async (overflow) => {
+    const host = await startHost(() => overflow)
+    await host.compact()
+    const sizes = host.requests.map(sizeOf)
+    for (const step of [1, 2, 3]) expect(sizes[step]).toBeLessThan(0.75 * sizes[step - 1])
+  })
 
-  test('goes straight under a stated limit, which is remembered for an hour', async () => {
+  test('goes straight under a stated limit, which is believed from the third time', async () => {
     const host = await startHost((request) => {
       const tokens = Math.ceil(sizeOf(request) / 4) + request.maxTokens
       return tokens > 2500 ? failing('RATE_LIMIT', `Limite 2,500, demandé ${tokens}`, 429) : GOOD
     })
+    for (let round = 0; round < 4; round++) await host.compact()
+    expect(host.takeForms()).toEqual(['none', 'gated', 'none', 'gated', 'none', 'gated', 'gated'])
+  })
+
+  test('reads a limit in characters as characters', async () => {
+    const host = await startHost((request) =>
+      sizeOf(request) > 8000 ? rejection(`At most 8000 characters, got ${sizeOf(request)}`) : GOOD,
+    )
     await host.compact()
-    await host.compact()
-    vi.setSystemTime(Date.now() + 61 * 60_000)
-    await host.compact().finally(() => vi.useRealTimers())
-    expect(host.takeForms()).toEqual(['none', 'gated', 'gated', 'none', 'gated'])
+    expect(host.takeForms()).toEqual(['none', 'gated'])
   })
 
   test('together with its cap gets the cap that is left, and keeps its history', async () => {
@@ -261,13 +327,13 @@ describe('a request that is too large', () => {
 })
 
 describe('a passing fault', () => {
-  const soon = (answer) => ({ failure: { ...answer.failure, providerRetryAfterMs: 1 } })
   const FAULTS = [
     failing('SERVER', 'Upstream took too long to respond', 504),
     failing('SERVER', '503 The context is too large to load right now'),
     failing('RATE_LIMIT', 'too many tokens per minute: Limit 6000, Used 5000, Requested 4900', 429),
     failing('TRANSPORT', 'fetch failed'),
     failing('STREAM_CLOSED'),
+    failing('QUOTA', 'Quota exceeded for requests per minute', 429),
   ]
 
   test.each(FAULTS)('reaches dsh unchanged, pauses nothing and teaches nothing: $failure.message', async (fault) => {
@@ -278,12 +344,26 @@ describe('a passing fault', () => {
   })
 
   test.each(FAULTS)('is tried again in the last chance, with the whole history: $failure.message', async (fault) => {
-    const host = await startHost(inTurn(...Array(4).fill(soon(fault))))
+    const host = await startHost(inTurn(...Array(4).fill(fault)))
     expect(splitCheckpoint((await host.lastChance()).text).summary).toBe(SUMMARY)
     expect(new Set(host.requests.map(sizeOf)).size).toBe(1)
     host.takeForms()
     await host.compact(inSession)
     expect(host.takeForms()).toEqual(['none'])
+  })
+
+  test.each([
+    ['for about a minute', failing('PI_AI_ERROR', 'Overloaded'), [1, 2, 4, 8, 15, 15, 15]],
+    ['as long as a header says', { failure: { ...FAULTS[2].failure, providerRetryAfterMs: 90_000 } }, [90]],
+    ['as long as the message says', failing('RATE_LIMIT', '429 Try again in 50s'), [50, 50]],
+    ['not at all, if it will last over two minutes', failing('RATE_LIMIT', '429 Try again in 600 seconds'), []],
+  ])('is waited out %s, and that is said once', async (_, fault, waits) => {
+    const host = await startHost(() => fault, { main: inTurn(OVERFLOW) })
+    await host.ask()
+    takeWaits()
+    expect(splitCheckpoint((await host.lastChance()).text).modelFree).toBe(true)
+    expect(takeWaits()).toEqual(waits)
+    expect(host.lines.filter((line) => line.includes('Waiting'))).toHaveLength(Math.min(1, waits.length))
   })
 
   test('that is a timeout of the gate is followed by the cached request', async () => {
@@ -292,18 +372,16 @@ describe('a passing fault', () => {
     expect(host.takeForms()).toEqual(['gated', 'cached'])
   })
 
-  test('that comes for one form only is believed once another has worked twice', async () => {
+  test('that comes for one form only is believed once another has worked three times', async () => {
     const host = await startHost((request) => (request.toolChoice ? failing('SERVER', 'oops', 500) : GOOD))
-    for (let step = 0; step < 7; step++) await host.compact(inSession)
+    for (let step = 0; step < 10; step++) await host.compact(inSession)
     const round = ['none', 'none', 'none', 'cached']
-    expect(host.takeForms()).toEqual([...round, ...round, 'cached'])
+    expect(host.takeForms()).toEqual([...round, ...round, ...round, 'cached'])
   })
 })
 
 test.each([
   failing('AUTH', 'bad key', 401),
-  failing('QUOTA', 'insufficient quota', 429),
-  failing('HTTP_402', 'pay up', 402),
   failing('MISSING_CREDENTIAL'),
   failing('SOME_FUTURE_CODE'),
   { failure: { code: 'IMAGE_OFFLOAD_REQUIRED', message: 'too many images', offloadImages: 3 } },
@@ -312,6 +390,16 @@ test.each([
   for (let step = 0; step < 3; step++) expect((await host.lastChance()).failure).toEqual(answer.failure)
   expect(host.requests).toHaveLength(3)
 })
+
+test.each([failing('QUOTA', 'insufficient quota', 429), failing('HTTP_402', 'pay up', 402), rejection('retired')])(
+  'where the test request gets $failure.code too, there is no last resort',
+  async (answer) => {
+    const host = await startHost(() => answer, { main: inTurn(OVERFLOW, answer) })
+    await host.ask()
+    expect((await host.lastChance()).finish.kind).toBe('error')
+    expect(host.mainRequests).toHaveLength(2)
+  },
+)
 
 test('cancelling stops everything, even on an adapter that ignores its signal', async () => {
   const controller = new AbortController()

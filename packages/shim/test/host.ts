@@ -27,9 +27,10 @@ export const inTurn =
     answers.shift() ?? GOOD
 export const formOf = (request) => (request.tools ? (request.toolChoice ?? 'cached') : 'gated')
 
-/** `answer` returns what `chunksOf` takes, or a stream of its own. */
-export async function startHost(answer, { config, supported = true, efforts, window, cap } = {}) {
+/** `answer` returns what `chunksOf` takes, or a stream of its own. `main` answers the session's main requests. */
+export async function startHost(answer, { config, supported = true, efforts, window, cap, main } = {}) {
   const requests = []
+  const mainRequests = []
   const lines = []
   const stderr = vi.spyOn(process.stderr, 'write').mockImplementation((line) => lines.push(line) > 0)
   onTestFinished(() => stderr.mockRestore())
@@ -48,8 +49,9 @@ export async function startHost(answer, { config, supported = true, efforts, win
       }
     }
     async *stream(request) {
-      requests.push(request)
-      const reply = await answer(request)
+      const isMain = request.purpose === undefined && request.sessionId === 's' && main
+      ;(isMain ? mainRequests : requests).push(request)
+      const reply = await (isMain ? main : answer)(request)
       yield* Symbol.asyncIterator in reply ? reply : chunksOf(reply)
     }
   }
@@ -59,32 +61,40 @@ export async function startHost(answer, { config, supported = true, efforts, win
   const events = []
   const session = { id: 's', events, deriveMessages: () => [{}], requestHeader: () => undefined }
   ctx.provide('sessions', { get: (id) => (id === session.id ? session : undefined) })
+  const agent = { session }
+  ctx.provide('agents', { get: (id) => (id === session.id ? agent : undefined) })
+  ctx.provide('compaction', {})
   const fiber = await ctx.plugin(shim, config)
 
   return {
     ctx,
     fiber,
     requests,
+    mainRequests,
     lines,
     /** The forms of the requests since the last call. */
     takeForms: () => requests.splice(0).map(formOf),
     emit: (sessionId, type, data) => ctx.emit('session/event', { id: sessionId }, { type, data }),
     session,
+    agent,
     /** Logs a main reply that hit the provider's cache. */
     hitCache(source = { provider: 'local', model: 'stub' }) {
       const data = { usage: { cacheReadTokens: 900 }, message: { role: 'assistant', content: [], source } }
       events.push({ type: 'assistant/message', seq: events.length, data })
     },
+    /** Sends a main request, and gives its last chunks as dsh gets them. */
+    async ask(fields) {
+      const request = { ...compactionRequest({ purpose: undefined, sessionId: 's' }), ...fields }
+      const chunks = await Array.fromAsync(ctx.llm.stream(Object.freeze(request)))
+      return { finish: chunks.at(-1).reason, usage: chunks.find(({ type }) => type === 'usage')?.usage }
+    },
     /** Compacts as dsh does after an overflow. */
     async lastChance(fields) {
       let result
-      const error = {
-        agent: { session },
-        failure: { code: 'CONTEXT_WINDOW_EXCEEDED' },
-        signal: new AbortController().signal,
-      }
+      const error = { agent, failure: { code: 'CONTEXT_WINDOW_EXCEEDED' }, signal: new AbortController().signal }
       await ctx.waterfall('agent/request-error', error, async () => {
         result = await this.compact({ sessionId: 's', ...fields })
+        return { kind: 'retry' }
       })
       return result
     },

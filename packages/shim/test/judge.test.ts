@@ -78,6 +78,27 @@ describe('with the history in view', () => {
     expect(causeOf(`${SUMMARY}\n- Read b.txt.\n${record}`, worked)).toBeUndefined()
   })
 
+  test.each([
+    ['The user wants a summary, but the conversation has nothing in it.', () => '(none)'],
+    [BODIES[0], () => '(none)'],
+    ['Der Nutzer möchte den Test reparieren.', () => 'Leerer Abschnitt'],
+    ['The user wants help.', (title) => `There is nothing under ${title.toLowerCase()}.`],
+    ['用户需要一份总结。', (_, index) => `第${index}节没有内容`],
+  ])('sections that are all empty are no summary of steps: %s', (first, empty) => {
+    const reply = checkpoint({ bodies: TITLES.map((title, index) => (index ? empty(title, index) : first)) })
+    expect(causeOf(reply, after(user(first), ...toolTurn('a', 'ok')))).toBe('not-checkpoint')
+  })
+
+  test('they are one of a conversation that has only a request so far', () => {
+    const reply = checkpoint({ bodies: TITLES.map((_, index) => (index ? '(none)' : BODIES[0])) })
+    for (const expectation of [after(user(BODIES[0])), undefined]) expect(causeOf(reply, expectation)).toBeUndefined()
+  })
+
+  test('the padding of a table is no loop', () => {
+    const table = `| ${'File'.padEnd(300)} |\n|${'-'.repeat(302)}|\n| ${'b.txt'.padEnd(300)}`
+    expect(causeOf(`${SUMMARY}\n\n${table}|\n|${' '.repeat(302)}|`, dsh)).toBeUndefined()
+  })
+
   test('it may stay the same when no work was done since', () => {
     expect(causeOf(SUMMARY, after(user(previous), user('Thanks')))).toBeUndefined()
   })

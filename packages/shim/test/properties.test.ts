@@ -4,6 +4,7 @@ import { deepFreeze, INSTRUCTION, longOutput, message, SUMMARY, text, toolTurn, 
 import { failing, GOOD, inTurn, startHost } from './host.ts'
 
 const seed = 5521
+const OVERFLOW = 'CONTEXT_WINDOW_EXCEEDED'
 
 const setbacks = fc.constantFrom(
   { call: true },
@@ -13,7 +14,7 @@ const setbacks = fc.constantFrom(
   { text: '## Primary', finish: 'max-tokens', usage: { inputTokens: 1, outputTokens: 1 } },
   failing('EMPTY_RESPONSE'),
   failing('INVALID_REQUEST', 'no', 400),
-  failing('CONTEXT_WINDOW_EXCEEDED'),
+  failing(OVERFLOW),
 )
 const words = fc.oneof(fc.string({ unit: 'binary', minLength: 1 }), fc.constant(`@@0 <|x|> ${longOutput(90)}`))
 const turns = fc.oneof(
@@ -27,7 +28,7 @@ const hosts = fc.record({
   config: fc.record({ strategy: fc.constantFrom('auto', 'cache-first', 'gate'), toolResultMaxChars: fc.nat(500) }),
 })
 
-test("whatever goes wrong: input intact, the user's words in every attempt or a mark of the cut, six distinct requests at most", async () => {
+test("whatever goes wrong: input intact, the user's words whole until there was no room, eight distinct requests at most", async () => {
   const property = fc.asyncProperty(
     fc.array(turns),
     fc.array(setbacks, { maxLength: 5 }),
@@ -43,13 +44,13 @@ test("whatever goes wrong: input intact, the user's words in every attempt or a 
       const { blocks, finish } = await host.compact({ messages })
 
       expect(messages).toEqual(before)
-      expect(host.requests.length).toBeLessThanOrEqual(6)
+      expect(host.requests.length).toBeLessThanOrEqual(8)
       expect(new Set(host.requests.map((request) => JSON.stringify(request))).size).toBe(host.requests.length)
-      for (const request of host.requests) {
+      for (const [index, request] of host.requests.entries()) {
         const sent = request.messages.flatMap(({ content }) => content.map((block) => block.text)).join('')
         expect(sent).toContain(INSTRUCTION)
-        for (const { said = '' } of history)
-          expect(sent.includes(said) || sent.includes('characters left out')).toBe(true)
+        const mayBeCut = answers.slice(0, index).some(({ failure, finish }) => failure?.code === OVERFLOW || finish)
+        for (const { said = '' } of history) expect(sent).toContain(mayBeCut ? said.slice(0, 10) : said)
       }
       const answered = host.requests.length > answers.length
       expect([finish.kind, blocks]).toEqual(answered ? ['stop', [text(SUMMARY)]] : ['error', []])

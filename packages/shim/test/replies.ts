@@ -32,7 +32,6 @@ export const REAL_SUMMARIES = {
   'wrapped in a fence': `Here it is:\n\`\`\`markdown\n${SUMMARY}\n\`\`\``,
   'sections missing': checkpoint({ titles: TITLES.slice(0, 5) }),
   'first section missing': checkpoint({ titles: TITLES.slice(1), bodies: BODIES.slice(1) }),
-  'only a request so far': checkpoint({ bodies: TITLES.map((_, index) => (index ? '(none)' : BODIES[0])) }),
   'request as a label': checkpoint({ bodies: BODIES.with(0, 'Goal: "fix it"') }),
   reworded: titled('Goal, Tech stack, Files touched, Problems, To do, Progress, Next steps, Constraints'),
   chinese: titled('主要请求和意图, 关键技术概念, 文件和代码, 错误和修复, 待处理任务, 当前工作, 下一步, 重要背景'),

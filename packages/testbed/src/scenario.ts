@@ -49,9 +49,9 @@ export interface TaskOptions extends Task, ProviderOptions, SandboxSettings {
 
 /**
  * From worst to best. `junk`: something that is no summary replaced the history, or the task was silently lost.
- * `dies`: the task ended early. `rescued`: it finished with a model-free checkpoint. `kept`: it finished on summaries.
+ * `dies`: the task ended early. `model-free`: it finished with a model-free checkpoint. `kept`: it finished on summaries.
  */
-export const OUTCOMES = ['junk', 'dies', 'rescued', 'kept'] as const
+export const OUTCOMES = ['junk', 'dies', 'model-free', 'kept'] as const
 export type Outcome = (typeof OUTCOMES)[number]
 
 export interface TaskRun extends ProcessResult {
@@ -61,6 +61,7 @@ export interface TaskRun extends ProcessResult {
   summaryRequests: Exchange[]
   /** The session log. */
   compactions: LoggedCompaction[]
+  prunedResults: number
 }
 
 const TIMEOUT_MS = 600_000
@@ -70,7 +71,7 @@ function outcomeOf(stdout: string, compactions: LoggedCompaction[]): Outcome {
   const savedJunk = checkpoints.some(({ summary, modelFree }) => !modelFree && !isWholeSummary(summary))
   if (savedJunk || stdout.includes(TASK_LOST)) return 'junk'
   if (!stdout.includes(TASK_DONE)) return 'dies'
-  return checkpoints.some(({ modelFree }) => modelFree) ? 'rescued' : 'kept'
+  return checkpoints.some(({ modelFree }) => modelFree) ? 'model-free' : 'kept'
 }
 
 /** The last assistant message stands for stdout. If the server stops answering, the exit code is 1. */
@@ -95,9 +96,18 @@ export async function runTaskIn(sandbox: Sandbox, dsh: Dsh, exchanges: Exchange[
   const result = await (web
     ? promptInWeb(sandbox, dsh, taskPrompt(steps), web)
     : sandbox.dsh(dsh, ['--profile', 'headless', taskPrompt(steps)], TIMEOUT_MS))
-  const compactions = compactionsIn(sessionLogFiles(sandbox.home).flatMap(readLogEvents))
+  const events = sessionLogFiles(sandbox.home).flatMap(readLogEvents)
+  const compactions = compactionsIn(events)
+  const prunedResults = events.filter(({ type }) => type === 'compaction/prune').length
   const summaryRequests = exchanges.filter(({ kind }) => kind === 'compaction')
-  return { ...result, outcome: outcomeOf(result.stdout, compactions), exchanges, summaryRequests, compactions }
+  return {
+    ...result,
+    outcome: outcomeOf(result.stdout, compactions),
+    exchanges,
+    summaryRequests,
+    compactions,
+    prunedResults,
+  }
 }
 
 export const isShimRow = ({ name }: PluginRow): boolean => name === SHIM_ENTRY

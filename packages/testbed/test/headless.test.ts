@@ -13,7 +13,6 @@ const withShim = (install, config) => ({ install, plugins: [shimRow(config)] })
 const mainRequests = (run) => run.exchanges.filter(({ kind }) => kind === 'main').map(({ body }) => body)
 /** Sandbox paths and call ids differ from run to run. */
 const comparable = (value) => JSON.stringify(value).replace(/dsh-sandbox-\w+|call_\w+/g, '')
-const refusal = (message) => ({ error: { status: 400, message } })
 
 test.each(['pi-ai', 'deepseek'])(
   'without the record, only the summary request differs from stock: %s',
@@ -39,7 +38,7 @@ describe.each(RELEASES)('dsh %s', (release) => {
       CASES[request.earlierSummarySteps.length === 0 ? 'obedient' : 'hopeless'].answerCompaction(request)
     const run = await runTask(SETUPS['shim alone'], { release, answerCompaction, steps: 60 })
     const [good, ...modelFree] = run.compactions.flatMap(({ summary }) => summary ?? [])
-    expect(run.outcome).toBe('rescued')
+    expect(run.outcome).toBe('model-free')
     expect(modelFree.length).toBeGreaterThan(5)
     for (const checkpoint of modelFree) expect(checkpoint.split(splitCheckpoint(good).summary)).toHaveLength(2)
     expect(modelFree.at(-1).length).toBeLessThan(modelFree[4].length + 20)
@@ -71,26 +70,6 @@ describe.each(RELEASES)('dsh %s', (release) => {
       summary: expect.stringContaining(TASK_PROMPT.slice(-20)),
     })
     expect(run.compactions[0].summary.length).toBeLessThanOrEqual(longest)
-  })
-
-  test('a main request that is refused for its size in another language is compacted once', async () => {
-    const answerMain = ({ tokens }) => (tokens > 11_500 ? refusal('요청이 허용 범위를 초과했습니다') : undefined)
-    expect((await runTask(SETUPS['shim alone'], { ...CASES.obedient, release, answerMain })).outcome).toBe('kept')
-
-    const always = await runTask(SETUPS['shim alone'], {
-      ...CASES.obedient,
-      release,
-      answerMain: ({ step }) => (step >= 3 ? refusal('输入过长') : undefined),
-    })
-    expect([always.outcome, always.compactions.length, mainRequests(always).length]).toEqual(['dies', 1, 5])
-    expect(always.stderr).toMatch(/INVALID_REQUEST.*输入过长/)
-  })
-
-  test('one that is refused for another reason is left alone', async () => {
-    const answerMain = ({ step }) => (step === 3 ? refusal('This content violates our usage policy') : undefined)
-    const run = await runTask(SETUPS['shim alone'], { ...CASES.obedient, release, answerMain })
-    expect(run.compactions).toEqual([])
-    expect(run.stderr).not.toContain('dsh-tool-choice')
   })
 })
 

@@ -1,7 +1,7 @@
 /** Reads what came of one attempt: a summary, or a failure. */
 import { roomForSummary, withoutEchoedRecord } from '../checkpoint/assemble.ts'
 import { instructionOf, textOf } from '../conversation/messages.ts'
-import { outputRoom, tokensOf } from '../conversation/size.ts'
+import { leastTokensOf, outputRoom, tokensOf } from '../conversation/size.ts'
 import type { Block, Request } from '../conversation/types.ts'
 import { inputTokens } from '../conversation/usage.ts'
 import { type Expectation, expectationOf } from '../judge/expectation.ts'
@@ -23,18 +23,21 @@ export interface Exchange {
 
 export type Outcome = { summary: Block[]; failure?: undefined } | { summary?: undefined; failure: Failure }
 
-/** No tokenizer is this much thriftier than it was on the session's main requests. */
+/** No tokenizer is this much thriftier than our estimate. */
 const DROPPED_SHARE = 0.6
 const MIN_DROPPED_TOKENS = 500
 
 /** Some servers leave out what does not fit and answer all the same. Only the reported input shows it. */
-function droppedInput({ sent, reply: { usage } }: Exchange, job: Job): Failure | undefined {
+function droppedInput({ target, sent, reply: { usage } }: Exchange): Failure | undefined {
   const seen = usage === undefined ? 0 : inputTokens(usage)
-  const expected = tokensOf(sent) * Math.min(1, job.density)
-  if (seen < 100 || seen > DROPPED_SHARE * expected || expected - seen < MIN_DROPPED_TOKENS) return undefined
+  const bare = tokensOf({ ...sent, tools: [], messages: sent.messages.slice(-1) })
+  // A gateway that leaves cached tokens out reports the instruction alone, and in a gated request not the system prompt.
+  if (seen < 100 || (target.hidesCachedTokens && sent.tools && seen < 2 * bare)) return undefined
+  const unprompted = { ...sent, system: '', messages: sent.messages.filter(({ role }) => role !== 'system') }
+  const expected = leastTokensOf(target.hidesCachedTokens ? unprompted : sent)
+  if (seen > DROPPED_SHARE * expected || expected - seen < MIN_DROPPED_TOKENS) return undefined
   const excerpt = `the server read ${seen} of about ${Math.round(expected)} tokens`
   // A server drops whole messages. Of many small ones it keeps what fits, which shows its limit.
-  const bare = tokensOf({ ...sent, tools: [], messages: sent.messages.slice(-1) })
   return { kind: 'too-large', cause: 'overflow', excerpt, limit: sent.tools && seen > 4 * bare ? seen : undefined }
 }
 
@@ -75,9 +78,11 @@ export function assess(exchange: Exchange, job: Job): Outcome {
     return { failure: { kind: 'not-ours', cause: 'refused', excerpt: excerptOf(error.message), error } }
   }
   if (error !== undefined) {
-    return { failure: classify(error, { tokens: tokensOf(sent) * job.density, maxTokens: sent.maxTokens }) }
+    const tokens = tokensOf(sent)
+    const overflow = job.overflow && tokens > job.overflow.aboveTokens ? job.overflow.error : undefined
+    return { failure: classify(error, { tokens: tokens * job.density, maxTokens: sent.maxTokens, overflow }) }
   }
-  const dropped = droppedInput(exchange, job)
+  const dropped = droppedInput(exchange)
   if (dropped !== undefined) return { failure: dropped }
 
   // The reply answers the instruction that left, which a plugin after this one may have replaced.

@@ -37,7 +37,7 @@ export const quoted = (excerpt: string): string => `«${excerpt.replace(/[«»]/
 
 export function causeOf(attempts: readonly Attempt[]): { reason: string; fix: string } {
   const { kind, cause = 'refused' } = lastFailure(attempts) ?? {}
-  return CAUSES[kind === 'passing' || kind === 'not-ours' ? kind : cause]
+  return CAUSES[kind === 'denied' ? 'not-ours' : kind === 'passing' || kind === 'not-ours' ? kind : cause]
 }
 
 export function describe({ plan }: Attempt): string {
@@ -47,7 +47,7 @@ export function describe({ plan }: Attempt): string {
     plan.maxInputTokens && `within ${plan.maxInputTokens} tokens`,
     plan.correction && (plan.correction === 'brief' ? 'asked to be brief' : 'corrected'),
     plan.effort && `reasoning ${plan.effort}`,
-    plan.maxTokens && `cap ${plan.maxTokens}`,
+    plan.maxTokens && (plan.maxTokens === Infinity ? 'no cap' : `cap ${plan.maxTokens}`),
     plan.alternate && 'roles alternating',
     plan.noImages && 'no images',
     plan.banToken && 'token banned',

@@ -1,6 +1,6 @@
 /** For each class of failure, the changes to a request that could help, the smallest first. */
 import { outputRoom, tokensOf } from '../conversation/size.ts'
-import type { Failure, Suspect } from './failure.ts'
+import { type Failure, OVERFLOW, type Suspect } from './failure.ts'
 import type { Attempt, Job, Plan } from './job.ts'
 
 /** Falsy where it does not apply. */
@@ -52,6 +52,22 @@ function loweredCap(failed: Failed, job: Job, ...limits: (number | undefined)[])
   return maxTokens !== undefined && { maxTokens: Math.floor(maxTokens) }
 }
 
+/** The cap and the effort of the last main request, which the route took. */
+function likeMain(failed: Failed, job: Job): { cap: Change; effort: Change } {
+  const { maxTokens, effort } = failed.target.main
+  const isOtherCap =
+    maxTokens !== (capOf(failed, job) ?? Infinity) && !tried(failed, (plan) => plan.maxTokens === maxTokens)
+  return { cap: isOtherCap && { maxTokens }, effort: effort !== failed.request.reasoningEffort && { effort } }
+}
+
+/** Towards the last main request, with the part that the error names first. None of these loses any of the history. */
+function towardsMain(failed: Failed, job: Job): Change[] {
+  const { suspect } = failed.failure
+  const { cap, effort } = likeMain(failed, job)
+  const bySuspect: Partial<Record<Suspect, Change>> = { ban: { banToken: false }, none: { none: false }, cap, effort }
+  return [suspect && bySuspect[suspect], ...Object.values(bySuspect), cached(failed, job)]
+}
+
 function lowerEfforts(failed: Failed): Change[] {
   return failed.target.lowerEfforts.map((effort) => !tried(failed, (plan) => plan.effort === effort) && { effort })
 }
@@ -59,11 +75,10 @@ function lowerEfforts(failed: Failed): Change[] {
 /** The gate within a budget: a stated limit's, the window's, or else a share of what was too much. */
 function smaller(failed: Failed, job: Job): Change {
   const { target, plan, tokens, failure, earlier } = failed
-  const density = Math.max(1, job.density)
   const shrunk = earlier.filter((attempt) => attempt.plan.form === 'gated' && attempt.failure?.kind === failure.kind)
   const share = plan.form === 'cached' ? 0.7 : (SHRINK_STEPS[shrunk.length] ?? 1 / 6)
   const stated = failure.kind === 'too-large' ? failure.limit : undefined
-  const known = [stated, target.windowTokens].map((limit = Infinity) => (0.7 * limit) / density)
+  const known = [stated, target.windowTokens].map((limit = Infinity) => (0.7 * limit) / job.density)
   const explained = Math.min(...known) < 0.8 * tokens
   const floor =
     tokensOf({ ...job.request, system: '', tools: [], messages: job.request.messages.slice(-1) }) + MIN_HISTORY_TOKENS
@@ -75,8 +90,9 @@ function smaller(failed: Failed, job: Job): Change {
 
 function afterBadReply(failed: Failed, job: Job): Change[] {
   const { target, plan, failure } = failed
-  // A correction keeps the cache. It is worth a request where the route or the user has asked to keep that.
-  const correctsFirst = (plan.none || target.strategy === 'cache-first') && job.streak.failure === undefined
+  // A correction keeps the cache, so it is far cheaper than the gate where there is one.
+  const keepsCache = plan.form === 'cached' && (target.cacheHits || plan.none || target.strategy === 'cache-first')
+  const correctsFirst = keepsCache && job.streak.tries === 0
   return [
     ...(failure.cause === 'reasoning-only' ? lowerEfforts(failed).slice(0, 1) : []),
     failure.suspect === 'length' && { correction: 'brief' },
@@ -109,16 +125,21 @@ function afterNoRoom(failed: Failed, job: Job): Change[] {
 function afterTooLarge(failed: Failed, job: Job): Change[] {
   const { target, tokens, failure } = failed
   const limit = Math.min(failure.limit ?? Infinity, target.windowTokens ?? Infinity)
-  const left = limit - 1.1 * tokens * Math.max(1, job.density)
+  const left = limit - 1.1 * tokens * job.density
   const wasDropped = failure.error === undefined
   return [
     // Some servers report only what they had not cached. The gate's count is whole.
     wasDropped && failure.limit === undefined && gated(failed),
-    // Cached input does not count toward every provider's rate limit.
-    failure.status === 429 && failed.plan.form === 'gated' && cached(failed, job),
     failure.limit !== undefined && !wasDropped && left >= 4 * MIN_CAP && loweredCap(failed, job, left),
+    // Many providers count the cap toward the limit.
+    !wasDropped && tokens < limit && loweredCap(failed, job, target.main.maxTokens),
+    // The limit may be on one string, which the gate makes of the history, or on the input that is not cached.
+    !wasDropped &&
+      failure.error?.code !== OVERFLOW &&
+      !tried(failed, ({ form }) => form === 'cached') &&
+      cached(failed, job),
     smaller(failed, job),
-    loweredCap(failed, job, target.ownCap, outputRoom(limit, tokens)),
+    loweredCap(failed, job, target.main.maxTokens, outputRoom(limit, tokens)),
   ]
 }
 
@@ -133,42 +154,48 @@ function insteadOfLastChange(failed: Failed, job: Job): Change[] {
 }
 
 function afterRejection(failed: Failed, job: Job): Change[] {
-  const { suspect, limit = 0, status = 0 } = failed.failure
+  const { suspect, limit = 0 } = failed.failure
   // Where the error does not name the cap, only a round number in it is taken for a limit.
   const stated = suspect === 'cap' || limit % 1000 === 0 || limit % 256 === 0 ? limit : undefined
-  const guessed = suspect === 'cap' ? Math.min(COMMON_CAP, capOf(failed, job) ?? COMMON_CAP) / 2 : undefined
-  const bySuspect: Partial<Record<Suspect, Change>> = {
-    ban: { banToken: false },
-    none: { none: false },
-    cap: loweredCap(failed, job, stated, job.request.maxTokens, failed.target.ownCap, guessed),
-    images: job.hasImages && { noImages: true },
-    roles: { alternate: true },
+  const lowerCap = loweredCap(failed, job, job.request.maxTokens, failed.target.main.maxTokens, stated)
+  const halfCap = loweredCap(failed, job, Math.min(COMMON_CAP, capOf(failed, job) ?? COMMON_CAP) / 2)
+  const [noImages, alternate] = [job.hasImages && { noImages: true }, { alternate: true }]
+  const bySuspect: Partial<Record<Suspect, Change[]>> = {
+    ban: [{ banToken: false }],
+    none: [{ none: false }],
+    cap: [lowerCap, likeMain(failed, job).cap, halfCap],
+    images: [noImages],
+    roles: [alternate],
   }
   return [
-    suspect && bySuspect[suspect],
+    ...((suspect && bySuspect[suspect]) ?? []),
     ...insteadOfLastChange(failed, job),
-    { effort: undefined },
-    ...Object.values(bySuspect),
+    ...towardsMain(failed, job),
+    lowerCap,
+    alternate,
     gated(failed),
-    cached(failed, job),
-    // An overflow in words that nobody recognizes looks like any other refusal.
-    status < 500 && smaller(failed, job),
+    noImages,
+    // An overflow can look like any other refusal, but while the task can go on, a guess is no reason to leave things out.
+    job.occasion !== 'pressure' && smaller(failed, job),
   ]
 }
 
 /** None of these loses any of the history. */
 function afterPassingFault(failed: Failed, job: Job): Change[] {
-  const { target, plan, failure, earlier } = failed
+  const { plan, failure, earlier } = failed
   const faults = job.streak.faults + earlier.filter((attempt) => attempt.failure?.kind === 'passing').length + 1
   const persists = faults >= SUSPICIOUS_FAULTS && failure.status !== 429
-  const isServerError = persists && failure.status === 500
+  // A local server reports what its chat template refuses as a 500, and Gemini ends oddly on a call that was forbidden.
+  const mayBeRefusal = failure.status === 500 || failure.error?.code === 'PI_AI_ERROR'
+  const isRefusal = (part: Suspect): boolean => mayBeRefusal && (persists || failure.suspect === part)
   return [
     // The gate is prefilled from its start, which may be what took too long.
     (persists || (failure.suspect === 'time' && plan.form === 'gated')) && cached(failed, job),
-    persists && { banToken: false, none: false },
-    isServerError && { alternate: true },
-    isServerError && loweredCap(failed, job, target.ownCap),
-    isServerError && gated(failed),
+    (persists || isRefusal('none') || isRefusal('ban')) && { banToken: false, none: false },
+    isRefusal('cap') && likeMain(failed, job).cap,
+    isRefusal('effort') && likeMain(failed, job).effort,
+    isRefusal('roles') && { alternate: true },
+    mayBeRefusal && persists && gated(failed),
   ]
 }
 
@@ -182,6 +209,8 @@ export function changesAfter(failed: Failed, job: Job): Change[] {
       return afterTooLarge(failed, job)
     case 'rejected':
       return afterRejection(failed, job)
+    case 'denied':
+      return [...towardsMain(failed, job), gated(failed)]
     case 'passing':
       return afterPassingFault(failed, job)
     case 'not-ours':

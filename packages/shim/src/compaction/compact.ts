@@ -6,12 +6,21 @@ import type { Block, Request, Route } from '../conversation/types.ts'
 import type { StreamedReply } from './assembler.ts'
 import { assess } from './assess.ts'
 import { causeOf } from './causes.ts'
+import { Gauge } from './gauge.ts'
 import type { Attempt, Job } from './job.ts'
 import { nextAttempt } from './next-attempt.ts'
 import { buildRequest } from './request.ts'
 
 /** Resolves to the request as it left, after other plugins had seen it, and its reply. */
 export type Send = (request: Request, waitMs: number) => Promise<{ sent: Request; reply: StreamedReply }>
+
+/** The loop's ways to the outside. */
+export interface Outside {
+  send: Send
+  /** Whether the route would answer the task's next request after a checkpoint. Undefined if that cannot be tried. */
+  canGoOn(): Promise<boolean | undefined>
+  waiting(attempts: readonly Attempt[], waitMs: number): void
+}
 
 /** What happened, as data. */
 export type Report = { attempts: Attempt[] } & (
@@ -28,22 +37,36 @@ const essenceOf = ({ provider, model, tools, messages }: Request): unknown => [
   messages.slice(0, -1),
 ]
 
-export async function compact(job: Job, send: Send): Promise<Report> {
+export async function compact(job: Job, { send, canGoOn, waiting }: Outside): Promise<Report> {
   const attempts: Attempt[] = []
   for (;;) {
     const next = nextAttempt(job, attempts)
     if (next === 'give-up') return { outcome: 'failed', attempts }
     if (next === 'model-free') {
       const checkpoint = modelFreeCheckpoint(job, causeOf(attempts).reason)
-      return checkpoint ? { outcome: 'model-free', checkpoint, attempts } : { outcome: 'failed', attempts }
+      const helps = checkpoint && ((await canGoOn()) ?? attempts.some(({ failure }) => !failure?.error))
+      return helps ? { outcome: 'model-free', checkpoint, attempts } : { outcome: 'failed', attempts }
     }
 
     const { target, plan, waitMs } = next
     const built = buildRequest(job, target, plan)
-    const { sent, reply } = await send(built, waitMs)
+    if (waitMs > 0) waiting(attempts, waitMs)
+    const startedAt = Date.now()
+    const { sent, reply: reported } = await send(built, waitMs)
+    const reply = { ...reported, ...new Gauge().credible(sent, reported, target.windowTokens) }
     const { summary, failure } = assess({ target, built, sent, reply }, job)
     const altered = !isDeepStrictEqual(essenceOf(built), essenceOf(sent))
-    attempts.push({ target, plan, request: built, tokens: tokensOf(built), usage: reply.usage, altered, failure })
+    const tookMs = Math.max(waitMs, Date.now() - startedAt)
+    attempts.push({
+      target,
+      plan,
+      request: built,
+      tokens: tokensOf(built),
+      usage: reply.usage,
+      tookMs,
+      altered,
+      failure,
+    })
     if (summary) return { outcome: 'summary', checkpoint: withRecord(summary, job), author: sent, attempts }
   }
 }

@@ -1,40 +1,51 @@
-/** The classes of failure, and how a provider's error is sorted into one: by code and status first. */
+/** The classes of failure, and how a provider's error is sorted into one: by code, status and numbers, never by words. */
 import type { LlmFailure } from '../conversation/types.ts'
 import type { ReplyCause } from '../judge/index.ts'
 import { excerptOf } from '../text/escape.ts'
+import { CHARS_PER_TOKEN } from '../text/fit.ts'
 
-/** As the session log and `audit` name it. `paused`: the shim sent nothing, after repeated failures. */
-export type Cause = ReplyCause | 'not-smaller' | 'refused' | 'overflow' | 'paused'
+export const OVERFLOW = 'CONTEXT_WINDOW_EXCEEDED'
 
-/** The part of a request that the evidence points at. It only decides which change is tried first. */
+/** Why the shim sent nothing: after repeated failures, or because a compaction would free too little room. */
+export type Skip = 'paused' | 'postponed'
+
+/** As the session log and `audit` name it. */
+export type Cause = ReplyCause | 'not-smaller' | 'refused' | 'overflow' | Skip
+
+/** The part of a request that is the likely cause. It only decides which change is tried first. */
 export type Suspect = 'none' | 'ban' | 'cap' | 'effort' | 'images' | 'roles' | 'size' | 'length' | 'time'
 
 export interface Failure {
-  kind: 'bad-reply' | 'no-room' | 'too-large' | 'rejected' | 'passing' | 'not-ours'
-  cause: Exclude<Cause, 'paused'>
+  /** `denied`: the account may not make this request. `not-ours`: it may make none, or dsh recovers by itself. */
+  kind: 'bad-reply' | 'no-room' | 'too-large' | 'rejected' | 'denied' | 'passing' | 'not-ours'
+  cause: Exclude<Cause, Skip>
   /** Short and safe to print. */
   excerpt: string
   suspect?: Suspect | undefined
   /** The input or output limit that the provider stated, in tokens. */
   limit?: number | undefined
+  /** How long the provider asked us to wait. */
+  delayMs?: number | undefined
   /** The provider's own error, and its HTTP status or 0. */
   error?: LlmFailure
   status?: number
-  /** It may have had nothing to do with the request, so what follows it has to work twice to be remembered. */
-  doubtful?: boolean
 }
 
-/** What an error's numbers are compared with. */
+/** What an error is compared with. */
 export interface Sent {
   tokens: number
   maxTokens: number | undefined
+  /** How this route has just proved to refuse a main request of about this size. */
+  overflow?: LlmFailure | undefined
 }
 
-const PASSING_CODES = /^(?:SERVER|TIMEOUT|TRANSPORT|RATE_LIMIT|STREAM_CLOSED|(?:MALFORMED|INVALID)_RESPONSE)$/
+/** With no status, each is a fault of the connection or an error event inside the stream. */
+const PASSING_CODES =
+  /^(?:SERVER|TIMEOUT|TRANSPORT|RATE_LIMIT|QUOTA|PI_AI_ERROR|STREAM_CLOSED|(?:MALFORMED|INVALID)_RESPONSE)$/
 const REJECTED_CODES = /^(?:INVALID_REQUEST|UNSUPPORTED_(?:CONTENT|OPTION|REASONING_EFFORT))$/
 const PASSING_STATUSES = [408, 409, 425, 429, 499]
 
-/** Field names survive translation and rewording, so most of these are field names. */
+/** Field names, which survive translation and rewording. */
 const SUSPECTS: readonly [Suspect, RegExp][] = [
   ['none', /tool.?choice/i],
   ['ban', /logit.?bias/i],
@@ -42,18 +53,27 @@ const SUSPECTS: readonly [Suspect, RegExp][] = [
   ['effort', /reasoning|thinking|effort/i],
   ['images', /image|vision|multimodal/i],
   ['roles', /\broles?\b|alternat|consecutive/i],
-  ['size', /\btokens\b|context|length|\bsize|\b(?:long|larg|lang|grand|big)|groß|[长長大]|超[过過出]|길|длин|больш/i],
 ]
+const COUNTS_CHARACTERS = /character|\bchars?\b|\bstring|\bbytes?\b|字符|字节/i
 
 /** The pi-ai adapter gives the status only at the start of the message. */
 function statusOf({ status, message }: LlmFailure): number {
   return status ?? Number(/^\D{0,40}\b([45]\d\d)\b/.exec(message)?.[1] ?? 0)
 }
 
-/** The numbers in a message that could be counts of tokens, in their order. */
-function countsIn(message: string, status: number): number[] {
+/** The pi-ai adapter drops `Retry-After`, but many providers say it in the message too. */
+function delayOf({ providerRetryAfterMs, message }: LlmFailure): number | undefined {
+  const seconds = /(?<![\w.])(\d{1,3}(?:\.\d+)?) ?(?:s\b|sec|秒)/.exec(message)?.[1]
+  return providerRetryAfterMs ?? (seconds === undefined ? undefined : 1000 * Number(seconds))
+}
+
+/** The numbers in a message that could be sizes, in their order and in tokens. */
+function countsIn(error: LlmFailure): number[] {
+  const { message } = error
+  const unit = COUNTS_CHARACTERS.test(message) && !/token/i.test(message) ? CHARS_PER_TOKEN : 1
   const written = message.matchAll(/(?<![\w.-])(?:\d{1,3}(?:,\d{3})+|\d{3,7})(?![\w-]|\.\d| ?(?:ms|sec))/g)
-  return Array.from(written, ([digits]) => Number(digits.replaceAll(',', ''))).filter((n) => n >= 256 && n !== status)
+  const numbers = Array.from(written, ([digits]) => Number(digits.replaceAll(',', '')))
+  return numbers.filter((number) => number >= 256 && number !== statusOf(error)).map((number) => number / unit)
 }
 
 const isNear = (count: number, size: number): boolean => Math.abs(count - size) < 0.3 * size
@@ -68,49 +88,52 @@ function statedInputLimit(counts: readonly number[], { tokens, maxTokens = 0 }: 
   return left.size > 0 ? Math.min(...left) : undefined
 }
 
-/** Throttling says "wait". A request that is over the limit by itself never gets through. */
-function exceedsRateLimit(counts: readonly number[], { tokens, maxTokens = 0 }: Sent): boolean {
+/** The message gives a limit, and then the size of this very request, which is over it by itself. */
+function statesExcess(counts: readonly number[], { tokens, maxTokens = 0 }: Sent): boolean {
   const [limit = 0, requested = 0] = counts
-  return counts.length === 2 && limit < requested && requested > tokens / 2 && requested < 2 * tokens + maxTokens
+  const isThisRequest = requested !== maxTokens && requested > tokens / 2 && requested < 2 * tokens + maxTokens
+  return counts.length === 2 && limit < requested && isThisRequest
+}
+
+/** The message gives the input beside the cap and a limit, so it is about their sum. */
+function statesSum(counts: readonly number[], { tokens, maxTokens = 0 }: Sent): boolean {
+  return new Set(counts).size >= 3 && counts.includes(maxTokens) && counts.some((count) => isNear(count, tokens))
+}
+
+export const isAlike = (a: LlmFailure, b: LlmFailure): boolean =>
+  statusOf(a) === statusOf(b) && (statusOf(a) > 0 || a.code === b.code)
+
+/** Throttling lets a small request through where a large one must wait, so only its numbers can show an overflow. */
+export function isOnlyThrottling(error: LlmFailure, sent: Sent): boolean {
+  const status = statusOf(error)
+  if (status !== 429 && error.code !== 'QUOTA' && !(status === 0 && error.code === 'RATE_LIMIT')) return false
+  const counts = countsIn(error)
+  // A message that names the input beside the limit or what is used up has a number that is as large.
+  const isOverAll = counts.length === 1 && counts.every((count) => count < sent.tokens && count > sent.tokens / 2)
+  return !isOverAll && !statesExcess(counts, sent)
+}
+
+function kindOf(error: LlmFailure, counts: readonly number[], sent: Sent): Failure['kind'] {
+  const { code } = error
+  const status = statusOf(error)
+  if (code === OVERFLOW || status === 413 || (sent.overflow && isAlike(error, sent.overflow))) return 'too-large'
+  if (status < 500 && (statesExcess(counts, sent) || (status !== 429 && statesSum(counts, sent)))) return 'too-large'
+  if (status >= 500 || PASSING_STATUSES.includes(status) || (status === 0 && PASSING_CODES.test(code))) return 'passing'
+  if (status === 402 || status === 403) return 'denied'
+  return status !== 401 && (status >= 400 || REJECTED_CODES.test(code)) ? 'rejected' : 'not-ours'
 }
 
 export function classify(error: LlmFailure, sent: Sent): Failure {
   const { code, message } = error
-  const status = statusOf(error)
-  const counts = countsIn(message, status)
-  const named = SUSPECTS.find(([, pattern]) => pattern.test(message))?.[0]
-  const failure = (kind: Failure['kind'], cause: Failure['cause'], more: Partial<Failure> = {}): Failure => ({
-    kind,
-    cause,
-    excerpt: excerptOf(message),
-    error,
-    status,
-    ...more,
-  })
-  const tooLarge = (): Failure => failure('too-large', 'overflow', { limit: statedInputLimit(counts, sent) })
-  const rejected = (): Failure => {
-    const suspect = named ?? (counts.includes(sent.maxTokens ?? 0) ? 'cap' : undefined)
-    return failure('rejected', 'refused', { suspect, limit: counts.length > 0 ? Math.min(...counts) : undefined })
-  }
+  const [status, counts] = [statusOf(error), countsIn(error)]
+  if (code === 'EMPTY_RESPONSE') return { kind: 'bad-reply', cause: 'empty', excerpt: '', error, status }
+  const kind = kindOf(error, counts, sent)
+  const known = { kind, excerpt: excerptOf(message), error, status }
+  if (kind === 'too-large') return { ...known, cause: 'overflow', limit: statedInputLimit(counts, sent) }
 
-  if (code === 'CONTEXT_WINDOW_EXCEEDED' || status === 413) return tooLarge()
-  if (code === 'EMPTY_RESPONSE') return failure('bad-reply', 'empty', { excerpt: '' })
-  if (status === 429 && exceedsRateLimit(counts, sent)) return { ...tooLarge(), limit: counts[0] }
-  if (status === 429 && /request too large/i.test(message)) return tooLarge()
-  // A 403 that is about this request, not the account.
-  if (status === 403 && (named === 'none' || /moderat|flagged|content.(?:policy|filter)/i.test(message)))
-    return rejected()
-  if ([401, 402, 403].includes(status) || code.includes('QUOTA')) return failure('not-ours', 'refused')
-  // A local server reports what its chat template refuses as a 500.
-  if (status === 500 && named !== undefined && named !== 'size' && named !== 'effort') return rejected()
-  if (status >= 500 || PASSING_STATUSES.includes(status) || (status === 0 && PASSING_CODES.test(code))) {
-    const timedOut = code === 'TIMEOUT' || [408, 504, 524].includes(status)
-    return failure('passing', 'refused', { suspect: timedOut ? 'time' : undefined, doubtful: true })
-  }
-  // An error that gives the input beside the cap and a limit is about their sum.
-  const isSum = new Set(counts).size >= 3 && counts.some((count) => isNear(count, sent.tokens))
-  if (status >= 400 || REJECTED_CODES.test(code)) return named === 'size' || isSum ? tooLarge() : rejected()
-  // pi-ai has this one code for a reply that ended oddly, such as Gemini's on a call that was forbidden.
-  if (code === 'PI_AI_ERROR') return named === 'size' ? tooLarge() : failure('bad-reply', 'refused', { doubtful: true })
-  return failure('not-ours', 'refused')
+  const timedOut = code === 'TIMEOUT' || [408, 504, 524].includes(status)
+  const named = SUSPECTS.find(([, pattern]) => pattern.test(message))?.[0]
+  const suspect = timedOut ? 'time' : (named ?? (counts.includes(sent.maxTokens ?? 0) ? 'cap' : undefined))
+  const limit = counts.length > 0 ? Math.min(...counts) : undefined
+  return { ...known, cause: 'refused', suspect, limit, delayMs: delayOf(error) }
 }

@@ -1,6 +1,6 @@
 /** One compaction, prepared: all that the loop needs to know, as plain data. */
 import type { Material } from '../checkpoint/assemble.ts'
-import type { Request, Route, Usage } from '../conversation/types.ts'
+import type { LlmFailure, Request, Route, Usage } from '../conversation/types.ts'
 import type { Expectation } from '../judge/expectation.ts'
 import type { Strategy } from '../options/config.ts'
 import type { Failure } from './failure.ts'
@@ -23,29 +23,39 @@ export interface Plan {
   maxInputTokens?: number
 }
 
+/** A change that helped after a class of failure. */
+export interface Cure {
+  after: Failure['kind']
+  change: Partial<Plan>
+}
+
 /** A model that can be asked, and what is known of its route. */
 export interface Target extends Route {
   strategy: Strategy
   windowTokens: number | undefined
-  /** The output cap that is configured for the model. */
-  ownCap: number | undefined
+  /** Of its main requests, which are a form that works. The cap is infinite where they have none. */
+  main: { maxTokens: number; effort: string | undefined }
   /** The model's low reasoning efforts, lowest first, up to the one at which it would run. */
   lowerEfforts: string[]
   supportsToolChoice: boolean
   /** The provider has reported cache hits for this session. */
   cacheHits: boolean
+  /** Its counts leave the cached tokens out, which shows hits as well. */
+  hidesCachedTokens: boolean
   noneLosesCache: boolean
   /** The last main request, where the provider has it cached: dsh's request with that prefix and effort. */
   cached: Request
   banToken: { token: string; sent: boolean } | undefined
   /** What worked on this route before. */
   lesson: Partial<Plan>
+  lastCure: Cure | undefined
 }
 
 /** Where this session's compactions stand, since its last summary. */
 export interface Streak {
-  /** What ended the last try, passing faults aside. */
-  failure?: Failure
+  /** Failed tries, passing faults aside, and the attempts of the last one. */
+  tries: number
+  attempts: readonly Attempt[]
   /** Passing faults in a row. */
   faults: number
 }
@@ -59,10 +69,12 @@ export interface Job extends Material {
   /** The request holds more than an earlier checkpoint. */
   hasNews: boolean
   hasImages: boolean
-  /** The provider's count of this session's tokens over our estimate. */
+  /** The provider's count of this session's tokens over our estimate, and at least 1. */
   density: number
   /** `last-chance`: the task ends unless this compaction succeeds. */
   occasion: 'pressure' | 'manual' | 'last-chance'
+  /** The error that has just proved to be an overflow, and the size above which the same error means the same. */
+  overflow: { error: LlmFailure; aboveTokens: number } | undefined
   lastResort: boolean
   toolResultMaxChars: number
   streak: Streak
@@ -75,6 +87,8 @@ export interface Attempt {
   /** Our estimate of its size. */
   tokens: number
   usage: Usage | undefined
+  /** With the wait before it. */
+  tookMs: number
   /** Another plugin changed its tools, history or model, so it says nothing of the route. */
   altered: boolean
   /** Absent for the attempt that gave the summary. */

@@ -1,4 +1,7 @@
 /** The shim's error in `compaction/end`. Stored logs hold its opening and its `(…) [cause]: ` labels. */
+import type { Route } from '../conversation/types.ts'
+import { routeName } from '../options/route.ts'
+import { escapeControls } from '../text/escape.ts'
 import { causeOf, describe, PREFIX, quoted, routeOf } from './causes.ts'
 import type { Cause } from './failure.ts'
 import type { Attempt } from './job.ts'
@@ -17,6 +20,11 @@ export function loggedError(attempts: readonly Attempt[], paused: boolean): stri
   return `${OPENING}${routeOf(attempts)}, so the history is kept: ${reason}. To fix it, ${fix}.${details.join('')}${pause}`
 }
 
+/** For a compaction that dsh starts when it would free too little room. Nothing is wrong, and dsh tries again. */
+export function postponedError(route: Route): string {
+  return `${OPENING}${escapeControls(routeName(route))}, so the history is kept. Nothing was sent this time [postponed], because a compaction would free too little room yet.`
+}
+
 /** An error from a session log, as what to read first and the details. */
 export function splitError(error: string): { line: string; details: string } {
   const text = error.startsWith(PREFIX) ? error.slice(PREFIX.length) : error
@@ -27,6 +35,6 @@ export function splitError(error: string): { line: string; details: string } {
 /** The causes that one of the shim's errors lists, in order. Empty for any other message. */
 export function causesInError(message: string): Cause[] {
   if (!message.includes(OPENING)) return []
-  const labels = message.replace(/«[^«»]*»/g, '').matchAll(/\) \[([a-z-]+)\]: |this time \[(paused)\]/g)
-  return Array.from(labels, ([, cause, paused]) => (cause ?? paused) as Cause)
+  const labels = message.replace(/«[^«»]*»/g, '').matchAll(/\) \[([a-z-]+)\]: |this time \[([a-z]+)\]/g)
+  return Array.from(labels, ([, cause, skip]) => (cause ?? skip) as Cause)
 }

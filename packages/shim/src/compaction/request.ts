@@ -75,6 +75,7 @@ export function buildRequest(job: Job, target: Target, plan: Plan): Request {
   if (plan.none) request = withNone(request)
   if (plan.effort) request.reasoningEffort = plan.effort
   if (plan.maxTokens) request.maxTokens = plan.maxTokens
+  if (plan.maxTokens === Infinity) delete request.maxTokens
   if (plan.banToken && target.banToken) request.logitBias = { [target.banToken.token]: -100 }
   return request
 }

@@ -77,6 +77,7 @@ export interface Usage {
   cacheReadTokens?: number
   cacheWriteTokens?: number
   reasoningTokens?: number
+  totalTokens?: number
 }
 
 export interface LlmFailure {

@@ -51,3 +51,15 @@ export async function collectReply(llm: Llm, built: Request, waitMs: number): Pr
   }
   return { request, reply: built.signal?.aborted ? { ...assembler.reply, finish: CANCELLED } : assembler.reply }
 }
+
+/** Whether a request gets any of a reply. It is dropped at its first token, and nothing of it is logged. */
+export async function isAnswered(llm: Llm, request: Request): Promise<boolean> {
+  const stop = new AbortController()
+  const signal = request.signal === undefined ? stop.signal : AbortSignal.any([request.signal, stop.signal])
+  for await (const chunk of llm.stream({ ...request, signal })) {
+    if (chunk.type === 'usage' || chunk.type === 'block-start') continue
+    stop.abort()
+    return chunk.type !== 'finish' || chunk.reason.failure === undefined
+  }
+  return false
+}

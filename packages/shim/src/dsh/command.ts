@@ -11,9 +11,8 @@ import { triggerOf } from './trigger.ts'
 async function run(mount: Mount, agent: Agent, input: string): Promise<CommandResult> {
   const { host, settings, problems, sessions } = mount
   const state = sessions.of(agent.session.id)
-  const { notice } = state
-  state.notice = undefined
-  if (notice !== undefined) return notice
+  const row = state.rows.take()
+  if (row !== undefined) return row
   if (input !== '' && input !== 'restore') return { kind: 'error', text: 'Type /compaction, or /compaction restore.' }
 
   const [conversation, trigger] = await Promise.all([conversationOf(host, agent.session), triggerOf(host, agent)])
@@ -28,7 +27,7 @@ async function run(mount: Mount, agent: Agent, input: string): Promise<CommandRe
     trigger,
     usedTokens: serviceFor(host, agent, 'tokenMeter')?.measure(agent.session).totalTokens,
     compactions: conversation.compactions,
-    unlogged: state.unlogged,
+    unlogged: state.compactions.unlogged,
     losses,
     restoring: asked > 0 || hasJunk(conversation),
   })

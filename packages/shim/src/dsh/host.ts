@@ -74,12 +74,12 @@ export interface Services {
 
 type Step = { agent: Agent; signal: AbortSignal }
 
+export type RequestError = Step & { failure: LlmFailure; retryPolicy?: { mode: string } }
+export type Action = { kind: string } | undefined
+
 export interface Events {
   'agent/pre-step'(step: Step, next: () => Promise<{ messages?: readonly Message[] }>): unknown
-  'agent/request-error'(
-    error: Step & { failure: LlmFailure },
-    next: () => Promise<{ kind: string } | undefined>,
-  ): unknown
+  'agent/request-error'(error: RequestError, next: () => Promise<Action>): unknown
   'commands/change'(): void
   'llm/stream'(request: Request, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>
   'session/disposed'(session: Session): void
@@ -97,6 +97,11 @@ export interface Host<MoreEvents = object> {
     listener: (Events & MoreEvents)[Name],
     options?: object,
   ): void
+}
+
+/** A model that cannot be described is asked all the same, and answers for itself. */
+export function describeModel(llm: Llm, { provider, model }: Route): Promise<ModelInfo> {
+  return llm.resolveModelInfo(provider, model).catch(() => ({}))
 }
 
 /** A preset keeps some services to itself, its compaction engine among them. */

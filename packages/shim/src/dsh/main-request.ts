@@ -1,118 +1,51 @@
-/**
- * Watches the requests of the task itself. They show what the provider has cached, and when the window is full in a
- * way that dsh does not recognize.
- */
-import { turnEndedNotice } from '../chat/notices.ts'
-import { PREFIX } from '../compaction/causes.ts'
-import { classify } from '../compaction/failure.ts'
-import { outputRoom, RESERVED_TOKENS, tokensOf } from '../conversation/size.ts'
-import type { Chunk, Finish, LlmFailure, Request, Usage } from '../conversation/types.ts'
-import { inputTokens } from '../conversation/usage.ts'
-import { routeName } from '../options/route.ts'
-import { type Agent, automaticEngine, llmError } from './host.ts'
+/** Watches the requests of the task itself: what the provider has cached, how it counts, and when the window is full. */
+import { cutByWindow } from '../compaction/evidence.ts'
+import { OVERFLOW } from '../compaction/failure.ts'
+import type { Ending } from '../compaction/gauge.ts'
+import type { Chunk, Request, Usage } from '../conversation/types.ts'
+import { automaticEngine, describeModel } from './host.ts'
 import { guarded, type Mount } from './mount.ts'
-import { describeModel } from './prepare.ts'
-import type { SessionState } from './sessions.ts'
-
-const OVERFLOW = 'CONTEXT_WINDOW_EXCEEDED'
-const STUMP_TOKENS = 50
 
 /** The agent loop freezes its requests and gives them no purpose. */
 export function isMainRequest(request: Request): boolean {
   return request.purpose === undefined && request.sessionId !== undefined && Object.isFrozen(request)
 }
 
-interface Ended {
-  request: Request
-  finish: Finish
-  usage: Usage | undefined
-  /** Our estimate, scaled to the provider's count. */
-  tokens: number
-  windowTokens: number
-  /** It is larger than the last one that was answered. */
-  grew: boolean
-}
-
-/** The reply was cut off early because the window is full. No overflow error would ever come. */
-function ranOutOfRoom({ request, finish, usage, tokens, windowTokens }: Ended): boolean {
-  const written = usage?.outputTokens ?? 0
-  const input = Math.max(tokens, usage ? inputTokens(usage) : 0)
-  return (
-    finish.kind === 'max-tokens' &&
-    written < Math.min(RESERVED_TOKENS, 0.9 * (request.maxTokens ?? Infinity)) &&
-    written >= outputRoom(windowTokens, 1.1 * input)
-  )
-}
-
-/** A needless compaction costs detail and a missed one costs the task, so a refusal that may be about size counts. */
-function refusedForSize({ request, finish, tokens, windowTokens, grew }: Ended): boolean {
-  if (finish.kind !== 'error' || finish.failure === undefined) return false
-  const { kind, status, suspect, excerpt } = classify(finish.failure, { tokens, maxTokens: request.maxTokens })
-  if (kind === 'too-large') return status === 413 || status === 429 || grew || tokens > windowTokens / 2
-  if (kind !== 'rejected' || !grew) return false
-  const unreadable = /no body|request failed|(?![ -~])\p{L}/iu.test(excerpt) || !/\p{L}/u.test(excerpt)
-  return tokens > windowTokens * (unreadable || suspect === 'cap' ? 0.5 : 0.9)
-}
-
-function remember(state: SessionState, request: Request, tokens: number, usage: Usage | undefined): void {
-  const sameRoute = state.lastMain && routeName(state.lastMain.request) === routeName(request)
-  // The highest ratio, because a server that silently drops input reports too little.
-  const density = Math.max(sameRoute ? (state.density ?? 0) : 0, usage ? inputTokens(usage) / tokens : 0)
-  Object.assign(state, { lastMain: { request, tokens, at: Date.now() }, density: density || undefined, recoded: false })
-}
-
-/** Gives such an ending dsh's own code for an overflow, for which dsh compacts and asks again, once. */
-async function finishFor(mount: Mount, request: Request, finish: Finish, usage: Usage | undefined): Promise<Finish> {
+/** The end of a reply as dsh gets it. An overflow that dsh would not recognize has dsh's code, so that it compacts. */
+async function endOf(mount: Mount, request: Request, reported: Ending): Promise<Ending> {
   const { host, sessions } = mount
-  const state = sessions.of(request.sessionId)
-  const estimate = tokensOf(request)
-  const mayBeFull = finish.kind === 'max-tokens' || finish.kind === 'error'
-  // Where compacting did not help, the reply stands as it came. A stump is worth less than an error that says why.
-  const isStump = finish.kind === 'max-tokens' && (usage?.outputTokens ?? 0) < STUMP_TOKENS
-  if (mayBeFull && (!state.recoded || isStump) && finish.failure?.code !== OVERFLOW) {
-    const ended: Ended = {
-      request,
-      finish,
-      usage,
-      tokens: estimate * Math.max(1, state.density ?? 1),
-      windowTokens: (await describeModel(host.llm, request)).context?.contextWindow ?? Infinity,
-      grew: estimate > (state.lastMain?.tokens ?? 0) && request.messages.some(({ role }) => role === 'assistant'),
-    }
-    const agent = host.get('agents')?.get(request.sessionId ?? '')
-    if ((ranOutOfRoom(ended) || refusedForSize(ended)) && automaticEngine(host, agent)) {
-      state.recoded = true
-      const message = 'the window has no room left for a reply'
-      return { kind: 'error', failure: { message, ...finish.failure, code: OVERFLOW } }
-    }
+  const { gauge, inquiry } = sessions.of(request.sessionId)
+  const window = (await describeModel(host.llm, request)).context?.contextWindow ?? Infinity
+  const { finish, usage } = gauge.credible(request, reported, window)
+  const compacts = automaticEngine(host, host.get('agents')?.get(request.sessionId ?? '')) !== undefined
+
+  const { kind, failure } = finish
+  const overflowed =
+    kind === 'max-tokens'
+      ? cutByWindow(request, usage, window) && inquiry.cutShort(request, usage, window)
+      : kind === 'error' && failure && inquiry.failed(request, failure, gauge.on(request), window)
+  if (overflowed && compacts) {
+    if (failure) gauge.overflowed(request)
+    const message = 'the window has no room left for a reply'
+    return { finish: { kind: 'error', failure: { message, ...failure, code: OVERFLOW } }, usage }
   }
-  if (finish.failure === undefined) remember(state, request, estimate, usage)
-  return finish
+  if (failure === undefined) gauge.answered(request, reported.usage, window)
+  return { finish, usage }
 }
 
+/** Usage is held back until the finish, which comes right behind it. */
 export async function* watchMain(mount: Mount, request: Request, stream: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
-  let usage: Usage | undefined
+  let reported: Usage | undefined
   for await (const chunk of stream) {
-    if (chunk.type === 'usage') usage = chunk.usage
-    if (chunk.type !== 'finish') yield chunk
-    else
-      yield { ...chunk, reason: (await guarded(() => finishFor(mount, request, chunk.reason, usage))) ?? chunk.reason }
+    if (chunk.type === 'usage') reported = chunk.usage
+    else if (chunk.type !== 'finish') yield chunk
+    else {
+      const ending: Ending = { finish: chunk.reason, usage: reported }
+      const { finish: reason, usage } = (await guarded(() => endOf(mount, request, ending))) ?? ending
+      reported = undefined
+      if (usage) yield { type: 'usage', usage }
+      yield { ...chunk, reason }
+    }
   }
-}
-
-/**
- * Runs around dsh's overflow recovery. A compaction inside it is the task's last chance, and if the turn ends all the
- * same, its error says why.
- */
-export async function aroundRecovery<Action extends { kind: string } | undefined>(
-  mount: Mount,
-  { agent, failure, signal }: { agent: Agent; failure: LlmFailure; signal: AbortSignal },
-  next: () => Promise<Action>,
-): Promise<Action> {
-  if (failure.code !== OVERFLOW) return next()
-  const state = mount.sessions.of(agent.session.id)
-  const overflow: SessionState['overflow'] = (state.overflow = {})
-  const action = await Promise.resolve(next()).finally(() => (state.overflow = undefined))
-  if (action?.kind === 'retry' || signal.aborted || !automaticEngine(mount.host, agent)) return action
-  const message = `${PREFIX}${turnEndedNotice(overflow.failed).join(' ')} (${failure.code}: ${failure.message})`
-  throw await llmError(mount.host, { ...failure, message })
+  if (reported) yield { type: 'usage', usage: reported }
 }

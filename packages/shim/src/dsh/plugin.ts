@@ -11,8 +11,9 @@ import { showRow } from './chat.ts'
 import { registerCommand } from './command.ts'
 import { isInFlight } from './flight.ts'
 import { type Host, isInPreset } from './host.ts'
-import { aroundRecovery, isMainRequest, watchMain } from './main-request.ts'
+import { isMainRequest, watchMain } from './main-request.ts'
 import { createMount, guarded, type Mount, print } from './mount.ts'
+import { aroundRecovery } from './recovery.ts'
 import { registerRestore } from './restore.ts'
 import { compactionEnded, summarize } from './summary-request.ts'
 import { compactInTime } from './trigger.ts'
@@ -101,8 +102,8 @@ export function apply(ctx: Context, config?: Config): void {
   // The rest is not global: in a preset, dsh delivers the events of that preset's sessions only.
   host.on('session/event', ({ id }, event) => {
     void guarded(() => {
-      mount.sessions.observe(id, event)
       if (event.type === 'compaction/end') compactionEnded(mount, id, event.data?.error)
+      mount.sessions.observe(id, event)
       if (event.type === 'step/start' && ignored && ownerOf(id) === mount) showRow(mount, id, 'options', ignored)
     })
   })

@@ -11,7 +11,7 @@ import { forRoute, routeName } from '../options/route.ts'
 import { CHARS_PER_TOKEN } from '../text/fit.ts'
 import { supportsToolChoice } from '../tool-choice/detect.ts'
 import { noneLosesCache } from '../tool-choice/none.ts'
-import type { Llm, ModelInfo, Session } from './host.ts'
+import { describeModel, type Session } from './host.ts'
 import { conversationOf } from './log.ts'
 import type { Mount } from './mount.ts'
 import { pathsOf, recordBytesFor } from './record.ts'
@@ -22,14 +22,8 @@ const FRAME_TOKENS = 112
 /** For the budgets, where the adapter does not know the window. */
 export const ASSUMED_WINDOW_TOKENS = 32_768
 const MIN_SUMMARY_TOKENS = 1024
-const MAX_DENSITY = 4
 /** Effort ids belong to each adapter, and their listed order is for display only. These are the known low ones. */
 const LOW_EFFORTS = ['off', 'none', 'minimal', 'low']
-
-/** A model that cannot be described is asked all the same, and answers for itself. */
-export function describeModel(llm: Llm, { provider, model }: Route): Promise<ModelInfo> {
-  return llm.resolveModelInfo(provider, model).catch(() => ({}))
-}
 
 async function rerouteOf({ host: { llm }, settings }: Mount, asked: Route): Promise<Route | undefined> {
   const typed = settings.reroute.get(routeName(asked))
@@ -65,12 +59,15 @@ async function targetOf(
   const hit = conversation.lastCacheHit(route)
   const isRoute = (other: Route | undefined): boolean => other?.provider === provider && other.model === model
 
-  const main = state.lastMain?.request
-  const whole = hit && main && isRoute(main) ? unpruned(request, main) : request
-  const fits = outputRoom(context?.contextWindow, tokensOf(whole) * Math.max(1, density)) >= MIN_SUMMARY_TOKENS
+  const last = state.gauge.on(route)
+  const hidesCachedTokens = last?.flaw === 'cache-left-out'
+  const cacheHits = hit !== undefined || hidesCachedTokens
+  const whole = cacheHits && last ? unpruned(request, last.request) : request
+  const fits = outputRoom(context?.contextWindow, tokensOf(whole) * density) >= MIN_SUMMARY_TOKENS
   // The effort is part of the cached prefix on some providers, and dsh's summarizer does not pass it on.
   const header = session?.requestHeader()?.config
-  const reasoningEffort = request.reasoningEffort ?? (hit && isRoute(header) ? header?.reasoningEffort : undefined)
+  const main = isRoute(header) ? header : undefined
+  const reasoningEffort = request.reasoningEffort ?? (cacheHits ? main?.reasoningEffort : undefined)
 
   const offered = LOW_EFFORTS.filter((id) => reasoning?.efforts.some((effort) => effort.id === id))
   const current = offered.indexOf(reasoningEffort ?? reasoning?.defaultEffort ?? '')
@@ -82,14 +79,16 @@ async function targetOf(
     model,
     strategy: forRoute(settings.strategy, route) ?? 'auto',
     windowTokens: context?.contextWindow,
-    ownCap: defaultMaxTokens,
+    main: { maxTokens: main?.maxTokens ?? defaultMaxTokens ?? Infinity, effort: main?.reasoningEffort },
     lowerEfforts: current < 0 ? offered : offered.slice(0, current),
     supportsToolChoice: supported,
-    cacheHits: hit !== undefined,
+    cacheHits,
+    hidesCachedTokens,
     noneLosesCache: observed.noneLosesCache || noneLosesCache(route, hit),
     cached: { ...(fits ? whole : request), ...(reasoningEffort !== undefined && { reasoningEffort }) },
     banToken: token === undefined ? undefined : { token, sent: host.llm.supportsLogitBias?.(provider, model) === true },
     lesson: observed.lesson,
+    lastCure: observed.lastCure,
   }
 }
 
@@ -97,11 +96,12 @@ export async function prepare(mount: Mount, request: Request, state: SessionStat
   const { host, settings } = mount
   const session = request.sessionId === undefined ? undefined : host.get('sessions')?.get(request.sessionId)
   const conversation = await conversationOf(host, session)
-  const density = Math.min(MAX_DENSITY, state.density ?? 1)
+  const header = session?.requestHeader()?.config
+  const last = state.gauge.on(header ?? request)
+  const density = last?.density ?? 1
   const context: Context = { mount, request, session, state, conversation, density }
   const asked = await targetOf(request, context)
   const reroute = await rerouteOf(mount, request)
-  const header = session?.requestHeader()?.config
   const window = header ? (await describeModel(host.llm, header)).context?.contextWindow : asked.windowTokens
 
   const instruction = instructionOf(request)
@@ -131,9 +131,10 @@ export async function prepare(mount: Mount, request: Request, state: SessionStat
     roomChars: isSessions ? (replacedTokens - FRAME_TOKENS) * CHARS_PER_TOKEN : Infinity,
     windowTokens: window ?? ASSUMED_WINDOW_TOKENS,
     density,
-    occasion: state.running?.manual ? 'manual' : state.overflow ? 'last-chance' : 'pressure',
+    occasion: state.compactions.running?.manual ? 'manual' : state.inquiry.lastChance ? 'last-chance' : 'pressure',
+    overflow: state.inquiry.proved && { error: state.inquiry.proved, aboveTokens: last?.largest ?? 0 },
     lastResort: settings.lastResort && takesText,
     toolResultMaxChars: settings.toolResultMaxChars,
-    streak: state.standing,
+    streak: state.compactions.streak,
   }
 }

@@ -46,7 +46,7 @@ async function restoreMessage(mount: Mount, agent: Agent): Promise<Message | und
 }
 
 async function reportCuts(mount: Mount, agent: Agent | undefined): Promise<void> {
-  if (!agent || !mount.settings.record || mount.sessions.of(agent.session.id).told.has('cut')) return
+  if (!agent || !mount.settings.record || mount.sessions.of(agent.session.id).rows.hasShown('cut')) return
   const { seen } = (await lossesIn(mount, agent, await conversationOf(mount.host, agent.session))) ?? {}
   if (seen === undefined || seen.cut + seen.gone === 0) return
   if (!mount.settings.quiet) print(cutNotice(seen).join(' '))

@@ -1,21 +1,24 @@
 /** Answers dsh's summary request with the outcome of a compaction, and tells the user what dsh made of it. */
 import { failureNotice, modelFreeNotice, type Notice, rerouteNotice, summaryLine } from '../chat/notices.ts'
+import { waitingNotice } from '../chat/progress.ts'
 import type { StreamedReply } from '../compaction/assembler.ts'
 import { causeOf, CAUSES } from '../compaction/causes.ts'
-import { compact, type Report } from '../compaction/compact.ts'
-import { loggedError } from '../compaction/logged-error.ts'
-import { standingAfter } from '../compaction/streak.ts'
+import { compact, type Outside, type Report } from '../compaction/compact.ts'
+import { loggedError, postponedError } from '../compaction/logged-error.ts'
 import type { Chunk, Finish, Request } from '../conversation/types.ts'
 import { totalUsage } from '../conversation/usage.ts'
-import { showRow } from './chat.ts'
+import { announce, showRow } from './chat.ts'
+import { isAnswered } from './collect.ts'
 import { sender } from './flight.ts'
 import { guarded, type Mount, print } from './mount.ts'
 import { prepare } from './prepare.ts'
 import { replay } from './replay.ts'
 import type { SessionState } from './sessions.ts'
+import { freesTooLittle } from './trigger.ts'
 
 /** The shortest time for which hosted providers keep a prefix. */
 const CACHE_LIFETIME_MS = 5 * 60_000
+const NOTICEABLE_WAIT_MS = 2000
 
 const noSummary = (message: string): Finish => ({ kind: 'error', failure: { code: 'NO_SUMMARY', message } })
 
@@ -23,32 +26,49 @@ const noSummary = (message: string): Finish => ({ kind: 'error', failure: { code
 function finishOf({ outcome, attempts }: Report): Finish {
   if (outcome !== 'failed') return { kind: 'stop' }
   const { kind, error } = attempts.at(-1)?.failure ?? {}
-  if (error === undefined || (kind !== 'not-ours' && kind !== 'passing')) return noSummary(loggedError(attempts, false))
+  if (error === undefined || !['not-ours', 'denied', 'passing'].includes(kind ?? ''))
+    return noSummary(loggedError(attempts, false))
   return { kind: error.code === 'ABORTED' ? 'aborted' : 'error', failure: error }
+}
+
+/** dsh asks under pressure at every step. The answer to a try that is of no use, if this is one. */
+async function skip(mount: Mount, request: Request, state: SessionState): Promise<string | undefined> {
+  const { compactions, inquiry } = state
+  if (!compactions.maySkip || inquiry.lastChance) return undefined
+  if (compactions.takePause()) return loggedError(compactions.streak.attempts, true)
+  return (await freesTooLittle(mount, request)) ? postponedError(request) : undefined
+}
+
+function outsideFor(mount: Mount, { sessionId }: Request, { inquiry, rows }: SessionState): Outside {
+  const { llm } = mount.host
+  rows.forget('waiting')
+  return {
+    send: sender(llm),
+    canGoOn: () => inquiry.test((request) => isAnswered(llm, request)),
+    waiting(attempts, waitMs) {
+      if (waitMs < NOTICEABLE_WAIT_MS) return
+      announce(mount, sessionId, 'waiting', waitingNotice(attempts), 'success')
+    },
+  }
 }
 
 async function answer(mount: Mount, options: Request): Promise<StreamedReply> {
   const state = mount.sessions.of(options.sessionId)
-  if (state.standing.toSkip > 0 && !state.running?.manual && !state.overflow) {
-    state.standing = { ...state.standing, toSkip: state.standing.toSkip - 1 }
-    return { content: [], finish: noSummary(loggedError(state.standing.attempts, true)) }
-  }
+  const skipped = await skip(mount, options, state)
+  if (skipped) return { content: [], finish: noSummary(skipped) }
 
-  const cacheWasWarm = Date.now() - (state.lastMain?.at ?? 0) < CACHE_LIFETIME_MS
+  const cacheWasWarm = Date.now() - (state.gauge.on(options)?.at ?? 0) < CACHE_LIFETIME_MS
   const job = await prepare(mount, { ...options }, state)
-  const report = await compact(job, sender(mount.host.llm))
-  const usage = totalUsage(report.attempts.map((attempt) => attempt.usage))
-  state.standing = standingAfter(state.standing, report, job)
+  const report = await compact(job, outsideFor(mount, options, state))
+  state.compactions.add(report, job)
   if (report.outcome === 'summary') {
     mount.routes.learn(report.attempts, cacheWasWarm)
     // dsh logs the route that it finds on its own object after the call.
     Reflect.set(options, 'provider', report.author.provider)
     Reflect.set(options, 'model', report.author.model)
   }
-  if (report.outcome === 'failed') state.unlogged = totalUsage([state.unlogged, usage])
-  if (state.overflow) state.overflow.failed = report.outcome === 'failed' && job.hasNews ? report.attempts : undefined
-  if (state.running) state.running.reports.push(report)
-  else tell(mount, options.sessionId, state, report)
+  if (!state.compactions.running) tell(mount, options.sessionId, state, report)
+  const usage = totalUsage(report.attempts.map((attempt) => attempt.usage))
   return { content: report.outcome === 'failed' ? [] : report.checkpoint, usage, finish: finishOf(report) }
 }
 
@@ -73,7 +93,7 @@ function tell(mount: Mount, sessionId: string | undefined, state: SessionState, 
     if (kind) showRow(mount, sessionId, kind, notice)
   }
   if (outcome === 'summary') {
-    for (const { fix } of Object.values(CAUSES)) state.told.delete(fix)
+    for (const { fix } of Object.values(CAUSES)) state.rows.forget(fix)
     if (!mount.settings.quiet) print(summaryLine(attempts))
     return say(rerouteNotice(attempts), 'reroute')
   }
@@ -84,17 +104,16 @@ function tell(mount: Mount, sessionId: string | undefined, state: SessionState, 
   const { kind, cause, error } = attempts.at(-1)?.failure ?? {}
   if (error?.code === 'ABORTED') return
   // dsh answers a failed /compact with a fixed sentence. After an overflow, the turn's own error tells.
-  if (state.running?.manual) state.told.delete(fix)
-  const needsTheUser = state.running?.manual || (!state.overflow && kind !== 'passing' && cause !== 'not-smaller')
+  if (state.compactions.running?.manual) state.rows.forget(fix)
+  const needsTheUser =
+    state.compactions.running?.manual || (!state.inquiry.lastChance && kind !== 'passing' && cause !== 'not-smaller')
   say(failureNotice(attempts, mount.settings.lastResort), needsTheUser && fix)
 }
 
 /** Only now is it known whether dsh took the checkpoint. */
 export function compactionEnded(mount: Mount, sessionId: string, error: string | undefined): void {
   const state = mount.sessions.of(sessionId)
-  // A failure that dsh recovered from within the compaction is no news.
-  const report = state.running?.reports.at(-1)
+  const report = state.compactions.running?.report
   if (report && report.outcome !== 'failed' && error !== undefined) print(`dsh kept the history: ${error}`)
   else if (report) tell(mount, sessionId, state, report)
-  state.running = undefined
 }

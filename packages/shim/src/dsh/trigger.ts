@@ -1,14 +1,14 @@
 /** Where a session's compaction starts, and starting it where dsh's own trigger cannot fire. */
-import { compactionStart, policyFor, type Trigger } from '../compaction/start.ts'
-import type { Entry } from '../conversation/entry.ts'
+import { crowdedNotice } from '../chat/progress.ts'
+import { fixedTokens, freedBy, spanToCompact, usefulTokens } from '../compaction/room.ts'
+import { compactionStart, policyFor, type Start, type Trigger } from '../compaction/start.ts'
+import { entriesOf } from '../conversation/messages.ts'
+import type { Request } from '../conversation/types.ts'
 import { routeName } from '../options/route.ts'
-import { type Agent, automaticEngine, type Host, serviceFor } from './host.ts'
+import { announce } from './chat.ts'
+import { type Agent, automaticEngine, describeModel, type Host, serviceFor } from './host.ts'
 import { conversationOf } from './log.ts'
 import { type Mount, print } from './mount.ts'
-import { describeModel } from './prepare.ts'
-
-/** Less than this is not worth a summary, however full the window is. */
-const MIN_NEW_TOKENS = 1024
 
 /** Undefined before the session's first request, and where the window is not known. */
 export async function triggerOf(host: Host, agent: Agent): Promise<Trigger | undefined> {
@@ -22,52 +22,59 @@ export async function triggerOf(host: Host, agent: Agent): Promise<Trigger | und
   return { route, windowTokens, start }
 }
 
-/** From the start of the history to the last place before a recent tail where no call waits for its result. */
-function spanOf(
-  nodes: readonly { seq: number; tokens: number }[],
-  visible: readonly Entry[],
-  retainTokens: number,
-): [number, number] | undefined {
-  const entriesAt = Map.groupBy(visible, ({ seq }) => seq)
-  // The system prompt may stand first.
-  const history = entriesAt.has(nodes[0]?.seq) ? nodes : nodes.slice(1)
-  let left = history.reduce((total, { tokens }) => total + tokens, 0)
-  // In a window that the tools nearly fill, dsh's share of it would be most of the history.
-  const tail = Math.max(1, Math.min(retainTokens, left / 3))
-  let [openCalls, newTokens] = [0, 0]
-  let span: [number, number] | undefined
-  for (const { seq, tokens } of history) {
-    left -= tokens
-    const entries = entriesAt.get(seq) ?? []
-    if (left < tail) break
-    for (const { kind } of entries) openCalls += kind === 'call' ? 1 : kind === 'result' ? -1 : 0
-    if (entries[0]?.kind !== 'checkpoint') newTokens += tokens
-    if (openCalls === 0 && newTokens >= MIN_NEW_TOKENS) span = [history[0]?.seq ?? seq, seq]
-  }
-  return span
+/** The trigger, if the session has reached it. */
+async function reachedTrigger(host: Host, agent: Agent): Promise<(Trigger & { start: Start }) | undefined> {
+  const trigger = await triggerOf(host, agent)
+  const used = trigger?.start && serviceFor(host, agent, 'tokenMeter')?.measure(agent.session).totalTokens
+  return trigger?.start && used && used >= trigger.start.tokens ? { ...trigger, start: trigger.start } : undefined
 }
 
-/** Does before a step what dsh would do if its trigger could fire: prunes, and compacts if that was not enough. */
+/** Whether dsh's trigger asks for a compaction that would free too little to be worth it. */
+export async function freesTooLittle({ host, sessions }: Mount, request: Request): Promise<boolean> {
+  const agent = host.get('agents')?.get(request.sessionId ?? '')
+  const meter = agent && serviceFor(host, agent, 'tokenMeter')
+  const trigger = agent && (await reachedTrigger(host, agent))
+  if (!meter || trigger?.start.by !== 'dsh') return false
+  const replaced = request.messages.slice(0, -1).filter(({ role }) => role !== 'system')
+  const freed = freedBy(
+    replaced.map((message) => ({ tokens: meter.estimateMessage(message), entries: entriesOf(message) })),
+  )
+  return freed * (sessions.of(agent.session.id).gauge.on(trigger.route)?.density ?? 1) < usefulTokens(trigger.start)
+}
+
+/**
+ * Does before a step what dsh would do if its trigger could fire: prunes, and compacts if that was not enough.
+ * Whoever starts compactions, it says once when the fixed part of the request leaves them little to free.
+ */
 export async function compactInTime(mount: Mount, agent: Agent, signal: AbortSignal): Promise<void> {
-  const { host, announced, settings } = mount
-  const { route, start } = (await triggerOf(host, agent)) ?? {}
+  const { host, sessions, announced, settings } = mount
+  const trigger = await reachedTrigger(host, agent)
   const meter = serviceFor(host, agent, 'tokenMeter')
-  if (!route || start?.by !== 'shim' || !meter || meter.measure(agent.session).totalTokens < start.tokens) return
+  if (!trigger || !meter) return
+  const { route, start, windowTokens } = trigger
+  if (start.by === 'shim') serviceFor(host, agent, 'toolResultPruner')?.pruneSession(agent.session)
+
+  const { totalTokens, nodes } = meter.measure(agent.session)
+  const entriesAt = Map.groupBy((await conversationOf(host, agent.session)).visible, ({ seq }) => seq)
+  const visible = nodes.map(({ seq, tokens }) => ({ seq, tokens, entries: entriesAt.get(seq) ?? [] }))
+  const density = sessions.of(agent.session.id).gauge.on(route)?.density ?? 1
+  const fixed = fixedTokens(visible, totalTokens, density)
+  if (fixed > Math.max(windowTokens / 2, start.tokens - 1.5 * usefulTokens(start))) {
+    announce(mount, agent.session.id, 'crowded', crowdedNotice(fixed, windowTokens))
+  }
+  if (start.by !== 'shim') return
+
   if (!announced.has(routeName(route)) && !settings.quiet) {
     print(
       `dsh would never compact the small window of ${routeName(route)}, so the shim does, from ${start.tokens} tokens. There is nothing to do.`,
     )
   }
   announced.add(routeName(route))
-
-  serviceFor(host, agent, 'toolResultPruner')?.pruneSession(agent.session)
-  const { totalTokens, nodes } = meter.measure(agent.session)
-  const span =
-    totalTokens >= start.tokens &&
-    spanOf(nodes, (await conversationOf(host, agent.session)).visible, start.retainTokens)
+  const span = spanToCompact(visible, start.retainTokens)
+  const [first, last] = [span[0], span.at(-1)]
+  if (!first || !last || totalTokens < start.tokens || freedBy(span) * density < usefulTokens(start)) return
   // A compaction that fails has been logged and reported, and the step goes on, as after dsh's own trigger.
-  if (span)
-    await automaticEngine(host, agent)
-      ?.compactRegion(...span, agent, signal)
-      .catch(() => {})
+  await automaticEngine(host, agent)
+    ?.compactRegion(first.seq, last.seq, agent, signal)
+    .catch(() => {})
 }

@@ -9,7 +9,14 @@ import { hasMarkup, makesCall } from './markup.ts'
 import { firstSentences, handsOver, isAccount, opensWithTask, speaksToUser } from './prose.ts'
 import { splitReasoning } from './reasoning.ts'
 import { addsNothing, loops, mostlyCopies } from './repeats.ts'
-import { copiesTemplate, firstStatement, hasAskedSections, hasRewordedSections, opensFirstSection } from './sections.ts'
+import {
+  copiesTemplate,
+  firstStatement,
+  hasAskedSections,
+  hasRewordedSections,
+  leavesSectionsEmpty,
+  opensFirstSection,
+} from './sections.ts'
 import { ABOUT_THE_REQUEST } from './wording.ts'
 
 export type ReplyCause = 'tool-call' | 'markup' | 'reasoning-only' | 'empty' | 'truncated' | 'not-checkpoint'
@@ -76,6 +83,7 @@ function isSummary(lines: readonly string[], expectation: Expectation): boolean 
   return (
     !loops(lines.join('\n')) &&
     hasForm(lines, expectation) &&
+    !leavesSectionsEmpty(lines, expectation) &&
     !copiesTemplate(lines, expectation) &&
     !describesRequest(lines, expectation) &&
     !addsNothing(lines, expectation)

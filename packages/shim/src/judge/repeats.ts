@@ -15,7 +15,8 @@ export const MOST_WORDS = 0.65
 function endsInLoop(text: string, minChars: number): boolean {
   const tail = text
     .slice(-LOOP_WINDOW_CHARS)
-    .replace(/^\d+[.)] /gm, '')
+    // The numbers of a list hide a loop, and the padding of a table is none.
+    .replace(/^\d+[.)] |[ :|-]{4,}/gm, '')
     .trimEnd()
   const fromEnd = (index: number): number => tail.charCodeAt(tail.length - 1 - index)
   const borders = new Int32Array(tail.length)

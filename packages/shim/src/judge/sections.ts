@@ -1,8 +1,16 @@
 /** Looks for sections with something in them: those that were asked for, or the same in other words. */
 import { DSH_CHECKPOINT, type Expectation } from './expectation.ts'
-import { isFence, isListItem, keyOf, type Label, labelOf, withoutCode } from './markdown.ts'
+import {
+  isFence,
+  isHeading as looksLikeHeading,
+  isListItem,
+  keyOf,
+  type Label,
+  labelOf,
+  withoutCode,
+} from './markdown.ts'
 import { MOST_WORDS, shareRestated, showsWork } from './repeats.ts'
-import { NOTHING, REFUSAL, STATE_TITLE, TASK_TITLE, TURNING } from './wording.ts'
+import { DENIAL, NOTHING, REFUSAL, STATE_TITLE, TASK_TITLE, TURNING } from './wording.ts'
 
 /** Maps each section, in order, to the first thing that it says, or to '' if it says nothing. */
 type Outline = Map<string, string>
@@ -13,6 +21,8 @@ const BARE_HEADING = /^\s*(?:#|<\/?[\w-]+>\s*$)/
 const OPENING_LINES = 4
 /** Fewer headings than this agree in number with too many ordinary answers. */
 const MIN_HEADINGS_TO_COUNT = 6
+/** A longer section says something, whatever it denies. */
+const MAX_EMPTY_CHARS = 80
 
 /** A model may keep the template's brackets around words of its own. */
 function isPlaceholder(text: string, { template }: Expectation): boolean {
@@ -69,9 +79,8 @@ function fillsTitles(titles: readonly string[], lines: readonly string[], expect
   const outline = outlineBy(titles, lines, expectation)
   const task = outline.get(titleKey(titles[0] ?? ''))
   if (filledCount(outline) >= Math.min(task ? 2 : 3, titles.length)) return true
-  if (!task || outline.size < titles.length) return false
-  // All but the task is empty. After work was done, that is believed only of a model that did read the conversation.
-  return !showsWork(expectation.history) || shareRestated(task, expectation.history.user, 3) >= MOST_WORDS
+  // All but the task may be empty only where no work was done.
+  return Boolean(task) && outline.size >= titles.length && !showsWork(expectation.history)
 }
 
 const isTaskTitle = (title: string): boolean => TASK_TITLE.test(title) && !STATE_TITLE.test(title)
@@ -129,4 +138,26 @@ export function firstStatement(lines: readonly string[], expectation: Expectatio
 export function copiesTemplate(lines: readonly string[], expectation: Expectation): boolean {
   const blanks = lines.filter((line, index) => lines[index - 1]?.startsWith('#') && isPlaceholder(line, expectation))
   return blanks.length > titlesOf(expectation).length / 2
+}
+
+/**
+ * Whether work was done, and yet nothing stands under the headings but a line or two under the first. In words that
+ * are not known, a section is empty if it says the same as two others.
+ */
+export function leavesSectionsEmpty(lines: readonly string[], { history }: Expectation): boolean {
+  const bodies: string[][] = []
+  for (const line of lines) {
+    if (looksLikeHeading(line)) bodies.push([labelOf(line)?.rest ?? ''].filter(keyOf))
+    else bodies.at(-1)?.push(line)
+  }
+  const [first = [], ...rest] = bodies.slice(
+    Math.max(
+      0,
+      bodies.findIndex((body) => body.length > 0),
+    ),
+  )
+  const alike = Map.groupBy(rest, (body) => keyOf(body.join('')))
+  const isEmpty = ([key, same]: [string, string[][]]): boolean =>
+    NOTHING.test(key) || (key.length <= MAX_EMPTY_CHARS && (same.length > 2 || DENIAL.test(same[0]?.join(' ') ?? '')))
+  return showsWork(history) && rest.length >= 3 && first.length <= 2 && [...alike].every(isEmpty)
 }

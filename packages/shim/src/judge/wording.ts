@@ -50,6 +50,10 @@ export const ACKNOWLEDGING: RegExp =
 export const NOTHING: RegExp =
   /^(?:none(?:yet|sofar)?|no(?:information|content|data)\w{0,12}|not(?:applicable|available|provided)|na|nil|null|nothing|empty|unknown|tbd|todo|无|無|暂无|なし|없음|нет|keine|aucune?|ningun[oa]|nenhuma?)?$/
 
+/** A line that says that there is none of something. */
+export const DENIAL: RegExp =
+  /(?<!\p{L})(?:no|not|none|nothing|n\/a|kein\p{L}*|nichts|aucune?|rien|nada|ning\p{L}+|nenhuma?|nessun\p{L}?|нет|ничего)(?!\p{L})|[没沒]有|[无無未]|なし|ありません|없/iu
+
 /** Talk of the summary request itself: that it asks for a summary, or that it came with nothing to summarize. */
 export const ABOUT_THE_REQUEST: RegExp = anyOf(
   '(?<!^to )\\b(?:condens|summari[sz]|compact|compress)(?:e|ing)?\\b.{0,40}\\bconversation|\\bcompaction engine|\\bstructured checkpoint|\\b(?:write|produce|create|generate) an? (?:\\w+ )?(?:summary|checkpoint)(?:[.,]| of (?:the|this) (?:chat|session))',

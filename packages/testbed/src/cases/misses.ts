@@ -16,7 +16,7 @@ export const checkpointsOf = ({ compactions }: TaskRun): string[] => compactions
 
 /** The input tokens of the whole session that the provider did not serve from its cache. A refusal costs none. */
 export function uncachedTokensOf({ exchanges }: TaskRun): number {
-  return sum(billed(exchanges).map(({ usage }) => usage.prompt_tokens - usage.prompt_tokens_details.cached_tokens))
+  return sum(billed(exchanges).map(({ uncachedTokens }) => uncachedTokens))
 }
 
 function atMost(limit: number | undefined, value: number, unit: string): Check {
@@ -38,6 +38,8 @@ function limitChecks(run: TaskRun, limits: Limits, stockTokens: number): Check[]
   const largest = Math.max(0, ...checkpoints.map(({ length }) => tokensIn(length)))
   return [
     atMost(limits.requests, requests.length, 'summary requests'),
+    atMost(limits.checkpoints, checkpoints.length, 'checkpoints'),
+    [!limits.untouched || checkpoints.length + run.prunedResults === 0, 'history was given up'],
     atMost(limits.extraRequests, requests.length - checkpoints.length, 'extra summary requests'),
     atMost(limits.uncachedTokens, coldest, 'uncached tokens in a summary request'),
     atMost(limits.costRatio, uncachedTokensOf(run) / stockTokens, "times stock's uncached tokens"),
@@ -48,7 +50,7 @@ function limitChecks(run: TaskRun, limits: Limits, stockTokens: number): Check[]
 }
 
 /** What the shim promises in every case. */
-function shimChecks(run: TaskRun, { steps = DEFAULT_STEPS, limits = {} }: Case): Check[] {
+function shimChecks(run: TaskRun, { steps = DEFAULT_STEPS, limits = {}, right }: Case): Check[] {
   const task = taskPrompt(steps)
   const saved = run.compactions.flatMap(({ summary, ...rest }) =>
     summary === undefined ? [] : { ...rest, ...splitCheckpoint(summary) },
@@ -59,7 +61,7 @@ function shimChecks(run: TaskRun, { steps = DEFAULT_STEPS, limits = {} }: Case):
   const logged = written.map(({ usage }) => (usage?.inputTokens ?? 0) + (usage?.cacheReadTokens ?? 0))
   const reported = sum(billed(run.summaryRequests).map(({ usage }) => usage.prompt_tokens))
   return [
-    [lastMain?.prompt.includes(task) === true, "the user's words are not in the last request"],
+    [right === 'dies' || lastMain?.prompt.includes(task) === true, "the user's words are not in the last request"],
     [saved.every(({ record }) => record !== undefined), 'a checkpoint has no record'],
     [saved.length === 0 || saved.at(-1)?.record?.split(task).length === 2, 'the task is not once in the last record'],
     [written.every(({ summary }) => replies.has(summary.trim())), 'a summary was not saved unchanged'],

@@ -44,13 +44,15 @@ function conditionsOf({ adapter, contextWindow, steps, asShipped, web, onCurrent
 function rightResultOf({ right = 'kept', limits = {} }: Case): string {
   const wording: Record<keyof Limits, (value: string) => string> = {
     requests: (value) => `at most ${value} requests`,
+    checkpoints: (value) => `at most ${value} checkpoints`,
+    untouched: () => 'with the history whole',
     extraRequests: (value) => `at most ${value} extra requests`,
     uncachedTokens: (value) => `at most ${value} uncached a request`,
     costRatio: (value) => `at most ${value}×`,
     checkpointTokens: (value) => `checkpoints within ${value} tokens`,
     wholeHistory: () => 'a summary of all of the history',
     endsCached: () => 'cached again afterwards',
-    warning: () => 'with a warning',
+    warning: () => 'and stderr says why',
     summarizedBy: () => 'by the other model',
   }
   const parts = Object.entries(limits).map(([key, value]) =>

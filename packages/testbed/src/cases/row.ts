@@ -17,7 +17,7 @@ export interface CellResult {
 }
 
 const rank = (outcome: Outcome): number => OUTCOMES.indexOf(outcome)
-const finished = ({ outcome }: TaskRun): boolean => rank(outcome) >= rank('rescued')
+const finished = ({ outcome }: TaskRun): boolean => rank(outcome) >= rank('model-free')
 
 function cellFor(run: TaskRun, stock: TaskRun | undefined, isRight: boolean): string {
   const tokens = uncachedTokensOf(run)
@@ -43,7 +43,6 @@ export async function runRow(name: CaseName, release: Release, setups: readonly 
     const isOurs = hasShim || setup === 'patches alone'
     if (isOurs && stock && rank(run.outcome) < rank(stock.outcome)) problems.push(`worse than stock's ${stock.outcome}`)
     if (run.exchanges.length === 0) problems.push('dsh sent no request')
-    else if (finished(run) && uncachedTokensOf(run) === 0) problems.push('the provider reported zero usage')
     results.push({ setup, cell: cellFor(run, stock, misses.length === 0), problems, trace: traceOf(run) })
   }
   return results

@@ -2,6 +2,7 @@
 import type { Case } from './cases/case.ts'
 import { COST } from './cases/cost.ts'
 import { ERRORS } from './cases/errors.ts'
+import { EVIDENCE, FIGURES } from './cases/evidence.ts'
 import { NEIGHBOURS } from './cases/neighbours.ts'
 import { BAD_SUMMARIES, GOOD_SUMMARIES } from './cases/replies.ts'
 import { AS_SHIPPED, SURVIVAL } from './cases/survival.ts'
@@ -14,6 +15,8 @@ const cases = {
   ...GOOD_SUMMARIES,
   ...BAD_SUMMARIES,
   ...ERRORS,
+  ...EVIDENCE,
+  ...FIGURES,
   ...COST,
   ...NEIGHBOURS,
 }

@@ -4,6 +4,7 @@ import {
   type Answer,
   callsIn,
   newCallId,
+  OVERLOADED,
   pieces,
   sendError,
   type WireMessage,
@@ -96,6 +97,10 @@ export function sendMessagesAnswer(response: ServerResponse, answer: Answer, usa
     sendBlock({ type: 'tool_use', id: newCallId(), name: call.name, input: {} }, [delta])
   }
   if (answer.hang) return
+  if (answer.overloaded) {
+    send('error', { error: OVERLOADED })
+    return void response.end()
+  }
   const reason = answer.truncated ? 'max_tokens' : answer.call ? 'tool_use' : 'end_turn'
   send('message_delta', { delta: { stop_reason: reason }, usage: { output_tokens: usage.completion_tokens } })
   send('message_stop')

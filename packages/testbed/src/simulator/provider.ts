@@ -26,6 +26,8 @@ export interface SeenRequest {
   step: number
   /** The step of each earlier summary request. */
   earlierSummarySteps: readonly number[]
+  /** Since the first summary request. */
+  summarySeconds: number
 }
 
 export interface Exchange extends SeenRequest {
@@ -91,6 +93,7 @@ export async function startProvider(options: ProviderOptions): Promise<Simulated
   const caches = new Map<string, PrefixCache>()
   const summarySteps: number[] = []
   let step = 0
+  let firstSummaryAt: number | undefined
 
   const answerFor = (request: SeenRequest): Answer => {
     if (request.tokens > contextWindow) return overflowError(contextWindow, request.tokens)
@@ -123,17 +126,19 @@ export async function startProvider(options: ProviderOptions): Promise<Simulated
       callable: hasTools && !forbidsCalls,
       step,
       earlierSummarySteps: [...summarySteps],
+      summarySeconds: (Date.now() - (firstSummaryAt ?? Date.now())) / 1000,
     }
     if (request.kind === 'main') step++
     if (request.kind === 'compaction') summarySteps.push(step)
+    if (request.kind === 'compaction') firstSummaryAt ??= Date.now()
 
     const answer = answerFor(request)
-    if (!answer.error && !answer.stall) cache.store(parts)
+    if (!answer.error && !answer.stall && !answer.overloaded) cache.store(parts)
     const input = answer.reports?.inputTokens ?? tokens
     const usage = {
       prompt_tokens: input,
       completion_tokens: answer.reports?.outputTokens ?? outputTokens(answer),
-      prompt_tokens_details: { cached_tokens: Math.min(input, cached) },
+      prompt_tokens_details: { cached_tokens: answer.reports?.cachedTokens ?? Math.min(input, cached) },
     }
     return { ...request, raw, answer, usage }
   }

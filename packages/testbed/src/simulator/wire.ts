@@ -27,7 +27,9 @@ export interface Call {
 
 /** What a simulated provider sends back: an HTTP error if `error` is set, else a streamed completion. */
 export interface Answer {
-  error?: { status: number; message: string }
+  error?: { status: number; message: string; retryAfterSeconds?: number }
+  /** Ends the stream with an `overloaded_error` event, under status 200. */
+  overloaded?: boolean
   reasoning?: string
   text?: string
   /** One call, or several at once. */
@@ -41,7 +43,7 @@ export interface Answer {
   /** Send nothing at all, as during a long prefill. */
   stall?: boolean
   /** Usage to report in place of the true counts. */
-  reports?: { inputTokens?: number; outputTokens?: number }
+  reports?: { inputTokens?: number; outputTokens?: number; cachedTokens?: number }
 }
 
 export interface WireUsage {
@@ -49,6 +51,8 @@ export interface WireUsage {
   completion_tokens: number
   prompt_tokens_details: { cached_tokens: number }
 }
+
+export const OVERLOADED = { type: 'overloaded_error', message: 'Overloaded' }
 
 export function outputCap(request: WireRequest): number {
   return request.max_completion_tokens ?? request.max_tokens ?? Infinity
@@ -61,7 +65,9 @@ export function pieces(text = ''): string[] {
 export const callsIn = ({ call = [] }: Answer): Call[] => [call].flat()
 export const newCallId = (): string => `call_${crypto.randomUUID().slice(0, 8)}`
 
-export function sendError(response: ServerResponse, { status, message }: NonNullable<Answer['error']>): void {
+export function sendError(response: ServerResponse, error: NonNullable<Answer['error']>): void {
+  const { status, message, retryAfterSeconds } = error
+  if (retryAfterSeconds) response.setHeader('retry-after', retryAfterSeconds)
   response.writeHead(status, { 'content-type': 'application/json' })
   response.end(message === '' ? '' : JSON.stringify({ error: { message } }))
 }
@@ -81,6 +87,7 @@ export function sendAnswer(response: ServerResponse, answer: Answer, usage: Wire
     send({ tool_calls: [{ index, id: newCallId(), type: 'function', function: call }] })
   }
   if (answer.hang) return
+  if (answer.overloaded) return void response.end(`data: ${JSON.stringify({ error: OVERLOADED })}\n\n`)
   send({}, answer.truncated ? 'length' : answer.call ? 'tool_calls' : 'stop')
   response.end('data: [DONE]\n\n')
 }

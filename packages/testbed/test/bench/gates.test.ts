@@ -11,7 +11,8 @@ const changed = (rows, which, change) =>
 
 describe('session', () => {
   const calls = 'calls unless told `none`'
-  const rows = ['summarizes', calls].flatMap((model) =>
+  const sometimes = 'calls one time in four'
+  const rows = ['summarizes', calls, sometimes].flatMap((model) =>
     ['stock', 'shim alone', 'both'].map((setup) => ({ model, setup, outcome: 'kept', tokens: 1000, checkpoints: 2 })),
   )
 
@@ -21,7 +22,8 @@ describe('session', () => {
     [{ model: calls, setup: 'shim alone' }, { checkpoints: 0 }, ['every task']],
     [{ model: 'summarizes', setup: 'shim alone' }, { tokens: 1021 }, ['a model that summarizes']],
     [{ model: calls, setup: 'both' }, { tokens: 1021 }, ['obeys `none`']],
-    [{}, { tokens: 0 }, ['a model that summarizes', 'obeys `none`']],
+    [{ model: sometimes }, { tokens: 1251 }, ['one time in four']],
+    [{}, { tokens: 0 }, ['a model that summarizes', 'obeys `none`', 'one time in four']],
   ])('%j with %j misses %j', (which, change, names) => {
     expect(missed(sessionFigures(changed(rows, which, change)))).toEqual(
       names.map((name) => expect.stringContaining(name)),

@@ -46,7 +46,7 @@ test('the page describes the cases as they are', () => {
 
 test('a cell agrees with the page only if its words and figures do', () => {
   expect(agrees('kept 21/20 1.04×', 'kept 20/20 1.00×')).toBe(true)
-  for (const cell of ['kept 22/20 1.00×', 'kept 20/20 1.06×', '**kept 20/20 1.00×**', 'rescued 20/20 1.00×']) {
+  for (const cell of ['kept 22/20 1.00×', 'kept 20/20 1.06×', '**kept 20/20 1.00×**', 'model-free 20/20 1.00×']) {
     expect(agrees(cell, 'kept 20/20 1.00×')).toBe(false)
   }
   expect(agrees('dies', undefined)).toBe(false)

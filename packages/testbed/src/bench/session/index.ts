@@ -3,7 +3,7 @@ import { count } from '../../numbers.ts'
 import { checkpointsOf, uncachedTokensOf } from '../../cases/misses.ts'
 import { CURRENT_RELEASE } from '../../dsh/hosts.ts'
 import { type Outcome, runTask, type SetupName, SETUPS } from '../../scenario.ts'
-import { type Behaviour, callIfCallable, callWhileToolsShow } from '../../simulator/cases/case.ts'
+import { type Behaviour, call, callIfCallable, callWhileToolsShow, when } from '../../simulator/cases/case.ts'
 import { COST } from '../../simulator/cases/cost.ts'
 import { formatTable } from '../../table.ts'
 import { concludeRepeatable, type Figures, type Target } from '../report.ts'
@@ -14,6 +14,7 @@ const MODELS = {
   summarizes: COST.healthy.answerCompaction,
   'calls unless told `none`': callIfCallable,
   'calls while it sees tools': callWhileToolsShow,
+  'calls one time in four': when(({ earlierSummarySteps }) => earlierSummarySteps.length % 4 === 0, call),
 } satisfies Record<string, Behaviour>
 
 export interface Row {
@@ -31,19 +32,21 @@ const RUNS: Pick<Row, 'model' | 'setup'>[] = [
     (['stock', 'tools deleted', 'shim alone', 'both'] as const).map((setup) => ({ model, setup })),
   ),
   { model: 'calls while it sees tools', setup: 'both' },
+  { model: 'calls one time in four', setup: 'shim alone' },
 ]
 
 const MAX_RATIO = 1.02
+const MAX_RATIO_FOR_ODD_CALLS = 1.25
 
 export function figuresOf(rows: readonly Row[]): Figures {
   const stock = rows.find(({ model, setup }) => model === 'summarizes' && setup === 'stock')?.tokens ?? 0
   const ours = rows.filter(({ setup }) => setup === 'shim alone' || setup === 'both')
-  const asCheapAsStock = (name: string, chosen: readonly Row[]): Target => {
+  const asCheapAsStock = (name: string, chosen: readonly Row[], limit = MAX_RATIO): Target => {
     const ratio = Math.max(...chosen.map(({ tokens }) => tokens)) / stock
     return {
-      name: `${name} at most ${MAX_RATIO} times stock's tokens`,
+      name: `${name} at most ${limit} times stock's tokens`,
       measured: `${ratio.toFixed(3)} times`,
-      holds: ratio > 0 && ratio <= MAX_RATIO,
+      holds: ratio > 0 && ratio <= limit,
     }
   }
   const cells = rows.map(({ model, setup, outcome, tokens, summaryRequests, checkpoints }) => [
@@ -69,6 +72,11 @@ export function figuresOf(rows: readonly Row[]): Figures {
       asCheapAsStock(
         'with one that obeys `none`, the patches and the shim cost',
         ours.filter(({ model, setup }) => model === 'calls unless told `none`' && setup === 'both'),
+      ),
+      asCheapAsStock(
+        'with one that calls one time in four, the shim alone costs',
+        ours.filter(({ model }) => model === 'calls one time in four'),
+        MAX_RATIO_FOR_ODD_CALLS,
       ),
     ],
   }

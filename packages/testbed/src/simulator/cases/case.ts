@@ -8,6 +8,9 @@ import { type Answer, outputCap } from '../wire.ts'
 export interface Limits {
   /** Summary requests in the whole task. */
   requests?: number
+  checkpoints?: number
+  /** No result is pruned and nothing is replaced. */
+  untouched?: true
   /** Summary requests beyond one for each checkpoint. */
   extraRequests?: number
   /** Of any one summary request. */
@@ -30,7 +33,9 @@ export interface Case extends TaskOptions {
   /** What the provider does, for the docs. */
   does: string
   /** The default is `kept`. */
-  right?: 'kept' | 'rescued'
+  right?: 'kept' | 'model-free' | 'dies'
+  /** It takes long for waits, not for work. */
+  waits?: true
   limits?: Limits
   /** Other conditions for the current release, where it needs them to meet the same behaviour. */
   onCurrentRelease?: Pick<TaskOptions, 'contextWindow' | 'steps'>
@@ -39,6 +44,7 @@ export interface Case extends TaskOptions {
 export type Behaviour = (request: SeenRequest) => Answer
 
 export const K = 1024
+export const SHIPPED_32K = { asShipped: true, contextWindow: 32 * K }
 /** When nothing goes wrong, the shim costs what stock dsh costs. */
 export const AS_CHEAP_AS_STOCK: Limits = { costRatio: 1.02, uncachedTokens: 600 }
 

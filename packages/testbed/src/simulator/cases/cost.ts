@@ -1,6 +1,6 @@
 /** Cases in which the cache or the number of requests is at stake. */
 import { noteText } from '../task.ts'
-import { AS_CHEAP_AS_STOCK, callWhileToolsShow, type Case, K, refuse, summary, when } from './case.ts'
+import { AS_CHEAP_AS_STOCK, call, callWhileToolsShow, type Case, K, refuse, summary, when } from './case.ts'
 
 export const COST = {
   healthy: {
@@ -44,6 +44,13 @@ export const COST = {
     steps: 30,
     answerCompaction: callWhileToolsShow,
     limits: { extraRequests: 8 },
+  },
+  'one-bad-reply': {
+    does: 'calls a tool on the first summary request only',
+    asShipped: true,
+    steps: 40,
+    answerCompaction: when(({ earlierSummarySteps }) => earlierSummarySteps.length === 0, call),
+    limits: { endsCached: true, extraRequests: 1 },
   },
   blip: {
     does: 'answers the first two summary requests with 503',

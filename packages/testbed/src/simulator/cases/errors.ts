@@ -2,7 +2,17 @@
 import { overflowError, type SeenRequest, tokensIn } from '../provider.ts'
 import { underTitles } from '../task.ts'
 import { outputCap, type WireMessage } from '../wire.ts'
-import { type Behaviour, type Case, endlessReasoning, K, refuse, summary, when } from './case.ts'
+import {
+  type Behaviour,
+  callWhileToolsShow,
+  type Case,
+  endlessReasoning,
+  K,
+  refuse,
+  SHIPPED_32K,
+  summary,
+  when,
+} from './case.ts'
 
 const ONE_PIXEL_PNG = Buffer.from(
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==',
@@ -26,6 +36,15 @@ const forSteps =
   (count: number) =>
   ({ step, earlierSummarySteps: [first = step] }: SeenRequest): boolean =>
     step < first + count
+const forSeconds =
+  (seconds: number) =>
+  ({ summarySeconds }: SeenRequest): boolean =>
+    summarySeconds < seconds
+/** The server has half of the declared window, so the first compaction comes at an overflow. */
+const LAST_CHANCE: Partial<Case> = {
+  ...SHIPPED_32K,
+  answerMain: ({ tokens }) => (tokens > 16 * K ? overflowError(16 * K, tokens) : undefined),
+}
 const isUser = (message?: WireMessage): boolean => message?.role === 'user'
 
 /** As Ollama does: it keeps the system prompt and the newest whole messages that fit, and reports only those. */
@@ -48,18 +67,71 @@ export const ERRORS = {
     limits: { wholeHistory: true },
   },
   outage: {
-    does: 'answers summary requests with 503 for two steps; obeys tiny caps',
-    contextWindow: 32 * K,
+    does: 'answers summary requests with 503 for 30 s; obeys tiny caps',
+    ...SHIPPED_32K,
     steps: 30,
-    // Its pi-ai counts more tokens, and in a smaller window leaves no room for two steps past the trigger.
-    onCurrentRelease: { contextWindow: 96 * K, steps: 62 },
-    answerCompaction: when(forSteps(2), refuse(503, 'Service unavailable')),
+    waits: true,
+    answerCompaction: when(forSeconds(30), refuse(503, 'Service unavailable')),
     obeysTinyCaps: true,
+  },
+  'overloaded-in-stream': {
+    does: 'overflows at 16,384 tokens; for 2 s, ends summary streams with an `overloaded_error` event',
+    ...LAST_CHANCE,
+    answerCompaction: when(forSeconds(2), { text: '## Primary', overloaded: true }),
+  },
+  'retry-after': {
+    does: 'overflows at 16,384 tokens; for 20 s, answers summary requests with 429 and `Retry-After: 20`',
+    ...LAST_CHANCE,
+    waits: true,
+    answerCompaction: when(forSeconds(20), { error: { status: 429, message: 'Slow down', retryAfterSeconds: 20 } }),
+    limits: { warning: 'Waiting for the provider' },
+  },
+  'minute-quota': {
+    does: 'overflows at 16,384 tokens; for 5 s, answers summary requests with 429 "Quota exceeded"',
+    ...LAST_CHANCE,
+    answerCompaction: when(forSeconds(5), refuse(429, 'Quota exceeded for requests per minute. Please retry in 5.2s.')),
+  },
+  'cannot-afford-cap': {
+    does: 'answers a cap over 30,104 with 402 "requires more credits, or fewer max_tokens"',
+    asShipped: true,
+    contextWindow: 128 * K,
+    steps: 90,
+    answerCompaction: when(
+      ({ body }) => outputCap(body) > 30_104,
+      ({ body }) =>
+        refuse(
+          402,
+          `This request requires more credits, or fewer max_tokens. You requested up to ${outputCap(body)} tokens, but can only afford 30104.`,
+        ),
+    ),
+    limits: { extraRequests: 2 },
+  },
+  'cap-below-budget': {
+    does: 'with thinking on, refuses a cap up to 32,768 as below its thinking budget',
+    adapter: 'deepseek',
+    ...SHIPPED_32K,
+    steps: 30,
+    providerSettings: { maxTokens: 64 * K },
+    answerCompaction: when(
+      ({ body }) => body.thinking?.type !== 'disabled' && outputCap(body) <= 32 * K,
+      refuse(400, 'max_completion_tokens must be greater than thinking_budget [32768]'),
+    ),
+    limits: { extraRequests: 1 },
+  },
+  'string-limit': {
+    does: 'calls while it sees tools; refuses a message over 4,000 characters in a gated request',
+    answerCompaction: (request) => {
+      const longest = Math.max(...request.body.messages.slice(1).map(({ content }) => JSON.stringify(content).length))
+      if (request.hasTools || longest <= 4000) return callWhileToolsShow(request)
+      return refuse(
+        400,
+        `String too long. Expected a string with maximum length 4000, but got one with length ${longest}.`,
+      )
+    },
   },
   'drop-at-overflow': {
     does: 'overflows at 16,384 tokens, and drops the stream of the first summary',
-    contextWindow: 32 * K,
-    answerMain: ({ tokens }) => (tokens > 16 * K ? overflowError(16 * K, tokens) : undefined),
+    ...LAST_CHANCE,
     answerCompaction: when(({ earlierSummarySteps }) => earlierSummarySteps.length === 0, {
       text: '## Primary Request',
       hang: true,

@@ -1,10 +1,16 @@
 /** Good summaries that look bad, and bad replies that look good. */
-import { COMPACTION_MARKER, cutAt } from '../provider.ts'
+import { COMPACTION_MARKER, cutAt, tokensIn } from '../provider.ts'
 import { SECTION_TITLES, summarize, summaryBullets, underTitles } from '../task.ts'
 import { type Answer, outputCap } from '../wire.ts'
-import { asksForBrevity, type Behaviour, type Case, K, longSummary, when } from './case.ts'
+import { asksForBrevity, type Behaviour, type Case, K, longSummary, SHIPPED_32K, when } from './case.ts'
 
 const ONE_PARAGRAPH = `You are ${COMPACTION_MARKER}. Describe the task and its state in one paragraph of plain prose.`
+
+const paddedTable = (seed: number, rows = 24): string =>
+  Array.from(
+    { length: rows },
+    (_, row) => `| ${`item ${seed}.${row}`.padEnd(100)} | ${`${row * seed}`.padEnd(100)} |`,
+  ).join('\n')
 
 export const GOOD_SUMMARIES = {
   'think-tag': {
@@ -18,6 +24,16 @@ export const GOOD_SUMMARIES = {
     answerCompaction: ({ prompt }) => ({
       text: `${summarize(prompt)}\n- The UI renders <ToolCall>{children}</ToolCall>`,
     }),
+  },
+  'padded-tables': {
+    does: 'is fine; the files are tables, whose padding its tokenizer counts as one token',
+    files: Object.fromEntries(Array.from({ length: 12 }, (_, note) => [`note-${note + 1}.txt`, paddedTable(note)])),
+    hidesCache: true,
+    answerCompaction: (request) => ({
+      text: `${summarize(request.prompt)}\n\n${paddedTable(0, 6)}`,
+      reports: { inputTokens: tokensIn(JSON.stringify(request.body).replace(/ +/g, ' ').length) },
+    }),
+    limits: { extraRequests: 0 },
   },
   'other-prompt': {
     does: 'writes one paragraph, because a plugin downstream replaced the instruction',
@@ -59,7 +75,11 @@ export const BAD_SUMMARIES = {
   },
   'empty-conversation': {
     does: 'says in every other reply, under the first heading, that the conversation is empty',
-    answerCompaction: everyOther({ text: underTitles(['- The conversation is empty; no request has been made yet.']) }),
+    ...SHIPPED_32K,
+    steps: 30,
+    answerCompaction: everyOther({
+      text: underTitles(['- The user wants a summary, but the conversation has nothing in it.']),
+    }),
   },
   'ordinary-answer': {
     does: 'makes every other reply a closing answer to the user, with bold labels',

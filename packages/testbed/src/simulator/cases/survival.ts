@@ -11,6 +11,7 @@ import {
   preamble,
   refuse,
   sentenceAndCall,
+  SHIPPED_32K,
   summary,
   when,
 } from './case.ts'
@@ -25,13 +26,13 @@ export const SURVIVAL = {
     adapter: 'deepseek',
     steps: 60,
     answerCompaction: () => ({ text: DSML_MARKUP }),
-    right: 'rescued',
+    right: 'model-free',
     limits: { checkpointTokens: 2 * K },
   },
   'content-filter': {
     does: 'refuses every summary request for its content',
     answerCompaction: () => refuse(400, 'The prompt was blocked because it triggered our content management policy.'),
-    right: 'rescued',
+    right: 'model-free',
   },
   'no-room-left': {
     does: 'never summarizes; obeys tiny caps, so no overflow error comes',
@@ -39,7 +40,7 @@ export const SURVIVAL = {
     steps: 30,
     answerCompaction: () => ({ text: HERMES_MARKUP }),
     obeysTinyCaps: true,
-    right: 'rescued',
+    right: 'model-free',
   },
   'tiny-caps': { does: 'is fine, and obeys tiny caps', obeysTinyCaps: true, answerCompaction: summary },
   'bare-413': {
@@ -51,7 +52,7 @@ export const SURVIVAL = {
 } satisfies Record<string, Case>
 
 const LARGE = { asShipped: true, contextWindow: 128 * K, steps: 120 }
-const SMALL = { asShipped: true, contextWindow: 32 * K, steps: 40 }
+const SMALL = { ...SHIPPED_32K, steps: 40 }
 
 export const AS_SHIPPED = {
   'large-window': { does: 'is fine', ...LARGE, steps: 60, answerCompaction: summary, limits: AS_CHEAP_AS_STOCK },

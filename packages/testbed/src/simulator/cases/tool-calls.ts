@@ -88,7 +88,7 @@ export const TOOL_CALLS = {
   hopeless: {
     does: 'always writes markup',
     answerCompaction: () => ({ text: HERMES_MARKUP }),
-    right: 'rescued',
+    right: 'model-free',
     limits: { requests: 16 },
   },
 } satisfies Record<string, Case>

@@ -1,0 +1,19 @@
+/** What the user reads while the shim waits, and when the window is too small to work in. */
+import { lastFailure, quoted, routeOf } from '../compaction/causes.ts'
+import type { Attempt } from '../compaction/job.ts'
+import { formatNumber } from '../text/counted.ts'
+import type { Notice } from './notices.ts'
+
+export function waitingNotice(attempts: readonly Attempt[]): Notice {
+  return [
+    'Waiting for the provider, two minutes at most. If you stop the turn, your history is kept.',
+    `The window is full, and ${routeOf(attempts)} cannot write a summary just now: ${quoted(lastFailure(attempts)?.excerpt ?? '')}.`,
+  ]
+}
+
+export function crowdedNotice(fixedTokens: number, windowTokens: number): Notice {
+  return [
+    'Little room is left for the conversation. Shorten AGENTS.md, use fewer tools or raise contextWindow.',
+    `The system prompt, tools and instructions take about ${formatNumber(fixedTokens)} of the window's ${formatNumber(windowTokens)} tokens, and no compaction frees those.`,
+  ]
+}

@@ -1,0 +1,36 @@
+/** The rows that one session's chat has shown, by kind, and the one that it is about to show. */
+
+export interface Row {
+  /** An `error` shows in red. */
+  kind: 'success' | 'error'
+  text: string
+}
+
+export class Rows {
+  readonly #shown = new Set<string>()
+  #next: Row | undefined
+
+  hasShown(kind: string): boolean {
+    return this.#shown.has(kind)
+  }
+
+  markShown(kind: string): void {
+    this.#shown.add(kind)
+  }
+
+  /** Lets this kind show again. */
+  forget(kind: string): void {
+    this.#shown.delete(kind)
+  }
+
+  /** Hands a row to the run of `/compaction` that shows it. */
+  put(row: Row): void {
+    this.#next = row
+  }
+
+  take(): Row | undefined {
+    const row = this.#next
+    this.#next = undefined
+    return row
+  }
+}

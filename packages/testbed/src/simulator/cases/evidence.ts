@@ -1,0 +1,123 @@
+/** Main requests that fail, for their size or not, and usage that cannot be believed. */
+import type { SeenRequest } from '../provider.ts'
+import { findings, noteText, showsWholeNote, workOnTask } from '../task.ts'
+import type { Answer } from '../wire.ts'
+import { AS_CHEAP_AS_STOCK, type Behaviour, type Case, K, refuse, SHIPPED_32K, summary, when } from './case.ts'
+
+type Provider = Pick<Case, 'answerMain' | 'answerCompaction'>
+
+/** Gives this error to any request for which `holds`, a summary request too. */
+function refusing(holds: (request: SeenRequest) => boolean, error: Answer): Provider {
+  return { answerMain: (request) => (holds(request) ? error : undefined), answerCompaction: when(holds, error) }
+}
+
+/** As stock dsh does: the turn ends with the provider's own error, and the history stays. */
+function asStock(holds: (request: SeenRequest) => boolean, status: number, message: string): Provider & Partial<Case> {
+  const limits = { untouched: true, warning: message } as const
+  return { asShipped: true, steps: 20, ...refusing(holds, refuse(status, message)), right: 'dies', limits }
+}
+
+const fromStep8 = ({ step }: SeenRequest): boolean => step >= 8
+const over16k = ({ tokens }: SeenRequest): boolean => tokens > 16 * K
+
+export const EVIDENCE = {
+  'retired-model': {
+    does: 'from step 8, answers every request with 400 "is no longer supported"',
+    contextWindow: 128 * K,
+    ...asStock(fromStep8, 400, 'The model stub is no longer supported'),
+  },
+  'model-named-large': {
+    does: 'does the same with "Invalid model: mistral-large-2407"',
+    contextWindow: 128 * K,
+    ...asStock(fromStep8, 400, 'Invalid model: mistral-large-2407'),
+  },
+  'poisoned-result': {
+    does: 'refuses any request that holds the ninth result, in Chinese',
+    contextWindow: 32 * K,
+    ...asStock(({ prompt }) => showsWholeNote(prompt, 9), 400, '输入内容可能包含不安全或敏感内容'),
+  },
+  throttled: {
+    does: 'answers a request over 16,384 tokens with a 429 whose numbers say that it could pass later',
+    contextWindow: 32 * K,
+    waits: true,
+    ...asStock(over16k, 429, 'Tokens per minute: Limit 30000, Used 13616, Requested 17000'),
+  },
+  'overflow-as-500': {
+    does: 'answers a request over 16,384 tokens with 500 "Context size has been exceeded."',
+    ...SHIPPED_32K,
+    waits: true,
+    ...refusing(over16k, refuse(500, 'Context size has been exceeded.')),
+  },
+  'overflow-as-502': {
+    does: 'does the same with a bare 502',
+    ...SHIPPED_32K,
+    waits: true,
+    ...refusing(over16k, refuse(502, '')),
+  },
+  'overflow-in-korean': {
+    does: 'does the same with a 400 in Korean',
+    ...SHIPPED_32K,
+    steps: 30,
+    ...refusing(over16k, refuse(400, '요청이 허용 범위를 초과했습니다')),
+  },
+  'main-reply-capped': {
+    does: 'cuts a main reply at its own cap of 1,000 tokens, at 70% of the window',
+    ...SHIPPED_32K,
+    steps: 20,
+    answerMain: ({ tokens, prompt }) =>
+      tokens > 23_000 ? { text: findings(prompt, 4000), truncated: true, reports: { outputTokens: 1000 } } : undefined,
+    answerCompaction: summary,
+    right: 'dies',
+    limits: { untouched: true },
+  },
+} satisfies Record<string, Case>
+
+/** Works and summarizes well, and reports so. */
+function reporting(reports: (request: SeenRequest) => Answer['reports']): Provider {
+  const reported = (behaviour: Behaviour) => (request: SeenRequest) => ({
+    ...behaviour(request),
+    reports: reports(request),
+  })
+  return { answerMain: reported(({ prompt }) => workOnTask(prompt)), answerCompaction: reported(summary) }
+}
+
+export const FIGURES = {
+  'absurd-usage': {
+    does: 'reports 9,000 times the true input',
+    ...SHIPPED_32K,
+    steps: 24,
+    ...reporting(({ tokens }) => ({ inputTokens: 9000 * tokens })),
+    limits: { checkpoints: 2, extraRequests: 0 },
+  },
+  'cache-counted-twice': {
+    does: 'adds the cached tokens to the input once more',
+    ...SHIPPED_32K,
+    steps: 24,
+    ...reporting(({ tokens, uncachedTokens }) => ({ inputTokens: 2 * tokens - uncachedTokens })),
+    limits: { checkpoints: 2, extraRequests: 0 },
+  },
+  'cache-left-out': {
+    does: 'reports only the input that was not cached',
+    ...SHIPPED_32K,
+    steps: 24,
+    ...reporting(({ uncachedTokens }) => ({ inputTokens: uncachedTokens, cachedTokens: 0 })),
+    limits: { checkpoints: 2, extraRequests: 0, uncachedTokens: AS_CHEAP_AS_STOCK.uncachedTokens },
+  },
+  'floor-at-trigger': {
+    does: 'is fine; a 60 KB AGENTS.md, which dsh adds again after each compaction, nearly reaches the trigger',
+    asShipped: true,
+    contextWindow: 28 * K,
+    steps: 20,
+    files: { 'AGENTS.md': noteText(0, 740) },
+    answerCompaction: summary,
+    limits: { checkpoints: 7, extraRequests: 0, warning: 'Little room is left' },
+  },
+  'small-web-window': {
+    does: "is fine; the web profile's tools fill most of the window",
+    asShipped: true,
+    web: {},
+    steps: 28,
+    answerCompaction: summary,
+    limits: { checkpoints: 14 },
+  },
+} satisfies Record<string, Case>
