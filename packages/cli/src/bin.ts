@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 /** The `dsh-tool-choice` command. No failure ends in a stack trace. */
-import zlib from 'node:zlib'
 import { Command } from 'commander'
 import manifest from '../package.json' with { type: 'json' }
 import { codeOf, messageOf, UserError } from './errors.ts'
+import { registerHistoryCommands } from './history/commands.ts'
 import { registerPatchCommands } from './patching/commands.ts'
 import { registerSetupCommands } from './setup/commands.ts'
 import { registerStatusCommand } from './status/commands.ts'
@@ -15,20 +15,6 @@ function fail(error: unknown): never {
   process.exit(1)
 }
 
-/** The log reader cannot even be imported by a Node without zstd, where the other commands work. */
-async function addHistoryCommands(program: Command): Promise<void> {
-  if ('zstdDecompressSync' in zlib) return (await import('./history/commands.ts')).registerHistoryCommands(program)
-  for (const name of ['audit', 'recover']) {
-    const command = program.command(name).description('needs Node 22.19 or later')
-    command.allowUnknownOption().allowExcessArguments()
-    command.action(() => {
-      throw new UserError(
-        `${name} needs Node 22.19 or later, as dsh does, and this is ${process.version}. Upgrade Node.`,
-      )
-    })
-  }
-}
-
 process.on('uncaughtException', fail)
 
 const program = new Command('dsh-tool-choice')
@@ -38,5 +24,5 @@ const program = new Command('dsh-tool-choice')
 registerSetupCommands(program)
 registerStatusCommand(program)
 registerPatchCommands(program)
-await addHistoryCommands(program)
+registerHistoryCommands(program)
 await program.parseAsync().catch(fail)

@@ -1,7 +1,9 @@
 /** The commands that read session logs. Neither writes to one. */
 import { existsSync } from 'node:fs'
+import zlib from 'node:zlib'
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { escapeControls } from 'dsh-tool-choice'
+import { counted } from '../../../shim/src/text/counted.ts'
 import { UserError } from '../errors.ts'
 import { formatJson } from './audit/json.ts'
 import { readSessions } from './audit/sessions.ts'
@@ -15,7 +17,6 @@ import { readHistory } from './recover/history.ts'
 import { locateTarget } from './recover/locate.ts'
 import { formatMarkdown } from './recover/markdown.ts'
 import { Terminal } from './terminal.ts'
-import { counted } from './wording.ts'
 
 interface AuditOptions {
   json?: boolean
@@ -97,6 +98,11 @@ function parseTokens(value: string): number {
   throw new InvalidArgumentError(`Give a whole number from ${MIN_TOKENS} up, such as 2000 or 8k.`)
 }
 
+function requireZstd(): void {
+  if (!('zstdDecompressSync' in zlib))
+    throw new UserError(`Reading logs needs Node 22.19 or later, not ${process.version}.`)
+}
+
 export function registerHistoryCommands(
   program: Command,
   terminal: Terminal = new Terminal(process.stdout, process.stderr),
@@ -109,19 +115,21 @@ export function registerHistoryCommands(
     .option('--days <n>', 'only the last n days', parseDays)
     .option('--all', 'add a row for every compaction')
     .option('--json', 'print JSON')
+    .hook('preAction', requireZstd)
     .action((paths: string[], options: AuditOptions) => terminal.print(audit(paths, options, terminal)))
   program
     .command('recover')
     .description("print a session's history, or the part that one compaction replaced, as Markdown")
     .argument('<id>', 'a session or compaction id from `audit`; its first eight digits are enough')
     .argument('[paths...]', PATHS_HELP)
-    .option('--brief', 'only your messages, the files changed, the last good summary and the last steps, to paste')
+    .option('--brief', 'only your decisions, the files changed, the last good summary and the last steps, to paste')
     .addOption(
       new Option('--tokens <n>', 'the most that --brief may print')
         .argParser(parseTokens)
         .default(DEFAULT_TOKENS)
         .implies({ brief: true }),
     )
+    .hook('preAction', requireZstd)
     .action((id: string, paths: string[], options: RecoverOptions) =>
       terminal.print(recover(id, paths, options, terminal)),
     )

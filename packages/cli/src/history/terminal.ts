@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import type { Writable } from 'node:stream'
 import { escapeControls } from 'dsh-tool-choice'
 import type { SessionLog } from './log/identify.ts'
-import type { ReadObserver } from './log/records.ts'
+import type { ReadObserver } from './log/events.ts'
 
 type Stream = Writable & { isTTY?: boolean }
 

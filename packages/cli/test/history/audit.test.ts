@@ -1,9 +1,13 @@
 import { expect, it } from 'vitest'
+import { lossesOf } from '../../../shim/src/chat/restore.ts'
+import { Conversation } from '../../../shim/src/conversation/conversation.ts'
 import { meaningOf } from '../../src/history/audit/causes.ts'
 import { audit, CALL, cli, Log, MARKUP, MODEL_FREE, recover, save, SUMMARY, text, withRecord } from './support.ts'
 
 const ACCOUNT =
   'Three files were read and the parser was moved to its new folder. Two imports were updated, and the tests were run once without any failures. The changelog remains to be written.'
+const CHATTER =
+  'I have looked through the files that you mentioned, and everything seems to be in order so far. The parser module is fairly small and its tests cover the main cases. There are a few places where the naming could be clearer, but nothing that blocks the work.'
 const PROSE =
   'The user is renaming the parser module. The file has been moved, and the imports are still to be updated.'
 
@@ -14,6 +18,7 @@ it.each([
   ['markup', { saved: MARKUP }, 'junk', 'markup'],
   ['inline reasoning', { saved: '<think>I should summarize this.</think>' }, 'junk', 'reasoning-only'],
   ['chatter', { saved: 'Sure! What would you like me to do next?' }, 'junk', 'not-checkpoint'],
+  ['a paragraph of chatter that stock dsh saved', { saved: CHATTER }, 'junk', 'not-checkpoint'],
   ['a summary with a record', { saved: withRecord(SUMMARY) }, 'ok', null],
   ['markup with a record', { saved: withRecord(MARKUP) }, 'junk', 'markup'],
   ['prose that the shim took for what was asked', { saved: withRecord(ACCOUNT) }, 'ok', null],
@@ -22,9 +27,13 @@ it.each([
   ["another engine's prose", { saved: PROSE, tag: false }, 'ok', null],
   ["another summarizer's prose", { saved: PROSE, llmStreamCall: undefined }, 'ok', null],
   ["another engine's markup", { saved: MARKUP, tag: false }, 'junk', 'markup'],
-])('judges %s', async (_, compaction, verdict, cause) => {
-  const { compactions } = await audit(save(new Log().user('hi').compact('one', compaction)))
-  expect(compactions).toMatchObject([{ verdict, cause }])
+])('judges %s as `/compaction restore` does', async (_, compaction, verdict, cause) => {
+  const log = new Log().user('hi').compact('good').compact('one', compaction)
+  expect((await audit(save(log))).compactions[1]).toMatchObject({ verdict, cause })
+
+  const { entries, visible } = new Conversation(log.events)
+  const { restore } = lossesOf(entries, visible, { windowTokens: 32_000 })
+  expect(restore?.what.includes('the last good summary') ?? false).toBe(verdict === 'junk')
 })
 
 it.each([

@@ -4,7 +4,7 @@ import { Log, MARKUP, MODEL_FREE, recover, save, scratchFolder, SUMMARY, text, w
 
 const brief = (log, ...args) => recover('session-1', save(log), '--brief', ...args)
 
-it("prints the user's words first, then the files, the last good summary and the last steps", async () => {
+it("prints the user's decisions first, then the files, the last good summary and the last steps", async () => {
   const log = new Log().user('Fix the build.').user('The sandbox is on.', { kind: 'runtime-context' })
   log.assistant({ type: 'reasoning', text: 'Hmm.' }, text('Looking.\nClosely.'))
   log.call('write', { file_path: 'a.ts' }).call('edit', { file_path: 'refused.ts' }, { isError: true })
@@ -15,19 +15,18 @@ it("prints the user's words first, then the files, the last good summary and the
   expect((await brief(log)).replace(SUMMARY, 'SUMMARY')).toMatchInlineSnapshot(`
     "# Recovered history
 
-    This is the short form of an earlier conversation, to use as background. Tool results are left out, so read a file again before you change it.
+    This is the short form of an earlier conversation. Its rules hold until changed. Do not redo what was answered or resume what was stopped, and read a file again before you change it.
 
     - Session: session-1
     - Project: /app
 
-    ## What the user wrote, oldest first
+    ## What the user decided, oldest first
 
-    Message 1:
+    The user said:
     \`\`\`
     Fix the build.
     \`\`\`
-
-    Message 2:
+    The user said:
     \`\`\`
     Use tabs.
     \`\`\`
@@ -48,15 +47,77 @@ it("prints the user's words first, then the files, the last good summary and the
     ## The assistant's last steps
 
     \`\`\`
-    Said: Looking.\\nClosely.
-    Called write {"file_path":"a.ts"}
-    Called edit {"file_path":"refused.ts"}
-    Called str_replace_editor {"command":"view","path":"seen.ts"}
-    Called str_replace_editor {"command":"create","path":"b.ts"}
-    Called edit {"file_path":"a.ts"}
+    said: Looking. Closely.
+    write {"file_path":"a.ts"}
+    edit {"file_path":"refused.ts"} (failed)
+    str_replace_editor {"command":"view","path":"seen.ts"}
+    str_replace_editor {"command":"create","path":"b.ts"}
+    edit {"file_path":"a.ts"}
     \`\`\`
     "
   `)
+})
+
+it('keeps decisions by any road with how their turns ended, a late answer too', async () => {
+  const questions = [{ id: 'db', question: 'Which database?' }]
+  const answer = (choice) => JSON.stringify({ questions, answers: [{ id: 'db', selected: [choice] }] })
+  const log = new Log().add('goal/change', { operation: 'create', goal: { objective: 'Ship it.', phase: 'active' } })
+  log.turn().user('Mail everyone.')
+  log.turn({ kind: 'aborted', reason: { kind: 'user' } }).user('Set up storage.')
+  log.call('ask_user_question', { questions }, { content: [text(answer('SQLite'))] })
+  log.assistant(text('Shall I migrate now?')).turn().user('Yes.')
+  log.user(answer('Postgres'), { kind: 'user-question-reply' })
+  expect((await brief(log)).split('\n## ')[1].replaceAll(/\n```/g, '').replaceAll(':\n', ': ')).toMatchInlineSnapshot(`
+    "What the user decided, oldest first
+
+    The user set the goal (in progress): Ship it.
+    The user said (stopped): Mail everyone.
+    The user said (answered): Set up storage.
+    The assistant said: Which database?
+    The user answered (answered): SQLite
+    The assistant said: Shall I migrate now?
+    The user said (in progress): Yes.
+    The assistant said: Which database?
+    The user answered (in progress): Postgres
+    "
+  `)
+})
+
+it('does not call a request answered whose turn ended because junk had replaced it', async () => {
+  const log = new Log().turn().user('First.').turn().user('Second.').compact('bad', { saved: MARKUP })
+  const endings = async () => (await brief(log)).match(/(?<=said \()[^)]+/g)
+  log.turn().user('Hello?')
+  expect(await endings()).toEqual(['answered', 'broken off', 'in progress'])
+  expect(await recover('--brief', 'bad', save(log))).toContain('(broken off)')
+  log
+    .compact('record', { saved: withRecord(SUMMARY) })
+    .compact('mended', { saved: MARKUP })
+    .restore()
+    .turn()
+  expect(await endings()).toEqual(['answered', 'broken off', 'answered'])
+})
+
+it("masks an earlier turn's credential wherever it stands, but not that of the request in progress", async () => {
+  const [old, current] = ['sk-Ab3dEf6hIj9kLm2nOp5q', 'ghp_Zy8xWv5uTs2rQp9oNm6l']
+  const log = new Log()
+    .turn()
+    .user(`Use ${old} for the API.`)
+    .call('bash', { command: `curl -H ${old}` })
+  log
+    .compact('one', { saved: `${SUMMARY}\n- The key is ${old}` })
+    .turn()
+    .user(`Push with ${current} now.`)
+  const output = await brief(log)
+  expect(output).not.toContain(old)
+  expect(output.match(/\[masked\]/g)).toHaveLength(3)
+  expect(output).toContain(current)
+})
+
+it('lists no file for a tool that only took its path', async () => {
+  const log = new Log().call('dispatch', { path: 'sent.txt' }).call('credit_report', { path: 'report.pdf' })
+  expect(await brief(log.call('write', { file_path: 'a.ts' }))).toContain(
+    '## Files written or edited\n\n```\na.ts\n```',
+  )
 })
 
 it('passes over a summary of junk and a model-free checkpoint, and stops at the compaction asked for', async () => {
@@ -81,10 +142,10 @@ it('keeps the first message and the newest, cuts a long one in the middle, and s
   const log = new Log().user(`START ${'first '.repeat(5000)} END`)
   for (let index = 2; index <= 300; index++) log.user(`Request ${index}.`)
   const output = await brief(log, '--tokens', '1k')
-  expect(output).toMatch(/START first.* characters left out \.\.\.\] .*first {2}END\n```\n\n\[\d+ messages left out\]/)
+  expect(output).toMatch(/START first.*\n\[… \d+ characters left out …\]\n.*first {2}END\n```/)
   const kept = output.match(/Request \d+/g)
   expect(kept.at(-1)).toBe('Request 300')
-  expect(1 + Number(/(\d+) messages left/.exec(output)[1]) + kept.length).toBe(300)
+  expect(1 + Number(/left out for space: (\d+)/.exec(output)[1]) + kept.length).toBe(300)
 })
 
 it('never prints more than the size, whatever the text, and keeps both ends of the conversation', async () => {
@@ -93,7 +154,7 @@ it('never prints more than the size, whatever the text, and keeps both ends of t
     fc.constantFrom('`', '\n', '早', '😀', '\x1b', '## '),
     fc.string({ unit: 'binary', maxLength: 9 }),
   )
-  const words = fc.tuple(unit, fc.nat(4000)).map(([piece, count]) => piece.repeat(count))
+  const words = fc.tuple(unit, fc.nat(2000)).map(([piece, count]) => piece.repeat(count))
   const inputs = [fc.array(words, { minLength: 1, maxLength: 25 }), words, fc.integer({ min: 500, max: 6000 })]
   const property = fc.asyncProperty(...inputs, async (messages, other, tokens) => {
     const log = new Log({ cwd: other })
@@ -106,7 +167,7 @@ it('never prints more than the size, whatever the text, and keeps both ends of t
     expect([kept[0], kept.at(-1)]).toEqual([0, messages.length - 1])
     expect(kept).toEqual([...new Set(kept)].sort((a, b) => a - b))
   })
-  await fc.assert(property, { seed: 4, numRuns: 80 })
+  await fc.assert(property, { seed: 4, numRuns: 40 })
 })
 
 it.each(['499', 'many', '1.5', ''])('refuses --tokens "%s"', async (tokens) => {

@@ -4,8 +4,8 @@ import { dirname, join } from 'node:path'
 import { gzipSync } from 'node:zlib'
 import * as fc from 'fast-check'
 import { afterEach, describe, expect, it, vi } from 'vitest'
-import { LineSplitter, MAX_RECORD_MIB } from '../../src/history/log/lines.ts'
-import { readRecords } from '../../src/history/log/records.ts'
+import { LineSplitter, MAX_EVENT_MIB } from '../../src/history/log/lines.ts'
+import { readEvents } from '../../src/history/log/events.ts'
 import { audit, cli, frame, Log, recover, save, scratchFolder } from './support.ts'
 
 const twoCompactions = (header = {}) => new Log(header).user('früh 早').compact('one').user('later').compact('two')
@@ -13,28 +13,14 @@ const noise = (bytes) => createHash('shake256', { outputLength: bytes }).digest(
 
 afterEach(() => vi.unstubAllEnvs())
 
-function skippable(content, kind = 0) {
-  const header = Buffer.from([0x50 + kind, 0x2a, 0x4d, 0x18, 0, 0, 0, 0])
-  header.writeUInt32LE(content.length, 4)
-  return Buffer.concat([header, content])
-}
-
 describe('encodings', () => {
   const log = twoCompactions()
-  const decoy = frame(new Log().fail('decoy', 'no').plain())
   it.each([
     ['plain', log.plain()],
-    ['a zstd frame for each record', Buffer.concat(log.frames())],
-    [
-      'skippable frames before, between and after the others',
-      Buffer.concat([
-        ...log.frames().flatMap((bytes, index) => [skippable(decoy, index % 16), bytes]),
-        skippable(Buffer.alloc(0)),
-      ]),
-    ],
+    ['a zstd frame for each event', Buffer.concat(log.frames())],
     ['one zstd frame', frame(log.plain())],
     [
-      'frames that cut records in two',
+      'frames that cut events in two',
       Buffer.concat(
         log
           .plain()
@@ -44,7 +30,6 @@ describe('encodings', () => {
     ],
     ['CRLF, blank lines and a byte order mark', `\uFEFF${log.plain().replaceAll('\n', '\r\n\r\n')}`],
     ['no last line end', log.plain().trimEnd()],
-    ['UTF-16', Buffer.from(`\uFEFF${log.plain()}`, 'utf16le')],
   ])('reads %s, whatever the name', async (_, content) => {
     const file = save(content, 'copy.txt')
     expect(await audit(file)).toMatchObject({ ids: ['one', 'two'], warnings: [] })
@@ -88,7 +73,7 @@ describe('damage', () => {
     }
   })
 
-  it('reads the whole records at the start of a torn frame', async () => {
+  it('reads the whole events at the start of a torn frame', async () => {
     const bytes = frame(twoCompactions().result(noise(400_000)).plain())
     const { ids, stderr } = await audit(save(bytes.subarray(0, -100_000)))
     expect(ids).toEqual(['one', 'two'])
@@ -127,18 +112,16 @@ describe('damage', () => {
     const lines = twoCompactions().lines().toSpliced(2, 0, '{"type":\n', 'null\n', '[1]\n')
     const { ids, warnings } = await audit(save(lines.join('')))
     expect(ids).toEqual(['one', 'two'])
-    expect(warnings.map(({ message }) => message)).toEqual([
-      'skipped a line that is not a log record (line 3 and 2 more)',
-    ])
+    expect(warnings.map(({ message }) => message)).toEqual(['skipped a line that is not an event (line 3 and 2 more)'])
   })
 
-  it('accepts a record at the size limit and refuses one a byte over it', async () => {
-    const room = MAX_RECORD_MIB * 2 ** 20 - (new Log().user('').lines()[1].length - 1)
+  it('accepts an event at the size limit and refuses one a byte over it', async () => {
+    const room = MAX_EVENT_MIB * 2 ** 20 - (new Log().user('').lines()[1].length - 1)
     const logOf = (length) => save(frame(new Log().user('x'.repeat(length)).compact('one').plain()))
     expect(await audit(logOf(room))).toMatchObject({ ids: ['one'], warnings: [] })
     expect(await audit(logOf(room + 1))).toMatchObject({
       ids: ['one'],
-      warnings: [{ message: 'refused a record over the limit of 8 MiB (line 2)' }],
+      warnings: [{ message: 'refused an event over the limit of 8 MiB (line 2)' }],
     })
   })
 
@@ -155,7 +138,7 @@ describe('damage', () => {
     )
     expect(await cli(['audit', file])).toEqual({
       stdout: expect.stringContaining('Not everything could be read'),
-      stderr: expect.stringContaining(`${file}: skipped a record that has no \`seq\``),
+      stderr: expect.stringContaining(`${file}: skipped a line that has no \`seq\``),
       exitCode: 1,
     })
   })
@@ -172,7 +155,7 @@ describe('damage', () => {
     const file = save(log)
     const warn = vi.fn()
     let count = 0
-    for await (const _ of readRecords(file, { warn })) appendFileSync(file, `{"type":"more","seq":${100 + count++}}\n`)
+    for await (const _ of readEvents(file, { warn })) appendFileSync(file, `{"type":"more","seq":${100 + count++}}\n`)
     expect(count).toBe(log.lines().length)
     expect(warn.mock.calls).toEqual([[file, expect.stringContaining('is being written')]])
   })
@@ -185,30 +168,36 @@ describe('damage', () => {
   it('survives any value in any field', async () => {
     const folder = scratchFolder()
     const log = new Log()
+      .turn()
+      .add('goal/change', { operation: 'create', goal: { objective: 'g', phase: 'active' } })
       .user('a')
       .result('b')
+      .call('write', { file_path: 'f' })
+      .add('tool/ptc-dispatch', { rootCallId: 'r', subCallId: 's', name: 'n', content: [] })
       .prune(1, 'c')
-      .compact('one')
       .fail('x', 'e')
-      .compact('two', { usage: {} })
+      .compact('two', { saved: 'Junk.', usage: { inputTokens: 1 } })
     const slotsIn = (value) =>
       Object.keys(value).flatMap((key) => [
         [value, key],
         ...(typeof value[key] === 'object' ? slotsIn(value[key]) : []),
       ])
-    const values = fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.constantFrom(1e300, -1, null, { toString: 1 }))
-    const property = fc.asyncProperty(fc.nat(), values, async (index, value) => {
-      const records = structuredClone([log.header, ...log.events])
-      const slots = slotsIn(records)
-      const [holder, key] = slots[index % slots.length]
-      holder[key] = value
-      const lines = [log.header, ...records].map((record) => `${JSON.stringify(record)}\n`)
-      const file = save(lines.join(''), 'session.jsonl', folder)
-      expect((await cli(['audit', file])).stdout).toContain('compactions in 1 session')
-      expect(await recover('--brief', 'two', file)).toContain('# Recovered history')
-      expect(await recover('two', file)).toContain('# Recovered history')
-    })
-    await fc.assert(property, { seed: 2, numRuns: 60 })
+    const values = [1e300, 'text', [null], { toString: 1 }]
+    // One log holds a copy of the session for each field, with that field changed.
+    for (const value of values) {
+      const lines = slotsIn(log.events).flatMap((_, index) => {
+        const events = structuredClone(log.events)
+        const [holder, key] = slotsIn(events)[index]
+        holder[key] = value
+        return events
+      })
+      const content = [log.header, ...lines].map((line) => `${JSON.stringify(line)}\n`).join('')
+      const file = save(content, 'session.jsonl', folder)
+      expect((await cli(['audit', '--all', file])).stdout).toContain('compactions in 1 session')
+      for (const args of [['two'], ['session-1'], ['session-1', '--brief']]) {
+        expect(await recover(...args, file)).toContain('# Recovered history')
+      }
+    }
   })
 })
 

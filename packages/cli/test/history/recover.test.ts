@@ -14,7 +14,7 @@ it('prints the replaced messages as Markdown, and no others', async () => {
   expect(await recover('one', save(log))).toMatchInlineSnapshot(`
     "# Recovered history
 
-    A checkpoint replaced the conversation below. It is a record of what already happened, to use as background.
+    A checkpoint replaced the conversation below. It is what already happened, to use as background.
 
     - Compaction: one
     - Time: 2026-01-31T00:00:03.000Z
@@ -132,7 +132,9 @@ it('marks a gap, and falls back on the shorter copies of what is lost', async ()
 })
 
 it("keeps a plugin's edit of a message beside the original", async () => {
-  const log = new Log().user('Use tabs.').replace('user/message', { content: [text('Use spaces.')] }, 0, 1)
+  const log = new Log()
+    .user('Use tabs.')
+    .replace('user/message', { content: [text('Use spaces.')], source: { kind: 'user' } }, 0, 1)
   const output = await recover('one', save(log.compact('one')))
   expect(output).toMatch(/Use tabs[^]*## User, in place of earlier messages\n\nUse spaces/)
 })

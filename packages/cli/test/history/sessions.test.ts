@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest'
-import { audit, cli, Log, MARKUP, MODEL_FREE, save, scratchFolder, SUMMARY, withRecord } from './support.ts'
+import { audit, cli, Log, MARKUP, MODEL_FREE, RESTORE, save, scratchFolder, SUMMARY, withRecord } from './support.ts'
 
 const NO_TEXT = 'summarization produced no text summary content'
 const junk = { saved: MARKUP }
@@ -68,8 +68,8 @@ describe('a loss', () => {
     ['a restore', (log) => log.restore()],
     ['a restore in format 0', (log) => log.restore({ kind: 'plugin', plugin: 'dsh-tool-choice' })],
     [
-      'a restore that waits for the next step',
-      (log) => log.add('agent/inbox/spliced', { inserted: [{ source: { kind: 'plugin:dsh-tool-choice' } }] }),
+      'a restore that the user asked for',
+      (log) => log.add('command/run', { name: 'compaction', args: ' restore' }).add('step/start', {}).restore(),
     ],
   ])('ends with %s, and later junk is another', async (_, restore) => {
     const log = restore(started().compact('bad', junk)).compact('after')
@@ -79,8 +79,18 @@ describe('a loss', () => {
     expect((await lossesIn(log.compact('again', junk))).at(-1)).toEqual(['again', false])
   })
 
-  it("does not end with another plugin's message", async () => {
-    expect(await lossesIn(started().compact('bad', junk).restore({ kind: 'plugin:other' }))).toEqual([['bad', false]])
+  it.each([
+    ['what `/compaction recall` found', 'From the history of this session: …', { kind: 'plugin:dsh-tool-choice' }],
+    ["the user's own copy of a restore", RESTORE, { kind: 'user' }],
+  ])('does not end with %s', async (_, words, source) => {
+    expect(await lossesIn(started().compact('bad', junk).user(words, source))).toEqual([['bad', false]])
+  })
+
+  it('needs nothing more while a restore waits for the next step', async () => {
+    const asked = (args) => started().compact('bad', junk).add('command/run', { name: 'compaction', args })
+    expect(await lossesIn(asked(' Restore'))).toEqual([['bad', true]])
+    expect(await lossesIn(asked(' restore').add('step/start', {}))).toEqual([['bad', false]])
+    expect(await lossesIn(asked(' recall restore'))).toEqual([['bad', false]])
   })
 
   it('is not caused by junk that has a record', async () => {
@@ -115,11 +125,15 @@ it.each([
   ['failures that go on', (log) => log.fail('a', NO_TEXT).fail('b', NO_TEXT), /failed 2 times[^]*Fix: with the shim/],
   ["a provider's error", (log) => log.fail('a', '401: invalid key'), /"401: invalid key"\n.*Fix: remove the cause/],
   ['a cancelled compaction', (log) => log.fail('a', 'Request aborted'), /cancelled[^]*1 session\. Nothing to do/],
-  ['the last resort', (log) => log.compact('a', { saved: MODEL_FREE }), /Rescued .*\n.*without a model.*\n.*Fix: /],
+  [
+    'the last resort',
+    (log) => log.compact('a', { saved: MODEL_FREE }),
+    /Model-free checkpoint .*\n.*without a model.*\n.*Fix: /,
+  ],
   [
     'failures after it',
     (log) => log.compact('a', { saved: MODEL_FREE }).fail('b', NO_TEXT),
-    /Rescued.*\n.*\n.*Fix: .*\n\n2 comp/,
+    /Model-free checkpoint.*\n.*\n.*Fix: .*\n\n2 comp/,
   ],
   ['a summary after it', (log) => log.compact('a', { saved: MODEL_FREE }).compact('b'), /came later\. Nothing to do/],
 ])('says what to do about %s', async (_, build, expected) => {

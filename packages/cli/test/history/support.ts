@@ -6,8 +6,9 @@ import { Writable } from 'node:stream'
 import { constants, zstdCompressSync } from 'node:zlib'
 import { Command } from 'commander'
 import { onTestFinished } from 'vitest'
+import { writeRecord } from '../../../shim/src/checkpoint/budget.ts'
+import { factsOf } from '../../../shim/src/checkpoint/facts.ts'
 import { writeModelFree } from '../../../shim/src/checkpoint/model-free.ts'
-import { writeRecord } from '../../../shim/src/checkpoint/record.ts'
 import { registerHistoryCommands } from '../../src/history/commands.ts'
 import { Terminal } from '../../src/history/terminal.ts'
 
@@ -26,9 +27,11 @@ export const text = (value) => ({ type: 'text', text: value })
 export const CALL = { type: 'tool-call', id: 'call-1', name: 'read', arguments: '{"file_path":"a.txt"}' }
 
 export const withRecord = (summary) =>
-  `${summary}\n\n${writeRecord({ words: ['Rename the parser.'], files: [] }, 4000)}`
+  `${summary}\n\n${writeRecord(factsOf([{ kind: 'user', text: 'Rename the parser.', attachments: [] }]), { bytes: 4000 })}`
 export const MODEL_FREE = withRecord(writeModelFree([], 'none answered', 16_384, 4000))
 export const MARKUP = '<tool_call>\n{"name": "read", "arguments": {}}\n</tool_call>'
+
+export const RESTORE = 'Compaction lost part of this conversation. It is given back here.'
 
 export class Log {
   events = []
@@ -56,12 +59,12 @@ export class Log {
   }
 
   user(words, source = { kind: 'user' }) {
-    return this.append('user/message', { content: [text(words)], source })
+    return this.append('user/message', { role: 'user', content: [text(words)], source })
   }
 
-  /** What `/compaction restore` adds. */
+  /** What `/compaction restore` adds, and the shim unasked after junk. */
   restore(source = { kind: 'plugin:dsh-tool-choice' }) {
-    return this.user('Given back.', source)
+    return this.user(RESTORE, source)
   }
 
   call(name, input, result = {}) {
@@ -73,7 +76,7 @@ export class Log {
   }
 
   assistant(...content) {
-    return this.append('assistant/message', { message: { content } })
+    return this.append('assistant/message', { message: { role: 'assistant', content } })
   }
 
   result(output) {
@@ -83,6 +86,11 @@ export class Log {
   prune(position, output) {
     this.add('compaction/prune', { shadowedSeqs: [this.surface[position]] })
     return this.replace('tool/result', toolResult(output), position, 1)
+  }
+
+  /** Begins a turn, and ends the one before it for the reason given. */
+  turn(reason = { kind: 'completed' }) {
+    return this.add('turn/end', { reason }).add('turn/start', {})
   }
 
   start(compactionId) {
@@ -98,13 +106,13 @@ export class Log {
     const shadowedSeqs = this.surface.slice(from, from + count)
     const call = { rawOutput: summary, llmStreamCall: true, provider: 'local', model: 'stub' }
     this.start(compactionId).add('compaction/summary', { compactionId, summary, shadowedSeqs, ...call, ...facts })
-    const content = tag ? [text('<compacted-summary>'), ...summary] : summary
+    const content = tag ? [text('<compacted-summary>'), ...summary, text('</compacted-summary>')] : summary
     this.replace('user/message', { content, source: { kind: 'plugin', plugin: 'compact', compactionId } }, from, count)
     return this.add('compaction/end', { compactionId })
   }
 
   lines() {
-    return [this.header, ...this.events].map((record) => `${JSON.stringify(record)}\n`)
+    return [this.header, ...this.events].map((event) => `${JSON.stringify(event)}\n`)
   }
 
   plain() {

@@ -2,7 +2,7 @@
 import { recordBudget, writeRecord } from '../checkpoint/budget.ts'
 import { type Coverage, coverageOf } from '../checkpoint/coverage.ts'
 import { factsOf, maskerOf } from '../checkpoint/facts.ts'
-import { SUMMARY_LABEL } from '../checkpoint/parts.ts'
+import { isRestore, RESTORE_OPENING, SUMMARY_LABEL } from '../checkpoint/parts.ts'
 import { PREFACE, readRecord } from '../checkpoint/record.ts'
 import { checkpointKind, lastGoodSummary } from '../checkpoint/verdict.ts'
 import type { PathOf } from '../conversation/decisions.ts'
@@ -11,8 +11,6 @@ import { counted } from '../text/counted.ts'
 import { cutMiddle } from '../text/fit.ts'
 import { quote } from '../text/quote.ts'
 
-/** Stored sessions hold it. */
-const OPENING = 'Compaction lost part of this conversation.'
 const GUIDE =
   'It is given back here, and is older than every message after the checkpoint. Read files again before you rely on them.'
 
@@ -30,8 +28,6 @@ export interface Losses {
     settles: boolean
   }
 }
-
-const isRestore = ({ kind, text }: Entry): boolean => kind === 'context' && text.startsWith(OPENING)
 
 /** A summary that was written from junk has lost what the junk lost, so it is the one before the junk that counts. */
 function summaryBeforeJunk(history: readonly Entry[]): string | undefined {
@@ -78,7 +74,7 @@ export function lossesOf(
     summary && 'the last good summary',
   ]
   const text = [
-    `${OPENING} ${GUIDE}`,
+    `${RESTORE_OPENING} ${GUIDE}`,
     summary && quote({ label: SUMMARY_LABEL, text: cutMiddle(maskerOf(hidden)(summary), bytes) }),
     withRecord && record,
   ]

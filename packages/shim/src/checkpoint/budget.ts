@@ -58,12 +58,15 @@ export interface Limits {
   chars?: number
   /** The model has the `recall_history` tool. */
   recall?: boolean | undefined
+  /** For a reader other than the session's own model. */
+  frame?: typeof writeFrame
 }
 
 function writerOf(
   { decisions, state }: Facts,
   tasks: ReadonlySet<Decision>,
   recall: boolean,
+  frame: typeof writeFrame,
 ): (selection: Selection) => string {
   const note = recall ? '; use recall_history' : ''
   const ranked = byWorth(decisions, tasks)
@@ -82,16 +85,19 @@ function writerOf(
       return writeDecision({ ...decision, ...shortened }, isTask && index < gap)
     })
     const lists = writeState(state, (text, name) => cut(text, SHARES[name]))
-    return writeFrame([...said, ...(withState || lists.length === 0 ? lists : [writeStateGap(note)])], recall)
+    return frame([...said, ...(withState || lists.length === 0 ? lists : [writeStateGap(note)])], recall)
   }
 }
 
 /** Undefined if there is nothing to record, or no room for any of it. */
-export function writeRecord(facts: Facts, { bytes, chars = bytes, recall = false }: Limits): string | undefined {
+export function writeRecord(
+  facts: Facts,
+  { bytes, chars = bytes, recall = false, frame = writeFrame }: Limits,
+): string | undefined {
   const all = facts.decisions.length
   if (all === 0 && Object.values(facts.state).flat().length === 0 && !recall) return undefined
   const tasks = tasksIn(facts.decisions)
-  const write = writerOf(facts, tasks, recall)
+  const write = writerOf(facts, tasks, recall, frame)
   const fits = (selection: Selection, part = 1): boolean => {
     const record = write(selection)
     return record.length <= chars * part && Buffer.byteLength(record) <= bytes * part

@@ -1,19 +1,40 @@
 /** What code knows for certain about a history, with its old credentials masked. */
 import { decisionsIn, type PathOf } from '../conversation/decisions.ts'
-import type { Entry } from '../conversation/entry.ts'
+import type { Entry, Span, Turn } from '../conversation/entry.ts'
+import { covers } from '../conversation/spans.ts'
 import { stateAfter } from '../conversation/state.ts'
 import { maskerFor } from '../text/mask.ts'
+import { isRestore } from './parts.ts'
 import { type Facts, readRecord } from './record.ts'
+import { verdictOn } from './verdict.ts'
 
 /** Also masks what the user gave as a credential anywhere in `history`. */
 export const maskerOf = (history: readonly Entry[]): ((text: string) => string) => maskerFor(decisionsIn(history))
+
+/** A model whose task was replaced by junk soon ends its turn. That is no answer, unless a restore came in time. */
+function withLostTurns(history: readonly Entry[]): Entry[] {
+  const lost = new Map<Turn | undefined, Span>()
+  for (const entry of history) {
+    const { turn, compaction, replaces } = entry
+    if (isRestore(entry)) lost.delete(turn)
+    if (!compaction?.saved || compaction.manual || !replaces || turn?.ending !== 'answered') continue
+    const { kind, hasRecord } = verdictOn(compaction.saved)
+    if (hasRecord) lost.delete(turn)
+    else if (kind === 'junk') lost.set(turn, replaces)
+  }
+  return history.map((entry) => {
+    const { turn, seq = NaN } = entry
+    const span = lost.get(turn)
+    return turn && span && covers(span, seq) ? { ...entry, turn: { ...turn, ending: 'broken-off' } } : entry
+  })
+}
 
 /** Where the log does not say what a checkpoint replaced, its own record stands in for that. */
 export function factsOf(history: readonly Entry[], pathOf?: PathOf): Facts {
   const carried = history.flatMap(({ kind, replaces, text }) =>
     kind === 'checkpoint' && !replaces ? readRecord(text) : [],
   )
-  const decisions = [...carried.flatMap(({ decisions }) => decisions), ...decisionsIn(history, pathOf)]
+  const decisions = [...carried.flatMap(({ decisions }) => decisions), ...decisionsIn(withLostTurns(history), pathOf)]
   const { goal, todos, skills, running, files, question } = stateAfter(history)
   const mask = maskerFor(decisions)
   return {

@@ -19,7 +19,7 @@ const isStep = ({ kind }: Entry): boolean => kind === 'call' || kind === 'assist
 const RECORDED_TOOLS = new Set<string | undefined>(['exit_plan_mode', 'todo_write', 'create_goal', 'update_goal'])
 
 /** The last `count` steps, a line each. */
-function lastSteps(history: readonly Entry[], count: number, mask: (text: string) => string): string[] {
+export function lastSteps(history: readonly Entry[], count: number, mask: (text: string) => string): string[] {
   const failed = new Set(Array.from(withCalls(history), ([{ isError }, call]) => isError && call))
   return history
     .filter(isStep)

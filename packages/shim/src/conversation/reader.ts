@@ -113,6 +113,7 @@ export class ConversationReader {
     if (compaction === undefined || compaction.id !== source?.compactionId) return undefined
     // The summary event holds the text twice, so it is the first to be too large to read.
     compaction.saved ??= { text, replaces, calledTool: false, byDshEngine: true }
+    compaction.saved.replaces ??= replaces
     compaction.saved.byDshEngine &&= isFramed(textOf(blocksOf(message)))
     return compaction
   }

@@ -16,7 +16,7 @@ const OUTPUT = `firstName\n${padding}middleName unusedName\nTypeError: no such r
 
 const record = (type, text, fields = {}, more = {}) => {
   const message = { content: [{ type: 'text', text }], ...more }
-  return { type, data: type === 'user/message' ? message : { message }, fields }
+  return { type, data: type === 'user/message' ? message : { message }, ...fields }
 }
 
 test.each(RELEASES)('a log that dsh %s wrote is scored', async (release) => {

@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers'
 import { afterAll, beforeAll, describe, expect, it } from 'vitest'
 import { CURRENT_RELEASE, hostFor, OLD_RELEASE, RELEASES } from '../../src/dsh/hosts.ts'
 import { Sandbox } from '../../src/dsh/sandbox.ts'
-import { readLogEvents, sessionLogFiles } from '../../src/dsh/session-log.ts'
+import { sessionLogFiles } from '../../src/dsh/session-log.ts'
 import { CLI_ENTRY } from '../../src/paths.ts'
 import { runTaskIn, SETUPS } from '../../src/scenario.ts'
 import { CASES } from '../../src/simulator/cases.ts'
@@ -86,17 +86,9 @@ describe.each(RELEASES)('a task on stock dsh %s whose summaries go wrong in ever
   it('gets a remedy that works', async () => {
     const { stdout, stderr } = await followRemedy(run.sandbox)
     expect(stderr).toBe('')
-    expect(stdout.split('\n## ')[1]).toContain(`Message 1:\n\`\`\`\n${TASK_PROMPT}\n\`\`\``)
+    expect(stdout.match(/^The user said/gm)).toHaveLength(1)
+    expect(stdout).toContain(`The user said (broken off):\n\`\`\`\n${TASK_PROMPT}\n\`\`\``)
     expect(stdout).toContain(run.compactions[5].summary)
-    expect(stdout).not.toContain('Message 2')
-  })
-
-  it('is still read when its last frame is torn', async () => {
-    const torn = join(run.sandbox.root, 'torn.zstd')
-    writeFileSync(torn, readFileSync(log).subarray(0, -20))
-    const { stdout, stderr, exitCode } = await cli(run.sandbox, 'audit', '--json', torn)
-    expect(JSON.parse(stdout).compactions).toHaveLength(run.compactions.length)
-    expect({ stderr, exitCode }).toEqual({ stderr: expect.stringContaining(`${torn}: the end is torn`), exitCode: 0 })
   })
 
   it('is still recovered when nobody reads the warning', async () => {
@@ -106,16 +98,6 @@ describe.each(RELEASES)('a task on stock dsh %s whose summaries go wrong in ever
     child.stderr.destroy()
     const [stdout, [exitCode]] = await Promise.all([text(child.stdout), once(child, 'close')])
     expect({ stdout, exitCode }).toEqual({ stdout: expect.stringContaining(TASK_PROMPT), exitCode: 0 })
-  })
-
-  it('is not taken for a clean log when its events have no seq', async () => {
-    const file = join(run.sandbox.root, 'no-seq.jsonl')
-    const records = [{ type: 'session', version: 3, id: 'a', createdAt: 1 }, ...readLogEvents(log)]
-    writeFileSync(file, records.map((record) => `${JSON.stringify({ ...record, seq: undefined })}\n`).join(''))
-    for (const paths of [[file], [file, log]]) {
-      const { stderr, exitCode } = await cli(run.sandbox, 'audit', ...paths)
-      expect({ stderr, exitCode }).toEqual({ stderr: expect.stringMatching(/no-seq.jsonl: .*no `seq`/), exitCode: 1 })
-    }
   })
 
   it('gets a one-line refusal to recover a failed compaction', async () => {
@@ -136,15 +118,15 @@ it("names the causes in the patched summarizer's errors", async () => {
 })
 
 it("tells the shim's failures, last resort and summaries apart, and recovers the task once", async () => {
-  let isRescued = false
-  const hopelessUntilRescued = (request) => {
-    isRescued ||= request.prompt.includes('No model wrote')
-    return CASES[isRescued ? 'obedient' : 'hopeless'].answerCompaction(request)
+  let hadLastResort = false
+  const hopelessUntilLastResort = (request) => {
+    hadLastResort ||= request.prompt.includes('No model wrote')
+    return CASES[hadLastResort ? 'obedient' : 'hopeless'].answerCompaction(request)
   }
   const run = await runTask(SETUPS['shim alone'], {
     release: CURRENT_RELEASE,
     steps: 24,
-    answerCompaction: hopelessUntilRescued,
+    answerCompaction: hopelessUntilLastResort,
   })
   const report = await audit(run.sandbox)
   expect(findings(report)).toEqual(expect.arrayContaining(['failed markup', 'model-free null', 'ok null']))

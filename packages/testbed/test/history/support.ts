@@ -7,7 +7,7 @@ export const audit = async (sandbox, ...args) => JSON.parse((await cli(sandbox, 
 export const findings = ({ compactions }) => compactions.map(({ verdict, cause }) => `${verdict} ${cause}`)
 
 /** Runs the `recover` command that `audit` offers as a remedy. */
-export async function followRemedy(sandbox, run = (args) => cli(sandbox, ...args)) {
-  const [, command] = /dsh-tool-choice (recover .*)$/m.exec((await run(['audit'])).stdout)
-  return run(command.split(' '))
+export async function followRemedy(sandbox) {
+  const [, command] = /dsh-tool-choice (recover .*)$/m.exec((await cli(sandbox, 'audit')).stdout)
+  return cli(sandbox, ...command.split(' '))
 }

@@ -5,7 +5,6 @@ import { expect, it } from 'vitest'
 import { hostFor, OLD_RELEASE, RELEASES } from '../../src/dsh/hosts.ts'
 import { Sandbox, shimRow } from '../../src/dsh/sandbox.ts'
 import { startWeb } from '../../src/dsh/web.ts'
-import { Machine } from '../../src/install/machine.ts'
 import { CASES } from '../../src/simulator/cases.ts'
 import { COMPACTION_MARKER } from '../../src/simulator/provider.ts'
 import { serveOnLoopback } from '../../src/simulator/server.ts'
@@ -94,13 +93,11 @@ it.each(RELEASES)('follows a loss on dsh %s: a program, pruning, a fork, junk an
   expect(stdout.match(/^## Tool result/gm)).toHaveLength(1)
   expect(stdout.match(/^## User/gm)).toHaveLength(3)
 
-  using machine = await Machine.withCli()
-  const env = { ...machine.env, DSH_HOME: sandbox.home }
-  const { stdout: brief } = await followRemedy(sandbox, (args) => machine.cli(args, { env }))
+  const { stdout: brief } = await followRemedy(sandbox)
   expect(brief).toMatch(
     /First request[^]*Go on[^]*Second request[^]*Third request[^]*Fourth request[^]*\nwritten\.txt\n/,
   )
-  expect(brief.match(/^Message \d/gm)).toHaveLength(5)
+  expect(brief.match(/^The user said/gm)).toHaveLength(5)
 
   sandbox.setPatch([...rows, { insert: [shimRow()] }])
   {

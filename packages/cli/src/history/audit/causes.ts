@@ -1,18 +1,12 @@
 /** Why a compaction gave no summary, as far as the log says. */
 import { causesInError } from 'dsh-tool-choice'
+import { CAUSES } from '../../../../shim/src/compaction/causes.ts'
 
+/** The shim's own causes, and those that only a log shows. */
 const MEANINGS: ReadonlyMap<string, string> = new Map([
-  ['tool-call', 'the model called a tool'],
-  ['markup', 'the model wrote a tool call as text'],
-  ['reasoning-only', 'the model only reasoned'],
+  ...Object.entries(CAUSES).map(([cause, { reason }]) => [cause, reason] as const),
   ['no-text', 'the model called a tool, only reasoned or wrote nothing'],
-  ['empty', 'the reply was empty'],
-  ['truncated', 'the reply was cut at the output cap'],
-  ['not-checkpoint', 'the reply was text, but no summary'],
-  ['refused', 'the provider refused the request'],
-  ['overflow', 'the request was too large for the context window or the server'],
   ['paused', 'the shim sent nothing, after repeated failures'],
-  ['not-smaller', 'the summary was no shorter than the history'],
   ['history-changed', 'the history changed while it was being summarized'],
   ['cancelled', 'the request was cancelled'],
   ['other', 'another error, such as a provider or network failure'],

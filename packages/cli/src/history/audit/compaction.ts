@@ -1,15 +1,23 @@
-/** The facts of one compaction. */
-import { asNumber, asText, asTime, type Fields, isFields } from '../log/fields.ts'
+/** The facts of one compaction, and the verdict on it. */
+import { verdictOn } from '../../../../shim/src/checkpoint/verdict.ts'
+import type { LoggedCompaction } from '../../../../shim/src/conversation/entry.ts'
+import type { Route, Usage } from '../../../../shim/src/conversation/types.ts'
 import type { SessionLog } from '../log/identify.ts'
-import type { LogRecord } from '../log/records.ts'
-import { type CompactionEvents, type Finding, findVerdict } from './verdict.ts'
+import { isoTime } from '../time.ts'
+import { explainError } from './causes.ts'
 
-/** The counts are disjoint: `inputTokens` is the input that missed the cache. */
-export interface Usage {
-  inputTokens: number
-  cacheReadTokens: number
-  cacheWriteTokens: number
-  outputTokens: number
+export const VERDICTS = ['ok', 'model-free', 'junk', 'failed', 'unfinished'] as const
+export type Verdict = (typeof VERDICTS)[number]
+
+interface Finding {
+  verdict: Verdict
+  cause: string | null
+  /** The cause of each of the shim's attempts, when all of them failed. */
+  attempts: string[]
+  /** The error, or the start of the junk. */
+  detail: string | null
+  /** The checkpoint ends with the shim's record of the user's words. */
+  hasRecord: boolean
 }
 
 /** One entry of `audit --json`. Null means that the log does not say. */
@@ -24,9 +32,9 @@ export interface Compaction extends Finding {
   manual: boolean
   provider: string | null
   model: string | null
-  /** dsh records the summarizing model only with a summary. Otherwise this is the one that the session was using. */
+  /** dsh logs the summarizing model only with a summary. Otherwise this is the one that the session was using. */
   modelSource: 'summary' | 'session'
-  usage: Usage | null
+  usage: Record<'inputTokens' | 'cacheReadTokens' | 'cacheWriteTokens' | 'outputTokens', number> | null
   replacedTokens: number | null
   project: string | null
   sessionId: string | null
@@ -34,41 +42,53 @@ export interface Compaction extends Finding {
   file: string
 }
 
-export interface Pending extends CompactionEvents {
-  id: string
-  first: LogRecord
-  sessionRoute: Fields
+/** A compaction whose events are being read. */
+export interface Pending {
+  logged: LoggedCompaction
+  /** Of its first event. */
+  time: number | undefined
+  sessionRoute: Partial<Route>
+  /** Its checkpoint took the history's place. */
+  hasLanded: boolean
 }
 
-function usageOf(usage: unknown): Usage | null {
-  if (!isFields(usage)) return null
-  return {
-    inputTokens: asNumber(usage.inputTokens) ?? 0,
-    cacheReadTokens: asNumber(usage.cacheReadTokens) ?? 0,
-    cacheWriteTokens: asNumber(usage.cacheWriteTokens) ?? 0,
-    outputTokens: asNumber(usage.outputTokens) ?? 0,
+const MAX_ERROR_LENGTH = 2000
+const SOUND: Finding = { verdict: 'ok', cause: null, attempts: [], detail: null, hasRecord: false }
+
+function findingOn({ logged: { saved, end }, hasLanded }: Pending): Finding {
+  if (saved && (hasLanded || (end && end.error === undefined))) {
+    const checkpoint = verdictOn(saved)
+    const { kind, hasRecord } = checkpoint
+    if (kind === 'junk')
+      return { ...SOUND, verdict: kind, hasRecord, cause: checkpoint.cause, detail: checkpoint.excerpt }
+    if (end) return { ...SOUND, verdict: kind === 'summary' ? 'ok' : kind, hasRecord }
   }
+  if (end?.error === undefined) return { ...SOUND, verdict: 'unfinished', cause: 'unknown' }
+  return { ...SOUND, verdict: 'failed', ...explainError(end.error), detail: end.error.slice(0, MAX_ERROR_LENGTH) }
+}
+
+function usageOf(usage: Partial<Usage>): Compaction['usage'] {
+  const { inputTokens = 0, cacheReadTokens = 0, cacheWriteTokens = 0, outputTokens = 0 } = usage
+  return { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens }
 }
 
 /** What depends on the rest of the session is left for its reader to fill in. */
 export function describeCompaction(pending: Pending, log: SessionLog): Compaction {
-  const { id, first, summary, end, sessionRoute } = pending
-  const route = summary?.data ?? sessionRoute
-  const startedAt = first.type === 'compaction/start' ? asNumber(first.fields.time) : undefined
-  const endedAt = asNumber(end?.fields.time)
+  const { id, manual, startedAt, saved, end } = pending.logged
+  const route = saved?.author ?? pending.sessionRoute
   return {
     id,
-    ...findVerdict(pending),
+    ...findingOn(pending),
     lostIn: null,
     restored: false,
-    time: asTime(first.fields.time) ?? null,
-    durationMs: startedAt === undefined || endedAt === undefined ? null : endedAt - startedAt,
-    manual: first.data.turn === null,
-    provider: asText(route.provider) ?? null,
-    model: asText(route.model) ?? null,
-    modelSource: summary ? 'summary' : 'session',
-    usage: usageOf(summary?.data.usage),
-    replacedTokens: asNumber(summary?.data.shadowedTokenCount) ?? null,
+    time: isoTime(pending.time),
+    durationMs: startedAt === undefined || end?.time === undefined ? null : end.time - startedAt,
+    manual,
+    provider: route.provider ?? null,
+    model: route.model ?? null,
+    modelSource: saved?.author ? 'summary' : 'session',
+    usage: saved?.usage ? usageOf(saved.usage) : null,
+    replacedTokens: saved?.replacedTokens ?? null,
     project: log.project ?? null,
     sessionId: log.sessionId ?? null,
     sessionTitle: null,

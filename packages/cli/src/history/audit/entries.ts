@@ -1,6 +1,7 @@
 /** What a user should know of a session: one entry for each thing that went wrong, ending with its remedy. */
+import { counted } from '../../../../shim/src/text/counted.ts'
+import { commandLine } from '../../shell.ts'
 import { shortId } from '../log/select.ts'
-import { counted } from '../wording.ts'
 import { meaningOf } from './causes.ts'
 import type { Compaction } from './compaction.ts'
 import type { Loss } from './losses.ts'
@@ -28,7 +29,7 @@ function lossEntry({ junk, heirs, restoredBy }: Loss, { log }: Session, recover:
   const lines = junkLines(junk)
   if (heirs.length > 0) lines.push(`${counted(heirs.length, 'later checkpoint')} made from it lost the task too.`)
   if (restoredBy) {
-    const by = restoredBy === 'command' ? '/compaction restore' : "The shim's record in a later checkpoint"
+    const by = restoredBy === 'restore' ? 'A restore' : "The shim's record in a later checkpoint"
     lines.push(`${by} gave your messages back. Nothing to do.`)
     return { headline: 'Task lost, then restored', compaction: junk, lines, needsUser: false }
   }
@@ -46,7 +47,7 @@ function junkWithRecordEntry({ compactions }: Session): Entry | undefined {
   const last = junk.at(-1)
   if (!last) return undefined
   const remedy = last.restored
-    ? '/compaction restore gave the last good summary back. Nothing to do.'
+    ? 'A restore gave the last good summary back. Nothing to do.'
     : 'Fix: type /compaction restore in that session, for the last good summary.'
   const lines = [...junkLines(last), "The shim's record kept your messages and the files changed.", remedy]
   return { headline: `Details lost${times(junk.length)}`, compaction: last, lines, needsUser: !last.restored }
@@ -61,7 +62,7 @@ function modelFreeEntry({ compactions }: Session): Entry | undefined {
     'No summary came, so the shim built the checkpoint without a model.',
     isOver ? 'A real summary came later. Nothing to do.' : ASK_THE_SHIM,
   ]
-  return { headline: `Rescued${times(modelFree.length)}`, compaction: last, lines, needsUser: !isOver }
+  return { headline: `Model-free checkpoint${times(modelFree.length)}`, compaction: last, lines, needsUser: !isOver }
 }
 
 function remedyForFailure({ cause, attempts }: Compaction): string {
@@ -91,19 +92,13 @@ function times(count: number): string {
   return count > 1 ? ` ${count} times` : ''
 }
 
-/** `word` as one argument of a command that the user will paste. */
-function shellWord(word: string): string {
-  if (process.platform === 'win32') return /^[\w./:\\-]+$/.test(word) ? word : `"${word}"`
-  return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`
-}
-
 /** @param namesFile - the log is not where `recover` looks by default. */
 export function entriesOf(session: Session, namesFile: boolean): Entry[] {
   const { log, losses } = session
   const recover = ({ junk }: Loss): string => {
     const words = [shortId(log.sessionId ?? junk.id), ...(namesFile ? [log.file] : [])]
     const guard = words.some((word) => word.startsWith('-')) ? ['--'] : []
-    return ['dsh-tool-choice recover --brief', ...guard, ...words.map(shellWord)].join(' ')
+    return commandLine(['dsh-tool-choice', 'recover', '--brief', ...guard, ...words])
   }
   return [
     ...losses.map((loss) => lossEntry(loss, session, recover(loss))),

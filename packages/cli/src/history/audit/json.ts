@@ -1,8 +1,8 @@
 /** The audit as one JSON document, written as the logs are read. */
 import { escapeControls } from 'dsh-tool-choice'
 import { meaningOf } from './causes.ts'
+import { type Verdict, VERDICTS } from './compaction.ts'
 import type { Session } from './session.ts'
-import { type Verdict, VERDICTS } from './verdict.ts'
 
 interface Total {
   verdict: Verdict

@@ -1,22 +1,22 @@
 /**
  * Follows a loss through a session. Junk loses the task unless the shim's record comes with it. Every checkpoint made
- * from that one lacks the task too, until a record or `/compaction restore` gives the user's words back.
+ * from that one lacks the task too, until a record or a restore gives the user's words back.
  */
-import type { Span } from '../log/spans.ts'
+import type { Span } from '../../../../shim/src/conversation/entry.ts'
 import type { Compaction } from './compaction.ts'
 
 export interface Loss {
   junk: Compaction
   /** The later compactions that were made from it. */
   heirs: Compaction[]
-  restoredBy?: 'record' | 'command'
+  restoredBy?: 'record' | 'restore'
 }
 
 export class Losses {
   readonly list: Loss[] = []
   /** The losses that are not yet restored, with the history that each hides. */
   readonly #open = new Map<Loss, Span | undefined>()
-  /** Junk whose record kept the task. Only the command gives back the summary that it replaced. */
+  /** Junk whose record kept the task. Only a restore gives back the summary that it replaced. */
   readonly #junkWithRecord: Compaction[] = []
 
   /** Takes a session's checkpoints in order, and sets `lostIn`. Without a span, one is taken to replace all before it. */
@@ -40,7 +40,7 @@ export class Losses {
   }
 
   addRestore(): void {
-    this.#restore([...this.#open.keys()], 'command')
+    this.#restore([...this.#open.keys()], 'restore')
     for (const compaction of this.#junkWithRecord.splice(0)) compaction.restored = true
   }
 

@@ -1,9 +1,9 @@
 /** Reads what happened in one session's compactions. */
-import { checkpointOf, compactionOf, isRestore } from '../log/events.ts'
-import { asFields, asText, type Fields } from '../log/fields.ts'
+import { isRestore, splitCheckpoint } from '../../../../shim/src/checkpoint/parts.ts'
+import { ConversationReader } from '../../../../shim/src/conversation/reader.ts'
+import type { Route } from '../../../../shim/src/conversation/types.ts'
+import { type ReadObserver, readEvents } from '../log/events.ts'
 import type { SessionLog } from '../log/identify.ts'
-import { type ReadObserver, readRecords } from '../log/records.ts'
-import { Replacements, type Span } from '../log/spans.ts'
 import { type Compaction, describeCompaction, type Pending } from './compaction.ts'
 import { type Loss, Losses } from './losses.ts'
 
@@ -13,53 +13,56 @@ export interface Session {
   /** In log order. */
   compactions: Compaction[]
   losses: Loss[]
+  /** The newest that neither is junk nor was made from a loss, without its record. */
+  summary: string | undefined
 }
 
-/** A session runs one compaction at a time, so an event of the next one closes any that is still open. */
-export async function readSession(log: SessionLog, observer: ReadObserver): Promise<Session> {
+/** @param lastId - a compaction after which to stop. */
+export async function readSession(log: SessionLog, observer: ReadObserver, lastId?: string): Promise<Session> {
   const compactions: Compaction[] = []
   const losses = new Losses()
-  const replacements = new Replacements()
+  const reader = new ConversationReader()
   let title: string | undefined
-  let sessionRoute: Fields = {}
-  let pending: (Pending & { span?: Span }) | undefined
+  let goodCheckpoint: string | undefined
+  let sessionRoute: Partial<Route> = {}
+  let pending: Pending | undefined
+  /** `/compaction restore` takes effect at the next step. */
+  let awaitsRestore = false
 
   const closePending = (): void => {
     if (!pending) return
     const compaction = describeCompaction(pending, log)
     compactions.push(compaction)
-    if (compaction.verdict !== 'failed' && (pending.checkpoint || compaction.verdict !== 'unfinished')) {
-      losses.addCheckpoint(compaction, pending.span)
+    if (compaction.verdict !== 'failed' && (pending.hasLanded || compaction.verdict !== 'unfinished')) {
+      losses.addCheckpoint(compaction, pending.logged.saved?.replaces)
     }
+    if (compaction.verdict === 'ok' && compaction.lostIn === null) goodCheckpoint = pending.logged.saved?.text
     pending = undefined
   }
 
-  for await (const record of readRecords(log.file, observer)) {
-    const span = replacements.track(record)
-    if (record.type === 'request/header') sessionRoute = asFields(asFields(record.data.header).config)
-    else if (record.type === 'session/title') title = asText(record.data.title)
-    else if (isRestore(record)) {
-      if (pending?.checkpoint) closePending()
+  for await (const event of readEvents(log.file, observer)) {
+    const { type, time, data } = event
+    const previous = reader.compaction
+    const entries = reader.read(event)
+    if (reader.compaction && reader.compaction !== previous) {
+      if (previous && previous.id === lastId) break
+      closePending()
+      pending = { logged: reader.compaction, time, sessionRoute, hasLanded: false }
+    }
+    if (pending && entries.some(({ compaction }) => compaction)) pending.hasLanded = true
+    if (type === 'request/header') sessionRoute = data?.header?.config ?? {}
+    if (type === 'session/title') title = data?.title
+    if (type === 'step/start') awaitsRestore = false
+    if (type === 'command/run' && data?.name === 'compaction')
+      awaitsRestore ||= /^\s*restore\s*$/i.test(data.args ?? '')
+    if (entries.some(isRestore)) {
+      if (pending?.hasLanded) closePending()
       losses.addRestore()
-    }
-
-    const id = compactionOf(record)
-    if (id === undefined) continue
-    if (id !== pending?.id) {
-      // A plugin may rewrite an old checkpoint, which is not another compaction.
-      if (checkpointOf(record) !== undefined) continue
-      closePending()
-      pending = { id, first: record, sessionRoute }
-    }
-    pending.span ??= span
-    if (record.type === 'compaction/summary') pending.summary = record
-    else if (record.type === 'user/message') pending.checkpoint ??= record
-    else if (record.type === 'compaction/end') {
-      pending.end = record
-      closePending()
     }
   }
   closePending()
+  if (awaitsRestore) losses.addRestore()
   for (const compaction of compactions) compaction.sessionTitle = title ?? null
-  return { log, title, compactions, losses: losses.list }
+  const summary = goodCheckpoint && splitCheckpoint(goodCheckpoint).summary.trim()
+  return { log, title, compactions, losses: losses.list, summary }
 }

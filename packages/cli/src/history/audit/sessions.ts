@@ -1,6 +1,6 @@
 /** Streams the sessions that have something to report. */
 import type { SessionLog } from '../log/identify.ts'
-import type { ReadObserver } from '../log/records.ts'
+import type { ReadObserver } from '../log/events.ts'
 import { readSession, type Session } from './session.ts'
 
 /**

@@ -1,6 +1,7 @@
 /** One row for each of a session's compactions. */
+import { inputTokens } from '../../../../shim/src/conversation/usage.ts'
 import { shortId } from '../log/select.ts'
-import { localTime } from '../wording.ts'
+import { localTime } from '../time.ts'
 import type { Compaction } from './compaction.ts'
 
 interface Column {
@@ -11,7 +12,7 @@ interface Column {
 
 function cacheShare({ usage }: Compaction): string | null {
   if (!usage) return null
-  const input = usage.inputTokens + usage.cacheReadTokens + usage.cacheWriteTokens
+  const input = inputTokens(usage)
   return input > 0 ? `${Math.floor((usage.cacheReadTokens / input) * 100)}%` : null
 }
 

@@ -1,12 +1,12 @@
 /** The audit for a person, a session at a time. */
 import { escapeControls } from 'dsh-tool-choice'
+import { counted } from '../../../../shim/src/text/counted.ts'
 import { shortId } from '../log/select.ts'
-import { counted, localTime } from '../wording.ts'
-import type { Compaction } from './compaction.ts'
+import { localTime } from '../time.ts'
+import { type Compaction, type Verdict, VERDICTS } from './compaction.ts'
 import { type Entry, entriesOf } from './entries.ts'
 import type { Session } from './session.ts'
 import { tableOf } from './table.ts'
-import { type Verdict, VERDICTS } from './verdict.ts'
 
 export interface TextOptions {
   /** Add a row for every compaction. */

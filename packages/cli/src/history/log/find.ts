@@ -5,7 +5,7 @@ import { escapeControls } from 'dsh-tool-choice'
 import { dshHome } from '../../dsh-home.ts'
 import { codeOf, messageOf, UserError } from '../../errors.ts'
 import { identifyLog, type SessionLog } from './identify.ts'
-import type { ReadObserver } from './records.ts'
+import type { ReadObserver } from './events.ts'
 
 /** From format 1 on, dsh writes `session.vN.jsonl`, and leaves the file that it migrated beside it. */
 const LOG_NAME = /^session(?:\.v(\d+))?\.jsonl(?:\.zstd?)?$/

@@ -1,7 +1,7 @@
-/** Tells a dsh session log from other files by its first records. Other programs' logs can have a header like dsh's. */
+/** Tells a dsh session log from other files by its first lines. Other programs' logs can have a header like dsh's. */
 import { accessSync, constants, type Stats } from 'node:fs'
-import { asNumber, asText, type Fields } from './fields.ts'
-import { type ReadObserver, readRecords } from './records.ts'
+import { type ReadObserver, readEvents } from './events.ts'
+import type { FileEvent } from './shape.ts'
 
 export interface SessionLog {
   file: string
@@ -16,31 +16,32 @@ export interface SessionLog {
 }
 
 /** How far into a file its first event may be. */
-const MAX_LEADING_RECORDS = 100
+const MAX_LEADING_LINES = 100
 /** Shows that a log whose header is lost is dsh's. */
 const CONVERSATION_EVENT = /^(?:turn|step|request|user|assistant|tool|compaction)\//
 
 /** Undefined, after a warning, for a file that is no log. Throws if the file may not be read. */
 export async function identifyLog(file: string, stats: Stats, observer: ReadObserver): Promise<SessionLog | undefined> {
   accessSync(file, constants.R_OK)
-  let header: Fields = {}
-  const hasHeader = (): boolean => asText(header.id) !== undefined && asNumber(header.createdAt) !== undefined
+  let header: Partial<FileEvent> = {}
+  const hasHeader = (): boolean => header.id !== undefined && header.createdAt !== undefined
   const log = (): SessionLog => ({
     file,
     size: stats.size,
     modifiedAt: stats.mtimeMs,
-    sessionId: asText(header.id),
-    parentSessionId: asText(header.parentSession),
+    sessionId: header.id,
+    parentSessionId: header.parentSession,
     isSubagent: header.origin === 'subagent',
-    project: asText(header.cwd),
-    createdAt: asNumber(header.createdAt),
+    project: header.cwd,
+    createdAt: header.createdAt,
   })
 
   let count = 0
-  for await (const { type, seq, fields } of readRecords(file)) {
-    if (++count === 1 && type === 'session') header = fields
+  for await (const event of readEvents(file)) {
+    const { type, seq } = event
+    if (++count === 1 && type === 'session') header = event
     else if (!Number.isNaN(seq) && (hasHeader() || CONVERSATION_EVENT.test(type))) return log()
-    if (count > MAX_LEADING_RECORDS) break
+    if (count > MAX_LEADING_LINES) break
   }
   if (count === 1 && hasHeader()) return log()
   const reason = count === 0 ? 'the file is empty' : 'it is not a dsh log, or its events have no `seq`'

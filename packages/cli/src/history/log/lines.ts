@@ -1,7 +1,7 @@
-/** Cuts bytes into lines, never holding more than the limit for one record. */
+/** Cuts bytes into lines, never holding more than the limit for one event. */
 
-export const MAX_RECORD_MIB = 8
-const MAX_RECORD_BYTES = MAX_RECORD_MIB * 1024 * 1024
+export const MAX_EVENT_MIB = 8
+const MAX_EVENT_BYTES = MAX_EVENT_MIB * 1024 * 1024
 const LINE_FEED = 0x0a
 
 /** Stands for a line over the limit. */
@@ -29,15 +29,15 @@ export class LineSplitter {
   takeRest(): Line {
     const length = this.#length
     this.#length = 0
-    return length > MAX_RECORD_BYTES ? OVERSIZED : this.#pending.toString('utf8', 0, length)
+    return length > MAX_EVENT_BYTES ? OVERSIZED : this.#pending.toString('utf8', 0, length)
   }
 
   #append(chunk: Buffer, start: number, end: number): void {
     const offset = this.#length
     this.#length += end - start
-    if (this.#length > MAX_RECORD_BYTES) return
+    if (this.#length > MAX_EVENT_BYTES) return
     if (this.#length > this.#pending.length) {
-      const larger = Buffer.allocUnsafe(Math.min(this.#length * 2, MAX_RECORD_BYTES))
+      const larger = Buffer.allocUnsafe(Math.min(this.#length * 2, MAX_EVENT_BYTES))
       this.#pending.copy(larger, 0, 0, offset)
       this.#pending = larger
     }

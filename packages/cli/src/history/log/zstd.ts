@@ -3,14 +3,12 @@
  * whether a torn one is an error, so the frames are measured here (RFC 8878, section 3.1.1) and decoded one by one.
  */
 import { pipeline } from 'node:stream'
-import { constants, createZstdDecompress, zstdDecompressSync } from 'node:zlib'
+// Not by name, since `setup` also runs on a Node that has no zstd.
+import zlib from 'node:zlib'
 import { codeOf } from '../../errors.ts'
 import { type FileWindow, WINDOW_BYTES } from './file-window.ts'
 
-const ZSTD_MAGIC = Buffer.from([0x28, 0xb5, 0x2f, 0xfd])
-/** Its last four bits may be any. The length of the content follows it. */
-const SKIPPABLE_MAGIC = 0x184d2a50
-const SKIPPABLE_HEADER_BYTES = 8
+export const ZSTD_MAGIC: Buffer = Buffer.from([0x28, 0xb5, 0x2f, 0xfd])
 const DICTIONARY_ID_BYTES = [0, 1, 2, 4]
 const BLOCK_HEADER_BYTES = 3
 const RUN_LENGTH_BLOCK = 1
@@ -21,18 +19,6 @@ const ONE_CALL_OUTPUT_BYTES = 1024 * 1024
 export interface LostBytes {
   reason: 'torn' | 'damaged'
   offset: number
-}
-
-/** Where the skippable frame at `start` ends, if one is there. Tools such as `pzstd` keep their own data in them. */
-async function skippableFrameEnd(file: FileWindow, start: number): Promise<number | undefined> {
-  const head = await file.read(start, SKIPPABLE_HEADER_BYTES)
-  if (head.length < SKIPPABLE_HEADER_BYTES || (head.readUInt32LE(0) & ~0xf) !== SKIPPABLE_MAGIC) return undefined
-  const end = start + head.length + head.readUInt32LE(4)
-  return end <= file.size ? end : undefined
-}
-
-export async function startsWithFrame(file: FileWindow): Promise<boolean> {
-  return (await file.read(0, ZSTD_MAGIC.length)).equals(ZSTD_MAGIC) || (await skippableFrameEnd(file, 0)) !== undefined
 }
 
 /** Where the frame at `start` ends: past the end of the file if it is torn, undefined if it is no frame. */
@@ -63,7 +49,7 @@ async function* decodeAsStream(file: FileWindow, start: number, end: number): As
   async function* copies(): AsyncGenerator<Buffer> {
     for await (const chunk of file.chunks(start, end)) yield Buffer.from(chunk)
   }
-  const decoder = createZstdDecompress({ chunkSize: MAX_BLOCK_BYTES, finishFlush: constants.ZSTD_e_flush })
+  const decoder = zlib.createZstdDecompress({ chunkSize: MAX_BLOCK_BYTES, finishFlush: zlib.constants.ZSTD_e_flush })
   const inputReleased = new Promise((resolve) => pipeline(copies, decoder, resolve))
   try {
     yield* decoder
@@ -76,7 +62,7 @@ async function* decodeAsStream(file: FileWindow, start: number, end: number): As
 async function decodeInOneCall(file: FileWindow, start: number, end: number): Promise<Buffer | undefined> {
   if (end > file.size || end - start > WINDOW_BYTES) return undefined
   try {
-    return zstdDecompressSync(await file.read(start, end - start), { maxOutputLength: ONE_CALL_OUTPUT_BYTES })
+    return zlib.zstdDecompressSync(await file.read(start, end - start), { maxOutputLength: ONE_CALL_OUTPUT_BYTES })
   } catch (error) {
     if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') return undefined
     throw error
@@ -86,11 +72,6 @@ async function decodeInOneCall(file: FileWindow, start: number, end: number): Pr
 /** Goes on at the next frame after one that cannot be decoded. */
 export async function* decodeFrames(file: FileWindow): AsyncGenerator<Buffer | LostBytes> {
   for (let start = 0; start < file.size;) {
-    const skipTo = await skippableFrameEnd(file, start)
-    if (skipTo !== undefined) {
-      start = skipTo
-      continue
-    }
     const end = await frameEnd(file, start)
     try {
       const whole = end === undefined ? undefined : await decodeInOneCall(file, start, end)

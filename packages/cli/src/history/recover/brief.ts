@@ -1,79 +1,68 @@
-/** Writes the gist of a history within a size. The user's words come first, and the other sections share the rest. */
-import { counted } from '../wording.ts'
-import { clip, largestThatFits, sizeOf } from './fit.ts'
+/** Writes the gist of a history within a size. The user's decisions come first, and the other sections share the rest. */
+import { writeRecord } from '../../../../shim/src/checkpoint/budget.ts'
+import type { Facts } from '../../../../shim/src/checkpoint/record.ts'
+import { clip } from '../../../../shim/src/text/condense/clip.ts'
+import { counted } from '../../../../shim/src/text/counted.ts'
+import { cutMiddle, largestFitting } from '../../../../shim/src/text/fit.ts'
 import type { Gist } from './gist.ts'
 import type { Target } from './locate.ts'
-import { origin } from './markdown.ts'
-import { fenced, type Part, render } from './parts.ts'
+import { fenced, origin } from './markdown.ts'
+import { inline, printable } from './printable.ts'
 
 export const DEFAULT_TOKENS = 4000
 export const MIN_TOKENS = 500
-/** Holds for code and for Chinese. English prose takes about four. */
-export const BYTES_PER_TOKEN = 3
+/** Of UTF-8. Holds for code and for Chinese; English prose takes about four. */
+const BYTES_PER_TOKEN = 3
 
-/** Cutting a text shorter than this leaves too little of it to be of use. */
-const MIN_TEXT_BYTES = 400
-/** Of the room, when the user's words do not fit whole. */
-const USER_SHARE = 0.75
-/** Of what is left after the user's words. */
+/** Cutting a summary shorter than this leaves too little of it to be of use. */
+const MIN_SUMMARY_CHARS = 400
+/** Of the room, when the decisions do not fit whole. */
+const DECISIONS_SHARE = 0.75
+/** Of what is left after the decisions. */
 const FILES_SHARE = 0.25
-const MAX_ORIGIN_BYTES = 300
 
-const rendered = (part: Part): string => [...render(part)].join('')
+const sizeOf = (text: string): number => Buffer.byteLength(text)
+const section = (title: string, body: string): string => printable(`\n## ${title}\n\n${body}\n`)
 
-/** The first message and the newest ones, `count` in all, each cut to `maxBytes`. */
-function userSection(messages: readonly string[], count: number, maxBytes: number): string {
-  if (messages.length === 0) return ''
-  const message = (index: number): string =>
-    `\nMessage ${index + 1}:${rendered(fenced(clip(messages[index]!, maxBytes)))}`
-  const leftOut = messages.length - count
-  const newest = Array.from({ length: count - 1 }, (_, index) => message(leftOut + 1 + index))
-  const note = leftOut > 0 ? `\n[${counted(leftOut, 'message')} left out]\n` : ''
-  return `\n## What the user wrote, oldest first\n${message(0)}${note}${newest.join('')}`
+/** The largest `write(size)` from `low` to `high` that fits, else nothing. */
+function fitted(low: number, high: number, room: number, write: (size: number) => string): string {
+  const size = largestFitting(low, high, (tried) => sizeOf(write(tried)) <= room)
+  return size === undefined ? '' : write(size)
 }
 
-function fitUserSection(messages: readonly string[], room: number): string {
-  const whole = userSection(messages, messages.length, Infinity)
-  if (sizeOf(whole) <= room) return whole
-  const share = Math.floor(room * USER_SHARE)
-  const fits = (count: number, maxBytes: number): boolean => sizeOf(userSection(messages, count, maxBytes)) <= share
-  const floor = Math.min(MIN_TEXT_BYTES, Math.floor(share / 6))
-  const count = largestThatFits(1, Math.min(messages.length, share), (value) => fits(value, floor))
-  return userSection(
-    messages,
-    count,
-    largestThatFits(floor, share, (value) => fits(count, value)),
-  )
+/** As the record has them, but framed for a reader that is to summarize them too. */
+function fitDecisions(facts: Facts, room: number): string {
+  const frame = (body: readonly string[]): string => section('What the user decided, oldest first', body.join('\n'))
+  const within = (bytes: number): string => writeRecord(facts, { bytes, frame }) ?? ''
+  const whole = within(Infinity)
+  return sizeOf(whole) <= room ? whole : within(room * DECISIONS_SHARE)
 }
 
 /** As many of the last lines as fit. */
 function fitList(title: string, lines: readonly string[], room: number): string {
-  const section = (count: number): string => {
-    if (count === 0) return ''
+  const last = (count: number): string => {
     const note = count < lines.length ? [`[${counted(lines.length - count, 'earlier line')} left out]`] : []
-    return `\n## ${title}\n${rendered(fenced([...note, ...lines.slice(-count)].join('\n')))}`
+    return section(title, fenced([...note, ...lines.slice(-count).map(inline)].join('\n')))
   }
-  if (sizeOf(section(lines.length)) <= room) return section(lines.length)
-  return section(largestThatFits(0, lines.length, (count) => sizeOf(section(count)) <= room))
+  return fitted(1, lines.length, room, last)
 }
 
 function fitSummary(summary: string | undefined, room: number): string {
   if (summary === undefined) return ''
-  const section = (maxBytes: number): string =>
-    `\n## The last good summary\n${rendered(fenced(clip(summary, maxBytes)))}`
-  const text = section(largestThatFits(MIN_TEXT_BYTES, room, (maxBytes) => sizeOf(section(maxBytes)) <= room))
-  return sizeOf(text) <= room ? text : ''
+  const cut = (chars: number): string => section('The last good summary', fenced(cutMiddle(summary, chars)))
+  return fitted(MIN_SUMMARY_CHARS, Math.max(MIN_SUMMARY_CHARS, summary.length), room, cut)
 }
 
 export function formatBrief(target: Target, gist: Gist, tokens: number): string {
+  const source = origin(target)
   let text = `# Recovered history
 
-This is the short form of an earlier conversation, to use as background. Tool results are left out, so read a file \
-again before you change it.${gist.hasGap ? ' Part of the log could not be read.' : ''}
+This is the short form of an earlier conversation. Its rules hold until changed. Do not redo what was answered or resume \
+what was stopped, and read a file again before you change it.${gist.hasGap ? ' Part of the log could not be read.' : ''}
 
-${clip(origin(target), MAX_ORIGIN_BYTES)}`
+${fitted(1, source.length, (tokens * BYTES_PER_TOKEN) / 8, (chars) => clip(source, chars))}`
   const room = (): number => tokens * BYTES_PER_TOKEN - sizeOf(text)
-  text += fitUserSection(gist.userMessages, room())
+  text += fitDecisions(gist.facts, room())
   text += fitList('Files written or edited', gist.files, room() * FILES_SHARE)
   text += fitSummary(gist.summary, room())
   return text + fitList("The assistant's last steps", gist.steps, room())

@@ -1,27 +1,22 @@
 /** Finds the compaction or the session that an id, or the start of one, names. */
 import { escapeControls } from 'dsh-tool-choice'
+import type { LoggedCompaction, Span } from '../../../../shim/src/conversation/entry.ts'
+import { ConversationReader } from '../../../../shim/src/conversation/reader.ts'
 import { UserError } from '../../errors.ts'
-import { compactionOf } from '../log/events.ts'
-import { asText, asTime } from '../log/fields.ts'
+import { type ReadObserver, readEvents } from '../log/events.ts'
 import type { SessionLog } from '../log/identify.ts'
-import { type ReadObserver, readRecords } from '../log/records.ts'
 import { ambiguous, findSession, MAX_LISTED_IDS } from '../log/select.ts'
-import { Replacements, type Span } from '../log/spans.ts'
 
 /** The history behind one checkpoint, or without `compaction` a whole session's. */
 export interface Target {
   log: SessionLog
-  compaction?: { id: string; time?: string }
-  /** Where the log records the replacement. */
+  compaction?: { id: string; time: number | undefined }
+  /** Where the log has the replacement. */
   seq: number
   span: Span
 }
 
-interface Match {
-  id: string
-  checkpoint?: Target
-  error?: string
-}
+type Match = LoggedCompaction & { checkpoint: Target | undefined }
 
 /** A shorter id could be the start of a compaction's as well as of a session's. */
 const MIN_SESSION_ID_LENGTH = 8
@@ -34,20 +29,16 @@ async function findMatches(
 ): Promise<Map<string, Match>> {
   const matches = new Map<string, Match>()
   for (const log of logs) {
-    const replacements = new Replacements()
-    for await (const record of readRecords(log.file, observer)) {
-      const span = replacements.track(record)
-      const id = compactionOf(record)
-      if (id === undefined) continue
-      const key = id.toLowerCase()
-      if (key === prefix || (key.startsWith(prefix) && matches.size <= MAX_LISTED_IDS)) {
-        matches.set(key, matches.get(key) ?? { id })
-      }
-      const match = matches.get(key)
-      if (!match) continue
-      match.error ??= asText(record.data.error)
-      if (span)
-        match.checkpoint ??= { log, compaction: { id, time: asTime(record.fields.time) }, seq: record.seq, span }
+    const reader = new ConversationReader()
+    for await (const event of readEvents(log.file, observer)) {
+      reader.read(event)
+      const { compaction } = reader
+      const key = compaction?.id.toLowerCase()
+      if (!compaction || !key?.startsWith(prefix) || matches.get(key)?.checkpoint) continue
+      if (key !== prefix && !matches.has(key) && matches.size > MAX_LISTED_IDS) continue
+      const span = compaction.saved?.replaces
+      const checkpoint = span && { log, compaction: { id: compaction.id, time: event.time }, seq: event.seq, span }
+      matches.set(key, { ...compaction, checkpoint })
     }
     if (matches.get(prefix)?.checkpoint) break
   }
@@ -82,7 +73,7 @@ export async function locateTarget(
     )
   if (match.checkpoint) return match.checkpoint
   throw refusal(
-    match.error === undefined
+    match.end?.error === undefined
       ? `The log holds no checkpoint for compaction ${match.id}, so there is nothing to recover.`
       : `Compaction ${match.id} failed and replaced nothing, so there is nothing to recover: dsh kept the history.`,
   )

@@ -1,68 +1,68 @@
 /** Writes the whole of a recovered history as Markdown for a model to read. */
-import { authorOf, checkpointOf, toolResultIn } from '../log/events.ts'
-import { asFields, asList, asText, type Fields } from '../log/fields.ts'
-import { GAP, type LogRecord } from '../log/records.ts'
-import { type HistoryEntry, isProgramCall } from './history.ts'
+import type { Entry } from '../../../../shim/src/conversation/entry.ts'
+import { blocksOf, textOf } from '../../../../shim/src/conversation/messages.ts'
+import { messageIn } from '../../../../shim/src/conversation/reader.ts'
+import type { Block } from '../../../../shim/src/conversation/types.ts'
+import { quote } from '../../../../shim/src/text/quote.ts'
+import { GAP } from '../log/events.ts'
+import { isoTime } from '../time.ts'
+import type { Happening } from './history.ts'
 import type { Target } from './locate.ts'
-import { fenced, inline, type Part, prose, render, textOf } from './parts.ts'
+import { inline, printable } from './printable.ts'
 
-function toolCall({ name, arguments: input }: Fields, id?: unknown): Part[] {
-  const label = id === undefined ? '' : ` (${inline(id)})`
-  return [{ text: `Called \`${inline(name)}\`${label}:` }, fenced(asText(input) ?? JSON.stringify(input ?? {}))]
+/** With an empty line before the fence. */
+export const fenced = (text: string, label = ''): string => quote({ label: label && `${label}\n`, text }).trimStart()
+
+/** A paragraph, or a code block if the text could pass for one of our headings or swallow the next. */
+const prose = (text: string): string => (/^ {0,3}(?:#|```|~~~|<|[=-]+\s*$)/m.test(text) ? fenced(text) : text)
+
+function noteOf(block: Block): string {
+  const { type, attachment } = block
+  return attachment ? `[${type}: ${attachment.name ?? attachment.attachmentId}]` : JSON.stringify(block)
 }
 
-function toolOutput({ content, isError }: Fields): Part[] {
-  const text = asList(content).map((block) => textOf(asFields(block)))
-  return [...(isError === true ? [{ text: 'The call failed:' }] : []), fenced(text.join('\n'))]
+function paragraphsOf({ kind, text, attachments, tool, callId, isError }: Entry): string[] {
+  if (kind === 'call') return [fenced(text, `Called \`${inline(tool)}\` (${inline(callId)}):`)]
+  const texts = [text, ...attachments.map(noteOf)].filter(Boolean)
+  return kind === 'result' ? [fenced(texts.join('\n'), isError ? 'The call failed:' : '')] : texts.map(prose)
 }
 
-function blockParts(block: Fields): Part[] {
-  if (block.type === 'tool-call') return toolCall(block, block.id)
-  if (block.type === 'reasoning') return [{ text: 'Reasoning:' }, fenced(textOf(block))]
-  return [prose(textOf(block))]
+function titleOf({ kind, madeByCall, callId, source, goal }: Entry): string {
+  if (madeByCall !== undefined) return `Call made by the code of ${inline(madeByCall)}`
+  if (goal) return `Goal (${inline(goal.phase)})`
+  // Log format 4 moved a plugin's name from `plugin` into `kind`.
+  if (kind === 'context') return `Context from ${inline((source?.plugin ?? source?.kind)?.replace(/^plugin:/, ''))}`
+  if (kind === 'result') return `Tool result (${inline(callId)})`
+  return { user: 'User', checkpoint: 'Earlier checkpoint', assistant: 'Assistant', call: 'Assistant' }[kind]
 }
 
-function messageParts({ content }: Fields): Part[] {
-  return asList(content).flatMap((block) => blockParts(asFields(block)))
-}
-
-const contextTitle = (message: Fields): string => `Context from ${inline(authorOf(message))}`
-
-function userTitle(record: LogRecord): string {
-  if (checkpointOf(record) !== undefined) return 'Earlier checkpoint'
-  return authorOf(record.data) === 'user' ? 'User' : contextTitle(record.data)
-}
-
-function section(record: LogRecord): { title: string; parts: Part[] } {
-  const { type, data } = record
-  const message = asFields(data.message)
-  if (record === GAP) return { title: 'Gap', parts: [{ text: 'Part of the log could not be read here.' }] }
-  if (type === 'user/message') return { title: userTitle(record), parts: messageParts(data) }
-  if (type === 'developer/message') return { title: contextTitle(message), parts: messageParts(message) }
-  if (type === 'assistant/message') return { title: 'Assistant', parts: messageParts(message) }
-  if (isProgramCall(record)) {
-    const parts = [...toolCall(data), ...toolOutput(data)]
-    return { title: `Call made by the code of ${inline(data.rootCallId)}`, parts }
-  }
-  const result = toolResultIn(message)
-  return { title: `Tool result (${inline(result.toolCallId)})`, parts: toolOutput(result) }
+/** Empty for an event that is no part of the conversation. */
+function sectionOf({ event, entries }: Happening): string[] {
+  if (event === GAP) return ['## Gap', 'Part of the log could not be read here.']
+  const message = messageIn(event)
+  // No entry holds it, since a model does not see it again.
+  const reasoning = message && textOf(blocksOf(message), 'reasoning')
+  const [first] = entries
+  if (!first && !reasoning) return []
+  return [
+    `## ${first ? titleOf(first) : 'Assistant'}${first?.replaces ? ', in place of earlier messages' : ''}`,
+    ...(reasoning ? [fenced(reasoning, 'Reasoning:')] : []),
+    ...entries.flatMap(paragraphsOf),
+  ]
 }
 
 /** Says where the history is from. */
 export function origin({ log, compaction }: Target): string {
   const source = compaction
-    ? `- Compaction: ${inline(compaction.id)}\n- Time: ${inline(compaction.time)}`
+    ? `- Compaction: ${inline(compaction.id)}\n- Time: ${inline(isoTime(compaction.time))}`
     : `- Session: ${inline(log.sessionId)}`
   return `${source}\n- Project: ${inline(log.project)}\n`
 }
 
-export async function* formatMarkdown(target: Target, history: AsyncIterable<HistoryEntry>): AsyncGenerator<string> {
+export async function* formatMarkdown(target: Target, history: AsyncIterable<Happening>): AsyncGenerator<string> {
   const what = target.compaction ? 'A checkpoint replaced the conversation below.' : 'Below is an earlier conversation.'
-  yield `# Recovered history\n\n${what} It is a record of what already happened, to use as background.\n\n${origin(target)}`
-  for await (const { record, isReplacement } of history) {
-    const { title, parts } = section(record)
-    if (parts.length === 0) continue
-    yield `\n## ${title}${isReplacement ? ', in place of earlier messages' : ''}\n`
-    for (const part of parts) yield* render(part)
+  yield `# Recovered history\n\n${what} It is what already happened, to use as background.\n\n${origin(target)}`
+  for await (const happening of history) {
+    if (!happening.isRepeat) for (const paragraph of sectionOf(happening)) yield `\n${printable(paragraph)}\n`
   }
 }

@@ -1,7 +1,7 @@
 /** How much of what the model went on to use the condenser keeps, in a folder of real session logs. */
 import { count, percent } from '../../numbers.ts'
 import { findLogs } from '../../../../cli/src/history/log/find.ts'
-import { type ReadObserver, readRecords } from '../../../../cli/src/history/log/records.ts'
+import { type ReadObserver, readEvents } from '../../../../cli/src/history/log/events.ts'
 import { formatTable } from '../../table.ts'
 import { BUDGET, condensed, type Cut, headAndTail } from '../cuts.ts'
 import { factsIn, plain } from '../facts.ts'
@@ -58,7 +58,7 @@ export async function figuresOf(folder: string, cut: Cut): Promise<Figures> {
   >
   let results = 0
   for (const { file } of logs) {
-    for await (const result of longResults(readRecords(file, observer))) {
+    for await (const result of longResults(readEvents(file, observer))) {
       results++
       const [ours, ends] = [cut(result.text), headAndTail(result.text)]
       for (const label of LABELS) {

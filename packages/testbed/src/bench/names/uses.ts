@@ -1,6 +1,7 @@
 /** Finds, in a session log, what each long tool result told the model that the model then used. */
-import { asFields, asList, asText } from '../../../../cli/src/history/log/fields.ts'
-import type { LogRecord } from '../../../../cli/src/history/log/records.ts'
+import { blocksOf } from '../../../../shim/src/conversation/messages.ts'
+import { messageIn } from '../../../../shim/src/conversation/reader.ts'
+import type { Block, LogEvent } from '../../../../shim/src/conversation/types.ts'
 import { BUDGET } from '../cuts.ts'
 
 const matching = (pattern: RegExp, shape: RegExp) => (text: string) =>
@@ -29,32 +30,30 @@ const byKind = (of: (kind: NameKind) => string[]): Record<NameKind, Set<string>>
   Object.fromEntries(KINDS.map((kind) => [kind, new Set(of(kind))])) as Record<NameKind, Set<string>>
 
 /** Its text and its calls' arguments. Up to dsh 0.1.5, a result's text is in a block of its own. */
-function textOf(content: unknown): string {
-  const texts = asList(content)
-    .map(asFields)
-    .map((block) => {
-      if (block.type === 'tool-result') return textOf(block.content)
-      if (block.type === 'tool-call') return asText(block.arguments)?.replace(/\\[nrt]/g, ' ')
-      return block.type === 'text' ? asText(block.text) : undefined
-    })
+function textOf(blocks: readonly Block[]): string {
+  const texts = blocks.map((block) => {
+    if (block.type === 'tool-result') return textOf(block.content ?? [])
+    if (block.type === 'tool-call') return block.arguments?.replace(/\\[nrt]/g, ' ')
+    return block.type === 'text' ? block.text : undefined
+  })
   return texts.filter(Boolean).join('\n')
 }
 
-export async function* longResults(records: AsyncIterable<LogRecord>): AsyncGenerator<LongResult> {
+export async function* longResults(events: AsyncIterable<LogEvent>): AsyncGenerator<LongResult> {
   const seen = byKind(() => [])
   const tools = new Map<unknown, string | undefined>()
   const waiting: (LongResult & { fresh: LongResult['used']; messages: number })[] = []
-  for await (const { type, data, fields } of records) {
+  for await (const event of events) {
+    const { type, surfaceOp } = event
+    const message = messageIn(event)
     // A pruned result and a checkpoint only repeat what the log already holds.
-    const isReplacement = typeof fields.surfaceOp === 'object'
-    if (isReplacement || !['user/message', 'assistant/message', 'tool/result'].includes(type)) continue
-    const message = type === 'user/message' ? data : asFields(data.message)
-    const blocks = asList(message.content).map(asFields)
+    if (!message || type === 'developer/message' || typeof surfaceOp === 'object') continue
+    const blocks = blocksOf(message)
     const text = textOf(blocks)
     const names = byKind((kind) => NAME_KINDS[kind](text))
 
     if (type === 'assistant/message') {
-      for (const { id, name } of blocks) tools.set(id, asText(name))
+      for (const { id, name } of blocks) tools.set(id, name)
       for (const result of waiting) {
         result.messages++
         for (const kind of KINDS)

@@ -1,7 +1,8 @@
-/** Small pieces of what both commands print. */
+/** Times, as both commands print them. */
 
-export function counted(count: number, one: string, many = `${one}s`): string {
-  return `${count.toLocaleString('en-US')} ${count === 1 ? one : many}`
+/** Epoch milliseconds as ISO 8601. */
+export function isoTime(time: number | undefined): string | null {
+  return new Date(time ?? NaN).toJSON()
 }
 
 /** To the minute. Swedish dates are written as 2026-01-31 14:05. */
