@@ -8,6 +8,7 @@ export const NO_LLAMA_SERVER =
   'prefill needs llama-server. Install llama.cpp, then put llama-server on PATH or set LLAMA_SERVER to its path.'
 
 export interface LlamaServer extends AsyncDisposable {
+  origin: string
   /** Rejects unless the server answers 200. */
   request: (path: string, body: object) => Promise<string>
 }
@@ -39,6 +40,7 @@ export async function startLlamaServer(modelPath: string, contextWindow: number)
   })
 
   return {
+    origin,
     async request(path, body) {
       const response = await fetch(origin + path, { method: 'POST', body: JSON.stringify(body) })
       const text = await response.text()
