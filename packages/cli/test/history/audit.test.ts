@@ -1,3 +1,5 @@
+import { globSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, it } from 'vitest'
 import { lossesOf } from '../../../shim/src/chat/restore.ts'
 import { Conversation } from '../../../shim/src/conversation/conversation.ts'
@@ -60,6 +62,15 @@ it.each([
 ])('names the cause of "%s"', async (error, cause) => {
   const { compactions } = await audit(save(new Log().fail('one', error)))
   expect(compactions).toMatchObject([{ verdict: 'failed', cause, detail: error }])
+})
+
+it("names the cause of each error that the summarizer's patches add", async () => {
+  const patches = globSync(join(import.meta.dirname, '../../../../patches/*compaction-basic*.patch'))
+  const added = patches.flatMap((file) => readFileSync(file, 'utf8').match(/(?<=^\+.*new LlmError\(")[^"]+/gm))
+  const log = new Log()
+  for (const error of new Set(added)) log.fail(error, error)
+  const { compactions } = await audit(save(log))
+  expect(compactions.map(({ cause }) => cause)).toEqual(['tool-call', 'markup', 'reasoning-only'])
 })
 
 it('keeps the causes in an error of the first shim, whatever its excerpts say', async () => {

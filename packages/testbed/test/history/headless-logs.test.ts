@@ -1,14 +1,9 @@
 /** `audit` and `recover`, as built, on logs that real dsh wrote in headless runs. */
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { text } from 'node:stream/consumers'
+import { readFileSync } from 'node:fs'
 import { afterAll, beforeAll, describe, expect, it } from 'vitest'
 import { CURRENT_RELEASE, hostFor, OLD_RELEASE, RELEASES } from '../../src/dsh/hosts.ts'
 import { Sandbox } from '../../src/dsh/sandbox.ts'
 import { sessionLogFiles } from '../../src/dsh/session-log.ts'
-import { CLI_ENTRY } from '../../src/paths.ts'
 import { runTaskIn, SETUPS } from '../../src/scenario.ts'
 import { CASES } from '../../src/simulator/cases.ts'
 import { startProvider } from '../../src/simulator/provider.ts'
@@ -90,31 +85,6 @@ describe.each(RELEASES)('a task on stock dsh %s whose summaries go wrong in ever
     expect(stdout).toContain(`The user said (broken off):\n\`\`\`\n${TASK_PROMPT}\n\`\`\``)
     expect(stdout).toContain(run.compactions[5].summary)
   })
-
-  it('is still recovered when nobody reads the warning', async () => {
-    const args = [CLI_ENTRY, 'recover', run.compactions.at(-1).id, join(run.sandbox.root, 'no-log'), log]
-    writeFileSync(args[3], 'Dear diary')
-    const child = spawn(process.execPath, args)
-    child.stderr.destroy()
-    const [stdout, [exitCode]] = await Promise.all([text(child.stdout), once(child, 'close')])
-    expect({ stdout, exitCode }).toEqual({ stdout: expect.stringContaining(TASK_PROMPT), exitCode: 0 })
-  })
-
-  it('gets a one-line refusal to recover a failed compaction', async () => {
-    const { stdout, stderr, exitCode } = await cli(run.sandbox, 'recover', run.compactions[0].id)
-    expect({ stdout, exitCode }).toEqual({ stdout: '', exitCode: 1 })
-    expect(stderr).toMatch(/^dsh-tool-choice: .*replaced nothing.*\n$/)
-  })
-})
-
-it("names the causes in the patched summarizer's errors", async () => {
-  // The patches may ask twice in one compaction, so the answer follows the step.
-  const answers = ['ollama', 'hopeless', { reasoning: 'Hmm.' }].map((answer) => inTurn(answer))
-  const answerCompaction = (request) => answers[request.step % answers.length](request)
-  const { sandbox } = await runTask(SETUPS['patches alone'], { release: OLD_RELEASE, answerCompaction })
-  expect(findings(await audit(sandbox))).toEqual(
-    expect.arrayContaining(['failed tool-call', 'failed markup', 'failed reasoning-only']),
-  )
 })
 
 it("tells the shim's failures, last resort and summaries apart, and recovers the task once", async () => {

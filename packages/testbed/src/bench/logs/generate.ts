@@ -22,13 +22,13 @@ export interface Corpus {
 }
 
 /** About what dsh writes in the task. */
-const RECORDS_PER_FRAME = 4
+const EVENTS_PER_FRAME = 4
 
 /** Returns the size before compression. */
-function appendRecords(descriptor: number, records: readonly object[]): number {
+function appendEvents(descriptor: number, events: readonly object[]): number {
   let size = 0
-  for (let index = 0; index < records.length; index += RECORDS_PER_FRAME) {
-    const lines = records.slice(index, index + RECORDS_PER_FRAME).map((record) => `${JSON.stringify(record)}\n`)
+  for (let index = 0; index < events.length; index += EVENTS_PER_FRAME) {
+    const lines = events.slice(index, index + EVENTS_PER_FRAME).map((event) => `${JSON.stringify(event)}\n`)
     const bytes = Buffer.from(lines.join(''))
     const params = { [constants.ZSTD_c_checksumFlag]: 1 }
     writeFileSync(descriptor, zstdCompressSync(bytes, { params, pledgedSrcSize: bytes.length }))
@@ -44,8 +44,8 @@ export function generateLogs(home: string, task: readonly LogEvent[], { bytes, o
     mkdirSync(folder, { recursive: true })
     const descriptor = openSync(join(folder, 'session.v4.jsonl.zstd'), 'w')
     const session = new RepeatedSession(task)
-    written += appendRecords(descriptor, [session.header])
-    do written += appendRecords(descriptor, session.repeatTask())
+    written += appendEvents(descriptor, [session.header])
+    do written += appendEvents(descriptor, session.repeatTask())
     while (oneLog && written < bytes)
     closeSync(descriptor)
     compactions += session.compactions

@@ -38,7 +38,11 @@ function withData(task: readonly LogEvent[], index: number, data: object): LogEv
 function withLoopingCheckpoint(task: readonly LogEvent[]): LogEvent[] {
   const index = task.findLastIndex(({ type }) => type === 'compaction/summary')
   const loop = repeated('## Next Step\n- Read on.', LOOP_BYTES)
-  const content = [{ type: 'text', text: '<compacted-summary>' }, ...loop]
+  const content = [
+    { type: 'text', text: '<compacted-summary>' },
+    ...loop,
+    { type: 'text', text: '</compacted-summary>' },
+  ]
   return withData(withData(task, index, { summary: loop, rawOutput: loop }), index + 1, { content })
 }
 
