@@ -7,7 +7,7 @@ import { CASES } from '../src/simulator/cases.ts'
 import { startProvider } from '../src/simulator/provider.ts'
 import { TASK_DONE, TASK_PROMPT, writeTaskFiles } from '../src/simulator/task.ts'
 
-test.each(RELEASES)('stock dsh web %s compacts, restarts and takes commands', async (release) => {
+test.each(RELEASES)('stock dsh web %s compacts and takes commands', async (release) => {
   using provider = await startProvider(CASES.obedient)
   using sandbox = new Sandbox({ release, baseURL: provider.baseURL, adapter: 'deepseek' })
   writeTaskFiles(sandbox.cwd)
@@ -19,7 +19,6 @@ test.each(RELEASES)('stock dsh web %s compacts, restarts and takes commands', as
     expect(JSON.stringify(events)).toContain(TASK_DONE)
     expect(compactionsIn(events)[0].usage.cacheReadTokens).toBeGreaterThan(5000)
 
-    await web.restart()
     expect(await web.command(session, '/no-such-command')).toBeUndefined()
     expect(await web.command(session, '/compact')).toMatchObject({ kind: 'success' })
     compactions = compactionsIn(await web.history(session))

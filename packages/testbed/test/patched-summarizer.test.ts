@@ -4,7 +4,7 @@ import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { beforeAll, describe, expect, test } from 'vitest'
-import { hostFor, RELEASES } from '../src/dsh/hosts.ts'
+import { PATCHED_RELEASES, projectDirFor } from '../src/dsh/hosts.ts'
 
 const SUMMARY = '## Request\n- Rename billing.\n\n## Files\n- a.ts\n\n## Next Step\n- Move the files.'
 const PROSE = 'The user wants the billing module renamed, and a.ts is done.'
@@ -46,11 +46,11 @@ function sessionWith(cacheReadTokens, rememberedTools) {
   return { events: [event], surface: { nodes: [0] }, eventAt: () => event, requestHeader: () => undefined, toolHistory }
 }
 
-describe.each(RELEASES)('dsh %s', (release) => {
+describe.each(PATCHED_RELEASES)('dsh %s', (release) => {
   let modules
   let routes = 0
   beforeAll(async () => {
-    const require = createRequire(join(realpathSync((await hostFor(release, 'patched')).projectDir), 'package.json'))
+    const require = createRequire(join(realpathSync(await projectDirFor(release, 'patched')), 'package.json'))
     const load = (name) => import(pathToFileURL(require.resolve(`@deepseek-ai/${name}`)).href)
     modules = await Promise.all(['cordis', 'dsh-llm', 'dsh-compaction-basic'].map(load))
   })

@@ -7,7 +7,7 @@ import { pathToFileURL } from 'node:url'
 import { zstdDecompressSync } from 'node:zlib'
 import * as shim from 'dsh-tool-choice'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
-import { CURRENT_RELEASE, hostFor, OLD_RELEASE, RELEASES } from '../src/dsh/hosts.ts'
+import { CURRENT_RELEASE, OLD_RELEASE, PATCHED_RELEASES, projectDirFor } from '../src/dsh/hosts.ts'
 import { serveOnLoopback } from '../src/simulator/server.ts'
 
 const plain = (body) => body.tool_choice
@@ -18,7 +18,7 @@ const BEDROCK = { provider: 'amazon-bedrock', model: 'amazon.nova-lite-v1:0' }
 const VERTEX = { provider: 'google-vertex', model: 'gemini-2.5-flash' }
 
 function routesOf(release) {
-  const isOld = release === OLD_RELEASE
+  const isOld = release !== CURRENT_RELEASE
   return [
     { api: 'openai-completions', read: plain },
     { api: 'openai-responses', read: plain },
@@ -77,7 +77,7 @@ afterAll(() => {
 })
 
 async function mount(release, kind) {
-  const { projectDir } = await hostFor(release, kind)
+  const projectDir = await projectDirFor(release, kind)
   const require = createRequire(join(realpathSync(projectDir), 'package.json'))
   const load = (name) => import(pathToFileURL(require.resolve(`@deepseek-ai/${name}`)).href)
   const ctx = new (await load('cordis')).Context()
@@ -89,7 +89,7 @@ async function mount(release, kind) {
     .map(({ provider, api, model }) => [provider, { ...connection, transport: 'sse', api, models: [{ id: model }] }])
   await ctx.plugin(await load('dsh-llm-pi-ai'), { providers: Object.fromEntries(providers) })
   const [deepseek, models] =
-    release === OLD_RELEASE
+    release !== CURRENT_RELEASE
       ? ['dsh-llm-deepseek', [{ id: 'stub' }]]
       : ['dsh-llm-deepseek-api-key', [{ id: 'stub' }, { id: 'remembers-tools', toolUpdate: 'in-history' }]]
   await ctx.plugin(await load(deepseek), { ...connection, models })
@@ -105,7 +105,7 @@ async function wireOf(ctx, { provider, model }, fields) {
 
 const offersTools = (body) => JSON.stringify(body).includes(tools[0].description)
 
-describe.each(RELEASES)('patched dsh %s', (release) => {
+describe.each(PATCHED_RELEASES)('patched dsh %s', (release) => {
   let ctx
   beforeAll(async () => void ({ ctx } = await mount(release, 'patched')))
 

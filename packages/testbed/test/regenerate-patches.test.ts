@@ -7,17 +7,17 @@ import { patchFiles, pathIn, recordPatches, removeOutdatedPatches } from '../../
 import { rewritePatch } from '../../../scripts/rewrite-patches.ts'
 import { fingerprint } from '../../cli/src/patching/originals.ts'
 import published from '../../cli/src/patching/published.json' with { type: 'json' }
-import { hostFor, RELEASES } from '../src/dsh/hosts.ts'
+import { OLD_RELEASE, PATCHED_RELEASES, projectDirFor } from '../src/dsh/hosts.ts'
 
-describe.each(RELEASES)('dsh %s', (release) => {
+describe.each(PATCHED_RELEASES)('dsh %s', (release) => {
   const patches = patchFiles(release)
   const edits = patches.flatMap((patch) => patch.edits)
   const [main, addOn] = patches.filter(({ packageName }) => packageName.endsWith('pi-ai'))
   let stock, edited
 
   beforeEach(async () => {
-    stock = (await hostFor(release, 'unpacked')).projectDir
-    const patched = (await hostFor(release, 'patched')).projectDir
+    stock = await projectDirFor(release, 'unpacked')
+    const patched = await projectDirFor(release, 'patched')
     edited = mkdtempSync(join(tmpdir(), 'dsh-edited-'))
     for (const { packageName } of patches) {
       cpSync(...[patched, edited].map((dir) => pathIn(dir, { packageName, file: 'lib' })), { recursive: true })
@@ -38,6 +38,9 @@ describe.each(RELEASES)('dsh %s', (release) => {
       expect(recorded).toBe(fingerprint(readFileSync(pathIn(stock, edit))))
     }
   })
+
+  // The other rules are the same for every release.
+  if (release !== OLD_RELEASE) return
 
   test("an edit goes into the main patch, without the add-on's lines", () => {
     edit('function toolChoiceOptions', '// new\n$&')

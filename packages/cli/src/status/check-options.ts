@@ -93,7 +93,8 @@ function routeFaults(settings: Settings, all: Models[], canBan: boolean): Placed
   // Every option that the shim reads into a map is keyed by route.
   return Object.entries(settings).flatMap(([option, value]) =>
     (value instanceof Map ? [...value.keys()] : []).flatMap((route: string) => {
-      const fault = unknownRoute(route, all) ?? faultOf(option, route)
+      const unknown = unknownRoute(route, all)
+      const fault = unknown?.isDoubtful === false ? unknown : (faultOf(option, route) ?? unknown)
       return fault ? { ...fault, path: [option, route] } : []
     }),
   )

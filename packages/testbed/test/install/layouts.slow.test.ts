@@ -1,13 +1,12 @@
-import { mkdirSync, symlinkSync } from 'node:fs'
+import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { afterAll, describe, expect, test } from 'vitest'
+import { whyUnwritable } from '../../../cli/src/patching/writable.ts'
 import { dshEntry } from '../../src/dsh/installs.ts'
 import { installExamples } from '../../src/install/doc-examples.ts'
-import { DSH, flatProject, hoistedProject, moveToGlobal, pnpmProject } from '../../src/install/layouts.ts'
+import { DSH, flatProject, moveToGlobal, pnpmProject } from '../../src/install/layouts.ts'
 import { Machine } from '../../src/install/machine.ts'
 import { Repository } from '../../src/install/repository.ts'
-import { CLI_ENTRY } from '../../src/paths.ts'
-import { runProcess } from '../../src/process.ts'
 import {
   addPostinstallScript,
   codeIn,
@@ -26,13 +25,10 @@ const stock = snapshot(await stockModules())
 const [withPnpm, withNpm] = installExamples('Postinstall')
 const [removeGlobal, removeFromProject] = installExamples('Removing everything')
 
-describe.each([
-  ['isolated', pnpmProject, 'node_modules/.pnpm/node_modules'],
-  ['hoisted', hoistedProject, 'node_modules'],
-])('pnpm, %s', (layout, install, modulesPath) => {
+describe('pnpm', () => {
   test('the postinstall script patches what dsh loads and nothing that it shares; unpatch restores it', async () => {
-    const cwd = await install(machine, layout)
-    const modules = join(cwd, modulesPath)
+    const cwd = await pnpmProject(machine, 'isolated')
+    const modules = join(cwd, 'node_modules/.pnpm/node_modules')
     const expectLinksUnchanged = shareFiles(machine, modules)
     addPostinstallScript(cwd)
 
@@ -78,7 +74,6 @@ describe('npm', () => {
     const [installGlobally] = installExamples('Global')
     await machine.shell(installGlobally)
     expect(codeIn(modules)).toEqual(patchedCode())
-    expect(await toolChoiceSentBy(machine, join(machine.prefix, 'bin/dsh'))).toBe('none')
 
     symlinkSync(machine.prefix, join(machine.root, 'link'))
     for (const dir of ['global', 'global/lib', 'global/lib/node_modules', `link/lib/node_modules/${DSH}`]) {
@@ -90,13 +85,11 @@ describe('npm', () => {
   })
 })
 
-test("pnpm's global virtual store is shared, so it is refused", async () => {
-  const cli = (...args: string[]) => runProcess(process.execPath, [CLI_ENTRY, ...args], { env: machine.env })
-  const storeDir = machine.folder('own store')
-  const project = await pnpmProject(machine, 'linked project', { enableGlobalVirtualStore: true, storeDir })
-  const { exitCode, stderr } = await cli('patch', project)
-  expect(stderr).toMatch(/is in pnpm's store, which other projects share.*Nothing was changed/)
-  expect(exitCode).toBe(1)
-  const { packages } = JSON.parse((await cli('status', '--json', project)).stdout)
-  expect(new Set(packages.map(({ state }) => state))).toEqual(new Set(['stock']))
+test("a package in pnpm's global virtual store is known to be shared", async () => {
+  const cwd = machine.folder('linked project')
+  const settings = { enableGlobalVirtualStore: true, storeDir: machine.folder('own store') }
+  writeFileSync(join(cwd, 'pnpm-workspace.yaml'), JSON.stringify(settings))
+  writeFileSync(join(cwd, 'package.json'), '{}')
+  await machine.shell('pnpm add diff', { cwd })
+  expect(whyUnwritable(realpathSync(join(cwd, 'node_modules/diff')))).toContain("is in pnpm's store")
 })

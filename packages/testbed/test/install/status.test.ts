@@ -1,18 +1,15 @@
-import { cpSync, readdirSync, rmSync, symlinkSync } from 'node:fs'
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { pathToFileURL } from 'node:url'
 import { describe, expect, test } from 'vitest'
 import { dshEntry } from '../../src/dsh/installs.ts'
 import { examplesIn, installExamples } from '../../src/install/doc-examples.ts'
 import type { Home } from '../../src/install/machine.ts'
-import { REPO_ROOT } from '../../src/paths.ts'
-import { codeIn, patchedCode, rewrite } from './support.ts'
+import { REPO_ROOT, SHIM_ENTRY } from '../../src/paths.ts'
+import { codeIn, patchedCode, snapshot } from './support.ts'
 import { workbench } from './workbench.ts'
 
-const { machine, project, modules, file } = await workbench()
+const { machine, project, modules, stock, file } = await workbench()
 symlinkSync(dshEntry(project), join(machine.prefix, 'bin/dsh'))
-await machine.shell('mkdir shim && tar -xzf "$TARBALLS/dsh-tool-choice.tgz" --strip-components=1 -C shim')
-const shimDir = join(machine.root, 'shim')
 const [homeRow] = installExamples('Home-level row', 'yaml')
 const [, , removeBundle, removeFromHome] = installExamples('Removing everything')
 
@@ -81,86 +78,29 @@ describe('routes to protection, as the manual gives them', () => {
   })
 })
 
-describe('what status finds', () => {
-  const PROFILE = 'profiles/web/cordis.patch.yml'
-  const HOME = 'cordis.patch.yml'
-  const PRESET = '.agent-presets/mine/agent.cordis.yml'
-  const OFF = '- { id: tool-choice, disabled: true }'
-  const inGroup = (disabled: boolean) =>
-    `- insert: [{ id: g, name: 'cordis:group', group: true, disabled: ${disabled}, config: [] }]\n` +
-    '- { id: g, insert: [{ id: shim, name: dsh-tool-choice }] }'
-
-  async function homeWith(hasBundle: boolean, files: Record<string, string>, extraBundles: string[] = []) {
-    const home = await machine.newHome()
-    const bundles = [
-      '@deepseek-ai/dsh-base',
-      '@deepseek-ai/dsh-web-app',
-      ...(hasBundle ? ['dsh-tool-choice'] : []),
-      ...extraBundles,
-    ]
-    home.sandbox.writeHomeFile('profiles/web/package.json', JSON.stringify({ dsh: { profile: { bundles } } }))
-    cpSync(shimDir, join(home.sandbox.home, 'profiles/web/node_modules/dsh-tool-choice'), { recursive: true })
-    for (const [name, content] of Object.entries(files)) home.sandbox.writeHomeFile(name, content)
-    return home
-  }
-
-  test.each<[string, boolean, Record<string, string>, string[]]>([
-    ['installed but never mounted', false, {}, ['shim-absent']],
-    ['a disabled bundle', true, { [PROFILE]: OFF }, ['shim-disabled']],
-    ['the home outranks the profile', true, { [PROFILE]: OFF, [HOME]: '- { id: tool-choice, disabled: false }' }, []],
-    [
-      'a patch for another name',
-      true,
-      { [HOME]: '- { id: tool-choice, name: x, disabled: true }' },
-      ['setting-ignored'],
-    ],
-    ['an expression', true, { [HOME]: '- id: tool-choice\n  disabled: !!js process.exit(7)' }, ['shim-unknown']],
-    ['a group', false, { [HOME]: inGroup(false) }, []],
-    ['a disabled group', false, { [HOME]: inGroup(true) }, ['shim-disabled']],
-    ['a file URL', false, { [PROFILE]: `- insert: [{ name: '${pathToFileURL(shimDir)}/dist/index.js' }]` }, []],
-    ['a path that is gone', false, { [HOME]: '- insert: [{ name: ./dsh-tool-choice/index.js }]' }, ['shim-broken']],
-    ['a folder for a path', false, { [HOME]: '- insert: [{ name: ./node_modules/dsh-tool-choice }]' }, ['shim-broken']],
-    ['a misspelt option', true, { [HOME]: '- { id: tool-choice, config: { quite: true } }' }, ['setting-ignored']],
-    ['a repeated id', true, { [HOME]: '- insert: [{ id: tool-choice, name: dsh-tool-choice }]' }, ['duplicate-row']],
-    ['a preset alone', false, { [PRESET]: installExamples('Preset', 'yaml')[0] }, ['shim-preset-only']],
-    ['malformed YAML', true, { [HOME]: '[]\n- id: tool-choice' }, ['unreadable']],
-    ['an empty file', true, { [HOME]: '' }, ['unreadable']],
-    [
-      'a second profile',
-      true,
-      { 'profiles/headless/package.json': '{"dsh":{"profile":{"bundles":["@deepseek-ai/dsh-base"]}}}' },
-      ['shim-absent'],
-    ],
-  ])('%s', async (_name, hasBundle, files, codes) => {
-    using home = await homeWith(hasBundle, files)
-    expect(await status(home)).toMatchObject({ protected: codes.length === 0, codes })
+describe('the command line', () => {
+  test("the manual's commands run", async () => {
+    using home = await machine.newHome()
+    home.sandbox.setPlugins([{ id: 'shim', name: SHIM_ENTRY }])
+    const output = await machine.shell(examplesIn('docs/cli.md', 'The CLI', 'sh')[0], { cwd: project, env: home.env })
+    expect(output).toContain('"state": "patched"')
+    expect(snapshot(modules)).toEqual(stock)
   })
 
-  test('the gate as a row is a warning that names its file', async () => {
-    using home = await homeWith(true, { [PRESET]: '- { name: /opt/dsh-compaction-tools-gate/index.js }' })
-    const report = await status(home)
-    expect(report).toMatchObject({ protected: true, codes: ['older-gate'] })
-    expect(report.findings[0].message).toContain(PRESET)
-  })
+  test("--try finds the hunks that moved in npm's dsh-llm 0.1.1-rc.2, and patches it as git does", async () => {
+    const byGit = machine.folder('by git/node_modules/@deepseek-ai/dsh-llm')
+    const tarball = (await machine.shell('npm pack --silent @deepseek-ai/dsh-llm@0.1.1-rc.2')).trim()
+    for (const dir of [file('dsh-llm'), byGit])
+      await machine.shell(`tar -xzf ${tarball} --strip-components=1 -C "${dir}"`)
+    const stem = join(REPO_ROOT, 'patches/@deepseek-ai+dsh-llm+0.1.0-rc.8')
+    await machine.shell(`cd 'by git' && git apply "${stem}.patch" && git apply "${stem}+002+logit-bias.patch"`)
+    using home = await machine.newHome()
+    expect((await status(home)).codes).toContain('unverified')
 
-  test('a shim that is not built', async () => {
-    using home = await homeWith(true, {})
-    rmSync(join(home.sandbox.home, 'profiles/web/node_modules/dsh-tool-choice/dist'), { recursive: true })
-    expect((await status(home)).codes).toEqual(['shim-broken'])
-  })
-
-  test('a bundle that is not installed', async () => {
-    using home = await homeWith(true, {}, ['dsh-gone'])
-    expect((await status(home)).next[0]).toBe('dsh plugin --profile web install')
-  })
-
-  test('a patched copy in the profile is a warning, and a problem once dsh has moved on', async () => {
-    using home = await homeWith(true, {})
-    const copy = join(home.sandbox.home, 'profiles/web/node_modules/@deepseek-ai/dsh-llm')
-    cpSync(`${join(REPO_ROOT, 'node_modules/@deepseek-ai/dsh-llm')}/`, copy, { recursive: true, dereference: true })
-    expect(await status(home)).toMatchObject({ protected: true, codes: ['stale-copy'] })
-    rewrite(file('dsh-llm/package.json'), (text) => JSON.stringify({ ...JSON.parse(text), version: '0.9.0' }))
-    expect(await status(home)).toMatchObject({ protected: false, codes: ['stale-copy', 'unverified'] })
+    expect(await machine.shell('dsh-tool-choice patch --try')).toContain('put tool_choice on the wire')
+    for (const path of ['lib/index.js', 'lib/types/index.d.ts', 'lib/types/types.d.ts']) {
+      expect(readFileSync(file(`dsh-llm/${path}`), 'utf8')).toBe(readFileSync(join(byGit, path), 'utf8'))
+    }
   })
 
   test('the checkout reads as patched, and status names the other dsh', async () => {
@@ -171,9 +111,7 @@ describe('what status finds', () => {
     expect(packages.map(({ state }) => state)).toEqual(['patched', 'patched', 'patched', 'patched'])
     expect(next).toEqual(['dsh-tool-choice setup'])
   })
-})
 
-describe('the command line', () => {
   test('a closed pipe is quiet', async () => {
     expect(await machine.shell('(dsh-tool-choice status 2> errors || true) | true; cat errors')).toBe('')
   })

@@ -25,19 +25,16 @@ const wrongRoute = (entry: string, says: RegExp): Mistake =>
 export const REPORTED: Record<string, Mistake> = {
   'the package name for the id': wrong(
     `- id: dsh-tool-choice${HERE}\n  config:\n    ${REROUTE}\n`,
-    /no row has the id dsh-tool-choice\. Change its `id` to `id: tool-choice`/,
+    /Give it `id: tool-choice` and no `name`/,
   ),
   'name in place of id': wrong(
     `- name: dsh-tool-choice${HERE}\n  config:\n    ${REROUTE}\n`,
-    /Change its `name` to `id: tool-choice`/,
+    /Give it `id: tool-choice` and no `name`/,
   ),
-  'options with no config key': wrong(
-    `- id: tool-choice\n  ${REROUTE}${HERE}\n`,
-    /Indent it under a new line `config:`/,
-  ),
+  'options with no config key': wrong(`- id: tool-choice\n  ${REROUTE}${HERE}\n`, /indented under a line `config:`/),
   'options that are not indented': wrong(
     `- id: tool-choice\n  config:\n  ${REROUTE}${HERE}\n`,
-    /Indent it under `config:`/,
+    /indented under a line `config:`/,
   ),
   'a route key that names only a model': wrongRoute('strategy: stub: gate', /no provider stub.*Write .*`local\/stub`/),
   'a route key with an unknown provider': wrongRoute(
@@ -52,12 +49,12 @@ export const REPORTED: Record<string, Mistake> = {
   "the bundle's id with the home-level row": {
     shim: 'home',
     files: { [HOME]: HOME_ROW + GOOD.replace('\n', `${HERE}\n`) },
-    says: /Change its `id` to `id: tool-choice-home`/,
+    says: /Give it `id: tool-choice-home`/,
     fixed: { [HOME]: HOME_ROW + GOOD.replace('tool-choice', 'tool-choice-home') },
   },
   "the older gate's config row": wrong(
     `- id: compaction-tools-gate${HERE}\n  config:\n    ${REROUTE}\n`,
-    /for the older gate, which is not loaded\. Change its `id` to `id: tool-choice`/,
+    /Give it `id: tool-choice` and no `name`/,
   ),
 }
 
@@ -84,16 +81,16 @@ export function presetRow(plugins: string): string {
 export const KINDRED: Record<string, Mistake> = {
   'an id that has nothing of the name': wrong(
     `- id: guard${HERE}\n  config: { ${REROUTE} }\n`,
-    /no row has the id guard/,
+    /Give it `id: tool-choice` and no `name`/,
   ),
   'an id in another case': wrong(`- id: Tool_Choice${HERE}\n  config: { ${REROUTE} }\n`, /`id: tool-choice`/),
   'the right id with a wrong name': wrong(
     `- id: tool-choice\n  name: tool-choice${HERE}\n  config: { ${REROUTE} }\n`,
-    /Delete its `name`/,
+    /Give it `id: tool-choice` and no `name`/,
   ),
   'options in place of config': wrong(
     `- id: tool-choice\n  options:${HERE}\n    ${REROUTE}\n`,
-    /Change it to `config:`/,
+    /pass `options`.*under a line `config:`/,
   ),
   'config as a list item of its own': wrong(`- id: tool-choice\n- config:\n    ${REROUTE}${HERE}\n`, /add this row to/),
   'options as a list': wrong(`- id: tool-choice\n  config:${HERE}\n    - ${REROUTE}\n`, /Set it to a map/),
@@ -114,6 +111,10 @@ export const KINDRED: Record<string, Mistake> = {
   'a reroute to a model that the provider lacks': wrongRoute(
     'reroute: local/stub: other',
     /no model other.*`local\/org\/other`/,
+  ),
+  'a reroute to a model that another provider lacks': wrongRoute(
+    'reroute: deepseek-official/stub: local/stubb',
+    /local has no model stubb.*`local\/stub`/,
   ),
   'a provider in another case': wrongRoute('strategy: Local: gate', /no provider Local.*`local`/),
   'a route that is rerouted away': wrong(
@@ -148,7 +149,7 @@ export const KINDRED: Record<string, Mistake> = {
   "a profile's patch to the home-level row": {
     shim: 'home',
     files: { [HEADLESS]: GOOD.replace('\n', `-home${HERE}\n`), [HOME]: HOME_ROW },
-    says: /comes before the row that inserts tool-choice-home\. Move `reroute` under a new `config:`/,
+    says: /`id` of an earlier row.*\. Move `reroute` under a new `config:`/,
     fixed: { [HEADLESS]: '[]', [HOME]: `${HOME_ROW}      config: { ${REROUTE} }\n` },
   },
   'config beside insert': {

@@ -1,16 +1,21 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect } from 'vitest'
+import { expect, vi } from 'vitest'
 import { findDsh } from '../../../cli/src/install/locate.ts'
 import { inspect } from '../../../cli/src/patching/inspect.ts'
 import { readPatchSets } from '../../../cli/src/patching/patch-sets.ts'
 import { readStatus } from '../../../cli/src/status/status.ts'
-import { type HostKind, hostFor, type Release } from '../../src/dsh/hosts.ts'
+import { hostFor, type Release } from '../../src/dsh/hosts.ts'
 import { Sandbox, type SandboxSettings } from '../../src/dsh/sandbox.ts'
 import { REPO_ROOT, SHIM_DIR } from '../../src/paths.ts'
 import { runTaskIn } from '../../src/scenario.ts'
 import { CASES } from '../../src/simulator/cases.ts'
 import { startProvider } from '../../src/simulator/provider.ts'
+import { inProcess } from './in-process-dsh.ts'
+
+vi.mock('../../../cli/src/status/run-dsh.ts', async (importOriginal) =>
+  (await import('./in-process-dsh.ts')).runDshInProcess(await importOriginal()),
+)
 
 export const HOME = 'cordis.patch.yml'
 export const WEB = 'profiles/web/cordis.patch.yml'
@@ -29,10 +34,12 @@ export interface Layout extends SandboxSettings {
 
 const APPS = { web: '@deepseek-ai/dsh-web-app', headless: '@deepseek-ai/dsh-headless' }
 
-/** Makes homes for a real dsh, on which a test can run both status and dsh itself. */
-export async function homesFor(release: Release, kind: HostKind = 'stock') {
-  const host = await hostFor(release, kind)
-  const inspection = inspect(findDsh(host.projectDir ?? host.command[0]), readPatchSets(join(REPO_ROOT, 'patches')))
+/** Makes homes on which a test can run both status and dsh itself. With `process`, status too starts the real program. */
+export async function homesFor(release: Release, asks: 'in-process' | 'process' = 'in-process') {
+  const host = await hostFor(release, asks === 'process' ? 'stock' : 'unpacked')
+  const dsh = findDsh(host.projectDir ?? host.command[0])
+  const patchSets = readPatchSets(join(REPO_ROOT, 'patches'))
+  const inspection = inspect(asks === 'process' ? dsh : inProcess(dsh, host.projectDir), patchSets)
 
   return async ({ profile = 'headless', shim = 'bundle', files = {}, ...settings }: Layout, isLive = false) => {
     const provider = isLive ? await startProvider({ ...CASES.obedient, ...settings }) : undefined
