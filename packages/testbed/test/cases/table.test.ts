@@ -1,43 +1,64 @@
 import { readFileSync } from 'node:fs'
-import { describe, expect, test } from 'vitest'
-import { agrees, descriptionTable, documentedCells, PAGE } from '../../src/cases/page.ts'
+import { expect, test } from 'vitest'
+import { agrees, descriptionTable, PAGE } from '../../src/cases/page.ts'
 import { runRow, SETUP_NAMES } from '../../src/cases/row.ts'
 import { CURRENT_RELEASE, OLD_RELEASE, RELEASES } from '../../src/dsh/hosts.ts'
-import { CASE_NAMES } from '../../src/simulator/cases.ts'
+import { CASE_NAMES, CASES } from '../../src/simulator/cases.ts'
+import { EVIDENCE, FIGURES } from '../../src/simulator/cases/evidence.ts'
 
-/** Without SLOW: each kind of failure at least once, mostly on what users run. */
+/** Each kind of failure once, mostly on what users run. The rules behind the other cases have tests in-process. */
 const QUICK = {
   [CURRENT_RELEASE]: {
-    'shim alone': `obedient llama-cpp thinking overflow hopeless forgetful content-filter no-room-left tiny-caps bare-413
-      small-window-no-room mistyped-option think-tag other-prompt cut-as-stop ordinary-answer longer-than-history outage
-      drop-at-overflow cap-too-high reasoning-mandatory strict-alternation too-many-images tpm-too-large silent-drop
-      just-pruned effort-cache blip re-sender older-gate-removed reroute-as-route closed-stderr oversized-paste`,
-    both: 'openai dsml bedrock-gateway none-loses-cache',
+    'shim alone': `obedient llama-cpp hopeless small-window-no-room retired-model overflow-in-korean absurd-usage
+      overloaded-in-stream`,
+    both: 'openai',
+  },
+  [OLD_RELEASE]: { 'shim alone': 'forgetful cap-below-budget floor-at-trigger', 'patches alone': 'preamble' },
+}
+
+/** With SLOW: every case on the current release, and elsewhere those in which the host plays a part. `pnpm cases` runs all. */
+const SLOW = {
+  [CURRENT_RELEASE]: {
+    'shim alone': CASE_NAMES.filter((name) => name !== 'healthy').join(' '),
+    both: 'ollama dsml bedrock-gateway auto-only deepseek-calls none-loses-cache silent-drop one-bad-reply',
     'patches alone': 'auto-only',
   },
   [OLD_RELEASE]: {
-    'shim alone':
-      'preamble small-window hopeless forgetful bare-413 cap-too-high too-many-images effort-cache re-sender',
+    'shim alone': `${Object.keys({ ...EVIDENCE, ...FIGURES }).join(' ')} preamble thinking small-window hopeless no-room-left
+      outage overloaded-in-stream retry-after cannot-afford-cap cap-too-high too-many-images empty-conversation one-bad-reply
+      effort-cache re-sender oversized-paste`,
     both: 'vllm openrouter just-pruned',
-    'patches alone': 'preamble',
   },
 }
 
-const documented = documentedCells()
+const rows = RELEASES.flatMap((release) =>
+  CASE_NAMES.map((name) => {
+    const lists = (setup) => [QUICK, ...(process.env.SLOW ? [SLOW] : [])].map((table) => table[release][setup] ?? '')
+    return { release, name, setups: SETUP_NAMES.filter((setup) => lists(setup).join(' ').split(/\s+/).includes(name)) }
+  }),
+).filter(({ setups }) => setups.length > 0)
 
-describe.each(RELEASES)('dsh %s', (release) => {
-  const setupsFor = (name) =>
-    SETUP_NAMES.filter((setup) => process.env.SLOW || QUICK[release][setup]?.split(/\s+/).includes(name))
-  const names = CASE_NAMES.filter((name) => setupsFor(name).length > 0)
+async function check({ release, name, setups }, expect) {
+  for (const { setup, problems, trace } of await runRow(name, release, setups)) {
+    expect.soft(problems, `${name}, ${release}, ${setup}\n${trace}\n`).toEqual([])
+  }
+}
 
-  test.concurrent.for(names)('%s', { timeout: 900_000 }, async (name, { expect }) => {
-    for (const { setup, cell, problems, trace } of await runRow(name, release, setupsFor(name))) {
-      expect.soft(problems, `${setup}\n${trace}\n`).toEqual([])
-      if (!process.env.SLOW) continue
-      const expected = documented(release, name, setup)
-      expect.soft(agrees(cell, expected), `${setup}: ${cell}, but docs/cases.md has ${expected}`).toBe(true)
-    }
-  })
+const waiting = rows.filter(({ name }) => CASES[name].waits)
+test.concurrent.for(rows.filter((row) => !waiting.includes(row)))('$name on $release', (row, { expect }) =>
+  check(row, expect),
+)
+
+// These take little of a core, so they all run at once.
+if (waiting.length > 0) {
+  test('the cases that wait', { timeout: 900_000 }, ({ expect }) =>
+    Promise.all(waiting.map((row) => check(row, expect))),
+  )
+}
+
+test('each case that is named here exists', () => {
+  const named = [QUICK, SLOW].flatMap(Object.values).flatMap(Object.values).join(' ').split(/\s+/)
+  expect(named.filter((name) => !CASE_NAMES.includes(name))).toEqual([])
 })
 
 test('the page describes the cases as they are', () => {
