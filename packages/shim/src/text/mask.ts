@@ -12,6 +12,8 @@ const anyOf = (...patterns: RegExp[]): string => `(?:${patterns.map(({ source })
 /** Each pattern matches the credential alone. */
 const KNOWN_FORMS = new RegExp(
   anyOf(
+    // A key that is whole, whatever a file viewer or a diff put before its lines; then one that is cut short.
+    /(?<=PRIVATE KEY-----)(?<=BEGIN [A-Z ]{11,24}-----)(?=[^]{0,400}[\w+/]{40})(?:(?!-----)[^])+(?=-----END)/,
     /(?<=PRIVATE KEY-----|PRIVATE KEY BLOCK-----)(?:(?:\s|\\[nr]){1,40}(?:[\w+/=]{16,}|[\w+/=]+(?=(?:\s|\\[nr]){1,40}-----END)|[\w-]+: [\w,-]+))+/,
     /(?<=^|[^\w-]|\\[nt])(?:[sr]k[-_]|gh[oprsu]_|github_pat_|glpat-|xox[a-z]-|xai-|gsk_|hf_|npm_|pypi-|whsec_)(?=[\w-]{0,40}[A-Z\d][A-Za-z\d]{2})[\w-]{16,}/,
     /(?<=^|[^\w-]|\\[nt])(?:(?:AKIA|ASIA|LTAI)[A-Za-z\d]{16,}|AIza[\w-]{30,}|(?:eyJ[\w-]{8,}|SG)\.[\w-]{8,}\.[\w-]*)/,
