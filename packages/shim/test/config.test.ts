@@ -12,6 +12,7 @@ test.each([undefined, null, {}, { reroute: null, toolResultMaxChars: null }])('d
     banToken: none,
     record: true,
     lastResort: true,
+    recall: true,
   })
 })
 

@@ -57,16 +57,20 @@ test.each(RELEASES)("dsh %s: the manual's recipe and the example preset serve th
   const note = readFileSync(join(sandbox.cwd, 'note-1.txt'), 'utf8').trim().split('\n')
   const runOn = async (preset) => {
     const events = await web.prompt(await web.createSession(preset), TASK_PROMPT)
+    const offersRecall = JSON.stringify(provider.exchanges.find(({ hasTools }) => hasTools).body).includes(
+      'recall_history',
+    )
     const [first] = provider.exchanges.splice(0).filter(({ kind }) => kind === 'compaction')
     return {
       done: JSON.stringify(events.findLast(({ type }) => type === 'assistant/message')).includes(TASK_DONE),
       gated: !first.hasTools,
+      recall: offersRecall,
       condensed: !note.every((line) => first.prompt.includes(line)),
     }
   }
-  expect(await runOn('long-sessions')).toEqual({ done: true, gated: true, condensed: true })
-  expect(await runOn('mine')).toEqual({ done: true, gated: true, condensed: false })
-  expect(await runOn('standard')).toEqual({ done: false, gated: false, condensed: false })
+  expect(await runOn('long-sessions')).toEqual({ done: true, gated: true, recall: true, condensed: true })
+  expect(await runOn('mine')).toEqual({ done: true, gated: true, recall: true, condensed: false })
+  expect(await runOn('standard')).toEqual({ done: false, gated: false, recall: false, condensed: false })
 
   // With the profile's own row on, every preset is protected, and a preset's options stay its own.
   sandbox.writeHomeFile(PROFILE_PATCH, withSmallWindow(presets, sandbox) || '[]')

@@ -47,6 +47,9 @@ export function notice(id: string, text: string, summary: string, logVersion: nu
   return { id, role: 'user', content: [{ type: 'text', text }], source: { ...origin, form: 'notice', summary } }
 }
 
+/** Whether the shim wrote it, as a notice. */
+export const isOurs = ({ source }: Entry): boolean => source?.plugin === PLUGIN || source?.kind === `plugin:${PLUGIN}`
+
 export function isCheckpoint({ source }: Message): boolean {
   return source?.compactionId !== undefined
 }

@@ -6,7 +6,7 @@ import { guarded, type Mount, print } from './mount.ts'
 export const COMMAND = {
   name: 'compaction',
   description: 'Show how compaction stands in this session, or give back what it lost',
-  input: { hint: '[restore]' },
+  input: { hint: '[restore | recall WORDS]' },
 } as const
 
 /** Each `kind` shows once in a session. The model never sees it. False where it has shown already. */

@@ -1,19 +1,24 @@
-/** `/compaction` and `/compaction restore`. */
+/** `/compaction`, `/compaction restore` and `/compaction recall WORDS`. */
 import { restoreAnswer } from '../chat/notices.ts'
 import { overview } from '../chat/overview.ts'
 import { COMMAND } from './chat.ts'
 import { type Agent, automaticEngine, type CommandResult, type Host, serviceFor } from './host.ts'
 import { conversationOf } from './log.ts'
 import type { Mount } from './mount.ts'
+import { recallCommand, wordsToRecall } from './recall-command.ts'
 import { hasJunk, lossesIn, restoresAsked } from './restore.ts'
 import { triggerOf } from './trigger.ts'
 
-async function run(mount: Mount, agent: Agent, input: string): Promise<CommandResult> {
+async function run(mount: Mount, agent: Agent, typed: string): Promise<CommandResult> {
   const { host, settings, problems, sessions } = mount
   const state = sessions.of(agent.session.id)
   const row = state.rows.take()
   if (row !== undefined) return row
-  if (input !== '' && input !== 'restore') return { kind: 'error', text: 'Type /compaction, or /compaction restore.' }
+  const [input, words] = [typed.toLowerCase(), wordsToRecall(typed)]
+  if (words !== undefined) return recallCommand(host, agent, words)
+  if (input !== '' && input !== 'restore') {
+    return { kind: 'error', text: 'Type /compaction, /compaction restore or /compaction recall WORDS.' }
+  }
 
   const [conversation, trigger] = await Promise.all([conversationOf(host, agent.session), triggerOf(host, agent)])
   const losses = await lossesIn(mount, agent, conversation)
@@ -49,7 +54,7 @@ export function registerCommand(host: Host, ownerOf: (sessionId: string) => Moun
           ...COMMAND,
           async handler({ agent, rawInput }) {
             const owner = ownerOf(agent.session.id)
-            if (owner !== undefined) return run(owner, agent, rawInput.trim().toLowerCase())
+            if (owner !== undefined) return run(owner, agent, rawInput.trim())
             return {
               kind: 'error',
               text: "Not protected: the shim is not in this session's preset. Add it to the profile.",

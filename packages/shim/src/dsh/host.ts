@@ -1,6 +1,6 @@
 /** The parts of Cordis and of dsh's services that the shim uses, in types that hold for every release. */
 import type { EnginePolicy } from '../compaction/start.ts'
-import type { Chunk, LlmFailure, LogEvent, Message, Request, Route } from '../conversation/types.ts'
+import type { Block, Chunk, LlmFailure, LogEvent, Message, Request, Route } from '../conversation/types.ts'
 
 export interface ModelInfo {
   context?: { contextWindow: number }
@@ -26,10 +26,15 @@ export interface Session {
   snapshotEvents?(): readonly LogEvent[]
   deriveMessages(): readonly Message[]
   /** The settings of the last main request. */
-  requestHeader(): { config: Route & { maxTokens?: number; reasoningEffort?: string } } | undefined
+  requestHeader():
+    { config: Route & { maxTokens?: number; reasoningEffort?: string }; tools?: Request['tools'] } | undefined
+  /** Only for event types that stock dsh knows. */
+  append(type: string, data: object, surface?: object): unknown
 }
 
 export interface Agent {
+  /** What is registered through it is this agent's alone. */
+  ctx: Host
   session: Session
   inject(message: Message): void
 }
@@ -52,6 +57,14 @@ export interface CommandResult {
   text: string
 }
 
+export interface Tool {
+  name: string
+  description: string
+  parameters: object
+  output: { schema: object; render(input: unknown, value: string): Block[] }
+  execute(input: Record<string, unknown> | null, call: { agent: Agent }): Promise<string>
+}
+
 export interface Services {
   agents: { get(id: string): Agent | undefined }
   agentPresets: { serviceFor<Name extends keyof Services>(agent: Agent, name: Name): Services[Name] | undefined }
@@ -70,6 +83,11 @@ export interface Services {
     estimateMessage(message: Message): number
   }
   toolResultPruner: { pruneSession(session: Session): unknown }
+  tools: {
+    register(tool: Tool): () => void
+    get(name: string, agent: Agent | undefined): Tool | undefined
+    schemas(agent: Agent): readonly { name: string }[]
+  }
 }
 
 type Step = { agent: Agent; signal: AbortSignal }
@@ -91,6 +109,8 @@ export interface Host<MoreEvents = object> {
   llm: Llm
   get<Name extends keyof Services>(name: Name): Services[Name] | undefined
   inject(names: (keyof Services)[], plugin: (host: Host) => void): void
+  /** What `start` returns is run when the plugin unloads. */
+  effect(start: () => () => void): void
   emit(event: keyof MoreEvents, ...args: unknown[]): void
   on<Name extends keyof (Events & MoreEvents)>(
     event: Name,
@@ -117,6 +137,15 @@ export function serviceFor<Name extends keyof Services>(
 export function automaticEngine(host: Host, agent: Agent | undefined): Engine | undefined {
   const engine = agent && serviceFor(host, agent, 'compaction')
   return engine?.config?.auto === false ? undefined : engine
+}
+
+/** In code mode dsh sends this tool alone, and the model calls the others from a program. */
+export const PROGRAM_TOOL = 'run_code'
+
+/** Whether the agent's model can call a tool. It goes by the last request too, because a plugin may take tools out. */
+export function hasTool(host: Host, agent: Agent | undefined, tool: string): boolean {
+  const isSent = agent?.session.requestHeader()?.tools?.some(({ name }) => name === tool || name === PROGRAM_TOOL)
+  return isSent === true && host.get('tools')?.get(tool, agent) !== undefined
 }
 
 /** dsh tags a preset's context with a private symbol. Its accessor is in a package that a plugin cannot import. */

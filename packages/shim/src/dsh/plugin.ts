@@ -13,8 +13,11 @@ import { isInFlight } from './flight.ts'
 import { type Host, isInPreset } from './host.ts'
 import { isMainRequest, watchMain } from './main-request.ts'
 import { createMount, guarded, type Mount, print } from './mount.ts'
+import { handOverRecalls } from './recall-command.ts'
+import { offerRecall } from './recall-tool.ts'
 import { aroundRecovery } from './recovery.ts'
 import { registerRestore } from './restore.ts'
+import { shortenOversizedStep } from './shorten-step.ts'
 import { compactionEnded, summarize } from './summary-request.ts'
 import { compactInTime } from './trigger.ts'
 
@@ -108,6 +111,15 @@ export function apply(ctx: Context, config?: Config): void {
     })
   })
   host.on('session/disposed', ({ id }) => mount.sessions.forget(id))
+  host.on(
+    'agent/pre-step',
+    async ({ agent }, next) => {
+      if (ownerOf(agent.session.id) === mount) await guarded(() => shortenOversizedStep(host, agent))
+      return next()
+    },
+    // Ahead of dsh's trigger, which would compact everything else in vain.
+    { prepend: true },
+  )
   host.on('agent/pre-step', async ({ agent, signal }, next) => {
     if (ownerOf(agent.session.id) === mount) await guarded(() => compactInTime(mount, agent, signal))
     return next()
@@ -119,5 +131,7 @@ export function apply(ctx: Context, config?: Config): void {
     { prepend: true },
   )
   registerRestore(mount, (sessionId) => ownerOf(sessionId) === mount)
+  handOverRecalls(host, (sessionId) => ownerOf(sessionId) === mount)
   registerCommand(host, ownerOf)
+  offerRecall(host, ownerOf)
 }

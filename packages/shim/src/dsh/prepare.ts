@@ -8,10 +8,11 @@ import type { Message, Request, Route } from '../conversation/types.ts'
 import { expectationOf } from '../judge/expectation.ts'
 import { rerouteTarget } from '../options/reroute.ts'
 import { forRoute, routeName } from '../options/route.ts'
+import { RECALL_TOOL } from '../recall/passages.ts'
 import { CHARS_PER_TOKEN } from '../text/fit.ts'
 import { supportsToolChoice } from '../tool-choice/detect.ts'
 import { noneLosesCache } from '../tool-choice/none.ts'
-import { describeModel, type Session } from './host.ts'
+import { describeModel, hasTool, type Session } from './host.ts'
 import { conversationOf } from './log.ts'
 import type { Mount } from './mount.ts'
 import { pathsOf, recordBytesFor } from './record.ts'
@@ -125,6 +126,7 @@ export async function prepare(mount: Mount, request: Request, state: SessionStat
     targets: reroute && routeName(reroute) !== routeName(asked) ? [await targetOf(reroute, context), asked] : [asked],
     history,
     facts: settings.record && takesText ? factsOf(history, pathsOf(host)) : undefined,
+    recall: takesText && hasTool(host, host.get('agents')?.get(request.sessionId ?? ''), RECALL_TOOL),
     recordBytes: recordBytesFor(host, request, window ?? ASSUMED_WINDOW_TOKENS),
     hasNews: !isSessions || replaced.flatMap(entriesOf).some(({ kind }) => kind !== 'checkpoint'),
     hasImages: replaced.some(hasImages),

@@ -5,6 +5,7 @@ import { OVERFLOW } from '../compaction/failure.ts'
 import { isAnswered } from './collect.ts'
 import { type Action, automaticEngine, llmError, type RequestError } from './host.ts'
 import { guarded, type Mount } from './mount.ts'
+import { shortenAtOverflow } from './shorten-step.ts'
 
 type Next = () => Promise<Action>
 
@@ -22,8 +23,11 @@ async function inquire({ host, sessions }: Mount, error: RequestError, next: Nex
 /** If the turn ends all the same, its error says why. Where no compaction could have helped, it is the provider's own. */
 async function recover(mount: Mount, { agent, failure, signal }: RequestError, next: Next): Promise<Action> {
   const { inquiry, compactions } = mount.sessions.of(agent.session.id)
+  if (await guarded(() => shortenAtOverflow(mount.host, agent, 'ahead'))) return { kind: 'retry' }
   const action = await inquiry.recover(next)
-  if (action?.kind === 'retry' || signal.aborted || inquiry.hopeless) return action
+  if (action?.kind === 'retry' || signal.aborted) return action
+  if (await guarded(() => shortenAtOverflow(mount.host, agent, 'failed'))) return { kind: 'retry' }
+  if (inquiry.hopeless) return action
   const { code, message } = inquiry.proved ?? failure
   const explained = `${PREFIX}${turnEndedNotice(compactions.failed).join(' ')} (${code}: ${message})`
   throw await llmError(mount.host, { ...failure, message: explained })

@@ -8,8 +8,9 @@ import { checkpointKind } from '../checkpoint/verdict.ts'
 import type { Conversation } from '../conversation/conversation.ts'
 import { isCheckpoint, notice } from '../conversation/messages.ts'
 import type { Message } from '../conversation/types.ts'
+import { RECALL_TOOL } from '../recall/passages.ts'
 import { COMMAND, showRow } from './chat.ts'
-import type { Agent, Session } from './host.ts'
+import { type Agent, hasTool, type Session } from './host.ts'
 import { conversationOf } from './log.ts'
 import { guarded, type Mount, print } from './mount.ts'
 import { ASSUMED_WINDOW_TOKENS } from './prepare.ts'
@@ -19,7 +20,8 @@ import { triggerOf } from './trigger.ts'
 export async function lossesIn({ host }: Mount, agent: Agent, conversation: Conversation): Promise<Losses | undefined> {
   const windowTokens = (await triggerOf(host, agent))?.windowTokens ?? ASSUMED_WINDOW_TOKENS
   const hidden = conversation.historyOf(agent.session.deriveMessages().filter(isCheckpoint))
-  return lossesOf(hidden, conversation.visible, { windowTokens, pathOf: pathsOf(host) })
+  const recall = hasTool(host, agent, RECALL_TOOL)
+  return lossesOf(hidden, conversation.visible, { windowTokens, recall, pathOf: pathsOf(host) })
 }
 
 /** How many times the user has asked for a restore since the last step. */

@@ -13,6 +13,7 @@ export interface Config {
   banToken?: string | number | Record<string, string | number>
   record?: boolean
   lastResort?: boolean
+  recall?: boolean
 }
 
 export interface Settings {
@@ -24,6 +25,7 @@ export interface Settings {
   banToken: ReadonlyMap<string, string>
   record: boolean
   lastResort: boolean
+  recall: boolean
 }
 
 /** Notes what is wrong and the fix. The value at fault is then left out. */
@@ -136,6 +138,11 @@ export const OPTIONS: { [Key in keyof Settings]: Option<Settings[Key]> } = {
   },
   lastResort: {
     description: 'Build a checkpoint without a model when the task would otherwise end.',
+    default: true,
+    read: readSwitch,
+  },
+  recall: {
+    description: 'Give the model the recall_history tool, which searches what compaction hid.',
     default: true,
     read: readSwitch,
   },

@@ -1,4 +1,5 @@
 /** Every case, in the order of `docs/cases.md`. */
+import { BURSTS } from './cases/bursts.ts'
 import type { Case } from './cases/case.ts'
 import { COST } from './cases/cost.ts'
 import { ERRORS } from './cases/errors.ts'
@@ -12,6 +13,7 @@ const cases = {
   ...TOOL_CALLS,
   ...SURVIVAL,
   ...AS_SHIPPED,
+  ...BURSTS,
   ...GOOD_SUMMARIES,
   ...BAD_SUMMARIES,
   ...ERRORS,

@@ -1,0 +1,109 @@
+/** Shortens the results of the newest step, which no compaction touches. The log keeps them whole, for recall. */
+import { Conversation } from '../conversation/conversation.ts'
+import type { Entry } from '../conversation/entry.ts'
+import { entriesOf } from '../conversation/messages.ts'
+import { RESERVED_TOKENS, tokensOf } from '../conversation/size.ts'
+import type { Block, LogEvent, Message } from '../conversation/types.ts'
+import { addressOf } from '../recall/excerpts.ts'
+import { RECALL_TOOL } from '../recall/passages.ts'
+import { condense } from '../text/condense/index.ts'
+import { CHARS_PER_TOKEN, largestFitting } from '../text/fit.ts'
+import { type Agent, automaticEngine, hasTool, type Host, serviceFor, type Session } from './host.ts'
+import { eventsOf } from './log.ts'
+import { triggerOf } from './trigger.ts'
+
+/** Less would hold little but the note. */
+const MIN_RESULT_CHARS = 300
+const DWARFS = 4
+
+const charsIn = (entries: readonly Entry[], cap = Infinity): number =>
+  entries.reduce((total, { text }) => total + Math.min(text.length, cap), 0)
+
+function newestResults<Kind extends Entry>(entries: readonly Kind[]): Kind[] {
+  const reply = entries.findLastIndex(({ kind }) => kind === 'call' || kind === 'assistant')
+  return entries.slice(reply + 1).filter(({ kind }) => kind === 'result')
+}
+
+/** The request as it would be sent now, by our own estimate: a provider's counts may be far off. */
+function measure(session: Session): { fixedTokens: number; stepChars: number; restChars: number } {
+  const messages = session.deriveMessages()
+  const tokens = tokensOf({ provider: '', model: '', ...session.requestHeader(), messages })
+  // dsh adds its own context again after a compaction, so that counts as fixed.
+  const history = messages.flatMap(entriesOf).filter(({ kind }) => kind !== 'context')
+  const [all, stepChars] = [charsIn(history), charsIn(newestResults(history))]
+  return { fixedTokens: tokens - all / CHARS_PER_TOKEN, stepChars, restChars: all - stepChars }
+}
+
+/** Images and other blocks stay. Up to dsh 0.1.5, a result's text is in a block of its own. */
+function withText(blocks: readonly Block[], text: string): Block[] {
+  const [first] = blocks
+  if (first?.type === 'tool-result') return [{ ...first, content: withText(first.content ?? [], text) }]
+  return [{ type: 'text', text }, ...blocks.filter(({ type }) => type !== 'text')]
+}
+
+/** The two events with which dsh's own pruner replaces a result. That pruner leaves results of a usual size alone. */
+function prune(session: Session, { seq, data }: LogEvent, tokens: number, text: string): void {
+  const message = data?.message as Message
+  const range = { start: seq, end: seq }
+  session.append('compaction/prune', { shadowedRange: range, shadowedSeqs: [seq], shadowedTokenCount: tokens })
+  // Log format 3 renamed both ends.
+  const ends = (session.header?.version ?? 0) >= 3 ? { startSeq: seq, endSeq: seq } : range
+  session.append(
+    'tool/result',
+    { ...data, message: { ...message, content: withText(message.content, text) } },
+    { surfaceOp: { op: 'replace', ...ends }, sourceEventSeqs: [seq] },
+  )
+}
+
+/**
+ * The results get half of what `windowTokens` leaves free, so that the task has room to go on. They also lose at least
+ * half their length, because the provider may take less than is known. The longest give way first.
+ * @returns whether anything changed.
+ */
+async function shortenStep(host: Host, agent: Agent, windowTokens: number): Promise<boolean> {
+  const { session } = agent
+  const meter = serviceFor(host, agent, 'tokenMeter')
+  if (meter === undefined) return false
+  const events = await eventsOf(host, session)
+  const { entries, visible } = new Conversation(events)
+  const results = newestResults(visible)
+  const free = (windowTokens - RESERVED_TOKENS - measure(session).fixedTokens) * CHARS_PER_TOKEN
+  const room = Math.floor(Math.min(charsIn(results), free) / 2)
+  const cap = largestFitting(MIN_RESULT_CHARS, room, (chars) => charsIn(results, chars) <= room) ?? MIN_RESULT_CHARS
+
+  const tooLong = results.filter(({ text }) => text.length > cap)
+  for (const result of tooLong) {
+    const original = entries.find(({ seq }) => seq === result.replaces?.first) ?? result
+    const rest = hasTool(host, agent, RECALL_TOOL)
+      ? `${RECALL_TOOL} finds the rest by its words, or reads it all from ${addressOf(original.seq, 0)}`
+      : 'Ask for less at once to see the rest'
+    const note = `[Shortened to fit the window. ${rest}]\n`
+    const event = events.find(({ seq }) => seq === result.seq) as LogEvent
+    const tokens = meter.estimateMessage(event.data?.message as Message)
+    prune(session, event, tokens, note + condense(original.text, cap - note.length))
+  }
+  return tooLong.length > 0
+}
+
+/** Before a step: results that could not fit the declared window even with no other history, nor once dsh has pruned. */
+export async function shortenOversizedStep(host: Host, agent: Agent): Promise<void> {
+  const { windowTokens = Infinity } = (await triggerOf(host, agent)) ?? {}
+  const isOversized = (): boolean => {
+    const { fixedTokens, stepChars } = measure(agent.session)
+    return fixedTokens < windowTokens && fixedTokens + stepChars / CHARS_PER_TOKEN > windowTokens
+  }
+  if (!automaticEngine(host, agent) || !isOversized()) return
+  serviceFor(host, agent, 'toolResultPruner')?.pruneSession(agent.session)
+  if (isOversized()) await shortenStep(host, agent, windowTokens)
+}
+
+/**
+ * For an overflow that is established. Before dsh's recovery, the results must dwarf the rest of the history, so that
+ * a compaction could free little. Once that has failed, it is enough that they outweigh it.
+ * @returns whether the request is worth sending again.
+ */
+export async function shortenAtOverflow(host: Host, agent: Agent, recovery: 'ahead' | 'failed'): Promise<boolean> {
+  const { stepChars, restChars } = measure(agent.session)
+  if (stepChars <= restChars * (recovery === 'ahead' ? DWARFS : 1)) return false
+  return shortenStep(host, agent, (await triggerOf(host, agent))?.windowTokens ?? Infinity)
+}
