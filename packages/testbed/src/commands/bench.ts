@@ -4,17 +4,19 @@ import { Argument, Command, Option } from 'commander'
 import { findLlamaServer, NO_LLAMA_SERVER } from '../bench/prefill/llama-server.ts'
 import type { BenchOptions, Section } from '../bench/section.ts'
 
-const SECTIONS = ['session', 'prefill', 'tool-output', 'growth', 'names', 'logs'] as const
+const SECTIONS = ['session', 'prefill', 'tool-output', 'growth', 'names', 'recall', 'recall-speed', 'logs'] as const
+const ON_LOGS: readonly string[] = ['names', 'recall']
 
 /** pnpm runs a script in the project's root, and says where the user was. */
 const fromUsersFolder = (path: string): string => resolve(process.env.INIT_CWD ?? '', path)
 
 async function runSections(named: string[], options: BenchOptions, command: Command): Promise<void> {
-  const byDefault = (name: string): boolean => (name === 'names') === (options.logs !== undefined)
+  const byDefault = (name: string): boolean => ON_LOGS.includes(name) === (options.logs !== undefined)
   const sections = SECTIONS.filter((name) => (named.length > 0 ? named.includes(name) : byDefault(name)))
   if (sections.includes('prefill') && findLlamaServer() === undefined) command.error(`error: ${NO_LLAMA_SERVER}`)
-  if (sections.includes('names') && options.logs === undefined) {
-    command.error('error: names needs session logs. Add --logs ~/.dsh/sessions, or another folder of them.')
+  const onLogs = sections.find((name) => ON_LOGS.includes(name))
+  if (onLogs && options.logs === undefined) {
+    command.error(`error: ${onLogs} needs session logs. Add --logs ~/.dsh/sessions, or another folder of them.`)
   }
 
   const missed: string[] = []
@@ -30,9 +32,11 @@ async function runSections(named: string[], options: BenchOptions, command: Comm
 await new Command('pnpm bench')
   .description('Measures what compaction costs and what condensing keeps. docs/benchmarks.md has the methods.')
   .addArgument(
-    new Argument('[section...]', 'what to run: by default names with --logs, and else all others').choices(SECTIONS),
+    new Argument('[section...]', 'what to run: by default names and recall with --logs, and else all others').choices(
+      SECTIONS,
+    ),
   )
-  .option('--logs <folder>', 'your dsh session logs, for the names section', fromUsersFolder)
+  .option('--logs <folder>', 'your dsh session logs, for the names and recall sections', fromUsersFolder)
   .option('--small', 'use quick sizes in the logs section', false)
   .addOption(new Option('--update-docs', 'write the figures to the docs').default(false).conflicts('small'))
   .action(runSections)
