@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { optionsNotice, restoreAnswer } from '../src/chat/notices.ts'
+import { restoreAnswer } from '../src/chat/loss-notices.ts'
+import { optionsNotice } from '../src/chat/notices.ts'
 import { overview } from '../src/chat/overview.ts'
 import { lossesOf } from '../src/chat/restore.ts'
 import { recordBudget, writeRecord } from '../src/checkpoint/budget.ts'
@@ -53,7 +54,9 @@ test('a restore counts what it sent, says what did not fit, and settles the matt
   )
 
   log.tell({ kind: 'plugin:dsh-tool-choice' }, losses.restore.text)
-  expect(restoreAnswer(lossesIn(log.conversation), false)).toContain(`no more fits. Your compacted messages: ${tally}.`)
+  expect(restoreAnswer(lossesIn(log.conversation), false)).toContain(
+    `no more fits. Your earlier messages, as the model has them: ${tally}.`,
+  )
   expect(overviewOf(log)).not.toMatch(/restore|Nothing needs doing/)
   expect(overviewOf(log.compact(withRecord(log)))).not.toContain('restore')
 })

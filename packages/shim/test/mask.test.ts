@@ -36,6 +36,10 @@ test.each([
   'Das Passwort lautet «Sommer2024!»',
   'Пароль от базы: «qwerty123»',
   `El token de acceso es «${HEX}».`,
+  'Set the password to «hunter2», or else my password is «correct-horse-battery».',
+  'The password is "«open sesame»" today',
+  '密码是«swordfish»',
+  'STRIPE_KEY=«plainvalue» sshpass -p «letmein» ssh host',
   'Salasana on «Tr0ub4dor&3» tänään',
 ])('masks %j', (marked) => {
   expect(mask(marked.replace(/[«»]/g, ''))).toBe(marked.replace(/«[^»]*»/g, '[masked]'))
@@ -54,6 +58,8 @@ test.each([
   'The cache key is user-profile-v2, and the sort key: createdAt.',
   'Rename convertUtf8ToBase64WithSha256Checksum in task-runner-configuration-v2, on React@18.2.',
   'ssh://git@git.example:22/a/b.git and http://localhost:3000/@scope/name',
+  'Pin react to 18.2.0. The password bug is JIRA-1234; change the password hashing to argon2id.',
+  `Rotate the key after deploying ${HEX}. Its primary key is 123e4567-e89b-42d3-a456-426614174000.`,
   'docker run -u 1000:1000 -p8080:80 app',
 ])('keeps %j', (text) => {
   expect(mask(text)).toBe(text)

@@ -158,6 +158,14 @@ test('a long first request stays whole through short follow-ups, and keeps its s
   expect(in32k([spec, ...followUps(600)]).match(/^R\d+: /gm).length).toBeGreaterThan(14)
 })
 
+test("the assistant's replies do not crowd out the user's words", () => {
+  const facts = factsFrom([filler(12_000), ...Array.from({ length: 30 }, () => 'Yes.')])
+  for (const decision of facts.decisions.slice(1)) decision.asked = `${filler(780)} Shall I drop it?`
+  const [first, ...rest] = readRecord(writeRecord(facts, { bytes: recordBudget(32_768) })).decisions
+  expect(first.text.length).toBeGreaterThan(9000)
+  expect(rest.filter(({ asked }) => asked.endsWith('Shall I drop it?'))).toHaveLength(30)
+})
+
 test("in the least room the user's words go before the working state", () => {
   const lines = Array.from({ length: 50 }, (_, index) => filler(30, index))
   const state = { ...NO_STATE, todos: lines, files: lines, skills: lines, running: lines }

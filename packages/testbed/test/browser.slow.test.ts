@@ -16,7 +16,7 @@ async function findChromium() {
 }
 
 // The page of the current release's wheel does not boot. SCREENSHOT names a file for the README's picture.
-test('in the browser, the last resort shows as a row and /compaction answers', async () => {
+test('in the browser, a model that never summarizes gets one row, and /compaction answers', async () => {
   const executablePath = await findChromium()
   using provider = await startProvider(CASES.hopeless)
   using sandbox = new Sandbox({ baseURL: provider.baseURL, plugins: [shimRow()] })
@@ -32,7 +32,7 @@ test('in the browser, the last resort shows as a row and /compaction answers', a
   await page.getByText('Ungrouped').click()
   await page.getByText('Reading notes').first().click()
   await page.getByText(TASK_DONE).waitFor()
-  expect(await page.getByRole('button', { name: /checkpoint that no model wrote.*To fix it/ }).count()).toBe(1)
+  expect(await page.getByRole('button', { name: /^compaction .*To fix it/ }).count()).toBe(1)
 
   const input = page.getByRole('textbox', { name: 'Message the agent' })
   await input.pressSequentially('/compaction ')

@@ -166,7 +166,7 @@ test.each(RELEASES)(
     expectAllIn(await until('a summary', () => model.hanging.parent), 'in progress')
     await Promise.all([stop(), started])
     await chat.run('/goal pause')
-    expect(await chat.run('/compaction')).toMatch(/^Protected. Nothing needs doing.\n[^]*messages: \d+ whole\.$/)
+    expect(await chat.run('/compaction')).toMatch(/^Protected. Nothing needs doing.\n[^]*them: \d+ whole\.$/)
 
     await chat.restartWith([shimRow()])
     chat.behaviour = CASES.hopeless

@@ -1,11 +1,8 @@
 /** What the user reads of a compaction. */
-import type { Coverage } from '../checkpoint/coverage.ts'
 import { causeOf, describe, lastFailure, quoted, routeOf } from '../compaction/causes.ts'
 import type { Attempt } from '../compaction/job.ts'
 import { cachedTokens, totalUsage, uncachedTokens } from '../conversation/usage.ts'
 import type { Settings } from '../options/config.ts'
-import { counted } from '../text/counted.ts'
-import type { Losses } from './restore.ts'
 
 /** What happened and what to do, then why. Until it is clicked, a row of the chat shows about 95 characters. */
 export type Notice = [headline: string, why: string]
@@ -23,10 +20,11 @@ const withFix = (happened: string, attempts: readonly Attempt[]): Notice => [
   why(attempts),
 ]
 
-/** @param lastResort - it may follow, and then gets no row of its own for the same cause. */
-export function failureNotice(attempts: readonly Attempt[], lastResort: boolean): Notice {
-  if (!lastResort) return withFix('Compaction failed, and your history is kept.', attempts)
-  const [headline, reason] = withFix('Compaction failed, but your task is safe.', attempts)
+/** The last resort gets no second row for the same cause, so this one has to stay true after it. */
+export function failureNotice(attempts: readonly Attempt[], { lastResort, record }: Settings): Notice {
+  const mayFollow = lastResort && lastFailure(attempts)?.kind !== 'not-ours'
+  if (!mayFollow) return withFix('Compaction failed, and your history is kept.', attempts)
+  const [headline, reason] = withFix(`Compaction failed${record ? ', but your task is safe' : ''}.`, attempts)
   return [headline, `${reason} If the window fills, it gets a checkpoint that no model wrote.`]
 }
 
@@ -67,41 +65,8 @@ export function optionsNotice({
   if (problems.length === 0) return undefined
   return [
     `Ignored: ${problems.join(' ')}`,
-    `The other options of dsh-tool-choice in cordis.patch.yml hold. ${protection(settings)}`,
+    `Options are set in cordis.patch.yml, and the others still apply. ${protection(settings)}`,
   ]
-}
-
-export function tally({ whole, cut, gone }: Omit<Coverage, 'stateCut'>): string {
-  return [whole > 0 && `${whole} whole`, cut > 0 && `${cut} cut short`, gone > 0 && `${gone} left out`]
-    .filter(Boolean)
-    .join(', ')
-}
-
-export const cutNotice = (seen: Coverage): Notice => [
-  `${seen.cut + seen.gone} of your messages did not fit whole. Repeat any part that still matters.`,
-  `Of ${counted(seen.whole + seen.cut + seen.gone, 'compacted message')}, the model has ${tally(seen)}. The chat still shows them all.`,
-]
-
-type Restore = NonNullable<Losses['restore']>
-
-const notFitting = ({ sent }: Restore): string =>
-  sent.cut + sent.gone > 0 ? ` Not all of your messages fit: ${tally(sent)}.` : ''
-
-export const mendedNotice = (restore: Restore): Notice => [
-  'An earlier compaction had lost your task. It is mended, and there is nothing to do.',
-  `dsh had saved a junk reply as the summary. The model got back ${restore.what}.${notFitting(restore)}`,
-]
-
-/** The answer to `/compaction restore`. @param again - the user has asked already, and sent no message since. */
-export function restoreAnswer(losses: Losses | undefined, again: boolean): string {
-  const { seen, restore } = losses ?? {}
-  if (restore && !again) return `Restored ${restore.what}.${notFitting(restore)} Send a message to go on.`
-  const now = restore?.sent ?? seen
-  const rest =
-    now && now.cut + now.gone > 0
-      ? `no more fits. Your compacted messages: ${tally(now)}`
-      : 'the model has all that can be given back'
-  return `Nothing to restore: ${rest}.`
 }
 
 export function summaryLine(attempts: readonly Attempt[]): string {

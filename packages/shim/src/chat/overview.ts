@@ -10,7 +10,8 @@ import { cachedTokens, totalUsage, uncachedTokens } from '../conversation/usage.
 import type { Settings } from '../options/config.ts'
 import { counted, formatNumber } from '../text/counted.ts'
 import { escapeControls, excerptOf } from '../text/escape.ts'
-import { cutNotice, inOneLine, protection, tally } from './notices.ts'
+import { broughtBy, cutNotice, isPartial, keptLine } from './loss-notices.ts'
+import { inOneLine, protection } from './notices.ts'
 import type { Losses } from './restore.ts'
 
 export interface Situation {
@@ -59,7 +60,7 @@ function advice({ losses, restoring, problems, settings }: Situation, trouble: T
   if (restore?.settles && settings.record) return 'An earlier compaction lost something: run /compaction restore.'
   if (trouble) return `No summary came last time. To fix it, ${trouble.fix}.`
   if (problems.length > 0) return 'An option is ignored: see below.'
-  return seen && settings.record && seen.cut + seen.gone > 0 ? cutNotice(seen)[0] : 'Nothing needs doing.'
+  return seen && settings.record && isPartial(seen) ? cutNotice(seen)[0] : 'Nothing needs doing.'
 }
 
 function window({ trigger, usedTokens, automatic }: Situation): string {
@@ -94,11 +95,11 @@ function past(tried: readonly LoggedCompaction[], unlogged: Usage | undefined): 
 function memory({ losses, restoring }: Situation): string[] {
   if (losses === undefined) return []
   const { seen, restore } = losses
-  const { whole, cut, gone, stateCut } = restore && restoring ? restore.sent : seen
+  if (restore && restoring) return [`Your next message brings back ${broughtBy(restore)}`]
   return [
-    whole + cut + gone > 0 && `Your compacted messages: ${tally({ whole, cut, gone })}.`,
-    stateCut && 'The lists of files and open work are cut short for space.',
-    restore && `${restoring ? 'Your next message brings back' : '/compaction restore gives back'} ${restore.what}.`,
+    (seen.whole > 0 || isPartial(seen)) && keptLine(seen),
+    seen.stateCut && 'The lists of files and open work are cut short for space.',
+    restore && `/compaction restore gives back ${restore.what}.`,
   ].filter((line) => typeof line === 'string')
 }
 

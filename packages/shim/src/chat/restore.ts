@@ -14,19 +14,21 @@ import { quote } from '../text/quote.ts'
 const GUIDE =
   'It is given back here, and is older than every message after the checkpoint. Read files again before you rely on them.'
 
+export interface Restore {
+  /** For the model. */
+  text: string
+  /** For the user, as in "2 of your messages and the last good summary". */
+  what: string
+  sent: Coverage
+  /** No later compaction would undo it. One that only makes up for a lack of room lasts until the next. */
+  settles: boolean
+}
+
 export interface Losses {
   /** What the model sees now of the decisions that compaction has hidden. */
   seen: Coverage
   /** Absent if nothing more can be given back. */
-  restore?: {
-    /** For the model. */
-    text: string
-    /** For the user, as in "2 of your messages and the last good summary". */
-    what: string
-    sent: Coverage
-    /** No later compaction would undo it. One that only makes up for a lack of room lasts until the next. */
-    settles: boolean
-  }
+  restore?: Restore
 }
 
 /** A summary that was written from junk has lost what the junk lost, so it is the one before the junk that counts. */

@@ -1,5 +1,5 @@
 /** Fits the record into its budget. Length goes before number: the longest text is cut first, and whole messages go last. */
-import { type Decision, questionIn } from '../conversation/decisions.ts'
+import { type Decision, endOf, questionIn } from '../conversation/decisions.ts'
 import type { State } from '../conversation/state.ts'
 import { CHARS_PER_TOKEN, cutMiddle, largestFitting } from '../text/fit.ts'
 import { type Facts, writeDecision, writeFrame, writeGap, writeState, writeStateGap } from './record.ts'
@@ -65,23 +65,29 @@ export interface Limits {
 function writerOf(
   { decisions, state }: Facts,
   tasks: ReadonlySet<Decision>,
-  recall: boolean,
-  frame: typeof writeFrame,
+  { bytes, recall = false, frame = writeFrame }: Limits,
 ): (selection: Selection) => string {
   const note = recall ? '; use recall_history' : ''
   const ranked = byWorth(decisions, tasks)
+  // The assistant's words give way to the user's: replies that asked nothing go, and the rest share a quarter.
+  const asking = new Set(decisions.filter(({ asked = '' }) => questionIn(asked)))
+  const replyChars = Math.floor(bytes / 4 / asking.size)
   return ({ count, share, withState }) => {
     const cut = (text: string, shares: number): string =>
       cutMiddle(text, Math.max(MIN_KEPT_CHARS, share * shares), note)
+    const cutAsked = (decision: Decision): string => {
+      const { road, asked = '' } = decision
+      if (share === Infinity || road === 'answer') return cut(asked, SHARES.asked)
+      return asking.has(decision)
+        ? endOf(asked, Math.max(MIN_KEPT_CHARS, Math.min(replyChars, share * SHARES.asked)))
+        : ''
+    }
     const kept = new Set(ranked.slice(0, count))
     const gap = decisions.findLastIndex((decision) => !kept.has(decision))
     const said = decisions.flatMap((decision, index) => {
       if (!kept.has(decision)) return index === gap ? writeGap(decisions.length - count, note) : []
-      const { road, text, asked = '' } = decision
       const isTask = tasks.has(decision)
-      // A reply that asked nothing gives way before any of the user's own words do.
-      const needsAsked = share === Infinity || road === 'answer' || questionIn(asked)
-      const shortened = { text: cut(text, isTask ? SHARES.task : 1), asked: needsAsked ? cut(asked, SHARES.asked) : '' }
+      const shortened = { text: cut(decision.text, isTask ? SHARES.task : 1), asked: cutAsked(decision) }
       return writeDecision({ ...decision, ...shortened }, isTask && index < gap)
     })
     const lists = writeState(state, (text, name) => cut(text, SHARES[name]))
@@ -90,14 +96,12 @@ function writerOf(
 }
 
 /** Undefined if there is nothing to record, or no room for any of it. */
-export function writeRecord(
-  facts: Facts,
-  { bytes, chars = bytes, recall = false, frame = writeFrame }: Limits,
-): string | undefined {
+export function writeRecord(facts: Facts, limits: Limits): string | undefined {
+  const { bytes, chars = bytes, recall } = limits
   const all = facts.decisions.length
   if (all === 0 && Object.values(facts.state).flat().length === 0 && !recall) return undefined
   const tasks = tasksIn(facts.decisions)
-  const write = writerOf(facts, tasks, recall, frame)
+  const write = writerOf(facts, tasks, limits)
   const fits = (selection: Selection, part = 1): boolean => {
     const record = write(selection)
     return record.length <= chars * part && Buffer.byteLength(record) <= bytes * part

@@ -31,7 +31,7 @@ const GOAL_ENDINGS: Record<string, Turn['ending']> = {
   blocked: 'broken-off',
 }
 
-function endOf(reply: string, chars: number): string {
+export function endOf(reply: string, chars: number): string {
   return reply.length > chars ? `…${reply.slice(-chars).replace(/^[\udc00-\udfff]/, '')}` : reply
 }
 

@@ -1,5 +1,5 @@
 /** `/compaction`, `/compaction restore` and `/compaction recall WORDS`. */
-import { restoreAnswer } from '../chat/notices.ts'
+import { restoreAnswer } from '../chat/loss-notices.ts'
 import { overview } from '../chat/overview.ts'
 import { COMMAND } from './chat.ts'
 import { type Agent, automaticEngine, type CommandResult, type Host, serviceFor } from './host.ts'

@@ -2,7 +2,7 @@
  * Gives the model back what compaction lost: unasked after a junk checkpoint, and else after `/compaction restore`.
  * Both are read from the log before a step, so they hold across a restart, which dsh's inbox does not.
  */
-import { cutNotice, mendedNotice } from '../chat/notices.ts'
+import { cutNotice, isPartial, mendedNotice } from '../chat/loss-notices.ts'
 import { type Losses, lossesOf } from '../chat/restore.ts'
 import { checkpointKind } from '../checkpoint/verdict.ts'
 import type { Conversation } from '../conversation/conversation.ts'
@@ -50,7 +50,7 @@ async function restoreMessage(mount: Mount, agent: Agent): Promise<Message | und
 async function reportCuts(mount: Mount, agent: Agent | undefined): Promise<void> {
   if (!agent || !mount.settings.record || mount.sessions.of(agent.session.id).rows.hasShown('cut')) return
   const { seen } = (await lossesIn(mount, agent, await conversationOf(mount.host, agent.session))) ?? {}
-  if (seen === undefined || seen.cut + seen.gone === 0) return
+  if (seen === undefined || !isPartial(seen)) return
   if (!mount.settings.quiet) print(cutNotice(seen).join(' '))
   showRow(mount, agent.session.id, 'cut', cutNotice(seen), 'success')
 }

@@ -107,7 +107,7 @@ function tell(mount: Mount, sessionId: string | undefined, state: SessionState, 
   if (state.compactions.running?.manual) state.rows.forget(fix)
   const needsTheUser =
     state.compactions.running?.manual || (!state.inquiry.lastChance && kind !== 'passing' && cause !== 'not-smaller')
-  say(failureNotice(attempts, mount.settings.lastResort), needsTheUser && fix)
+  say(failureNotice(attempts, mount.settings), needsTheUser && fix)
 }
 
 /** Only now is it known whether dsh took the checkpoint. */

@@ -15,7 +15,7 @@ const KNOWN_FORMS = new RegExp(
     // A key that is whole, whatever a file viewer or a diff put before its lines; then one that is cut short.
     /(?<=PRIVATE KEY-----)(?<=BEGIN [A-Z ]{11,24}-----)(?=[^]{0,400}[\w+/]{40})(?:(?!-----)[^])+(?=-----END)/,
     /(?<=PRIVATE KEY-----|PRIVATE KEY BLOCK-----)(?:(?:\s|\\[nr]){1,40}(?:[\w+/=]{16,}|[\w+/=]+(?=(?:\s|\\[nr]){1,40}-----END)|[\w-]+: [\w,-]+))+/,
-    /(?<=^|[^\w-]|\\[nt])(?:[sr]k[-_]|gh[oprsu]_|github_pat_|glpat-|xox[a-z]-|xai-|gsk_|hf_|npm_|pypi-|whsec_)(?=[\w-]{0,40}[A-Z\d][A-Za-z\d]{2})[\w-]{16,}/,
+    /(?<=^|[^\w-]|\\[nt])(?:[sr]k[-_]|gh[oprsu]_|[a-z]{2,8}_pat_|glpat-|shpat_|xox[a-z]-|xai-|gsk_|hf_|npm_|pypi-|whsec_)(?=[\w-]{0,40}(?:[A-Z\d][A-Za-z\d]{2}|[a-z]{20}))[\w-]{16,}/,
     /(?<=^|[^\w-]|\\[nt])(?:(?:AKIA|ASIA|LTAI)[A-Za-z\d]{16,}|AIza[\w-]{30,}|(?:eyJ[\w-]{8,}|SG)\.[\w-]{8,}\.[\w-]*)/,
     /(?<=\d{8}:)AA[\w-]{30,}/,
     /(?<=hooks\.slack\.com\/services\/|discord\.com\/api\/webhooks\/)[\w/-]{20,}/,
@@ -23,43 +23,48 @@ const KNOWN_FORMS = new RegExp(
     /(?<=:\/\/[^\s:/@]{0,100}:)(?!\$|\d+[/?#])[^\s/"]{1,200}(?=@)|(?<=:\/\/)[\w-]{20,200}(?=@)/,
     /(?<=\s(?:-u|--user)[ =]["']?[\w.@-]{1,100}:)(?!\$|\d+\s)[^\s"'\\]+/,
     /(?<=\s-p)(?<=\bmysql\w{0,10} .{0,100})[^\s"\\]+/,
+    /(?<=sshpass -p ?["']?|[A-Z]_KEY=["']?)(?![$/~.<[])[^\s"'\\]{6,}/,
   ),
   'g',
 )
 
 const PASSWORD = anyOf(
-  /pass(?:word|wort|wd|phrase|code)|(?<![a-z])(?:pwd?|pin)|(?<=_)pass|secret/,
+  /pass(?:word|wort|wd|phrase|code)|(?<![a-z])pwd?|(?<=_)pass|secret/,
   /kennwort|wachtwoord|mot de passe|contraseña|senha|hasło|heslo|lösenord|şifre|parola|kata sandi|mật khẩu/,
   /парол[ья]|密码|密碼|口令|パスワード|비밀번호|รหัสผ่าน|पासवर्ड|كلمة (?:المرور|السر)|סיסמה/,
 )
 const KEY = anyOf(
-  /key|token|credentials?|authorization|bearer|cookie|signature|(?<![a-z])(?:sig|auth)/,
+  /(?<!(?:primary|foreign|partition|cache|sort|idempotency).)key|token|credentials?|authorization|bearer|cookie|signature|(?<![a-z])(?:sig|auth)/,
   /schlüssel|sleutel|clé|jeton|clave|chave|chiave|klucz|anahtar|ключ|токен|密钥|秘钥|密鑰|金鑰|令牌|キー|トークン|키|토큰|مفتاح/,
 )
 /** Unlike a sort key or a lexer's token, these are credentials whatever their value looks like. */
-const SURE_KEY = /(?:api|access|auth|secret|private|refresh)[ _-]?(?:key|token)|(?<=[a-z]_)token|(?<=[?&])(?:token|sig)/
-const IS = /[:=：＝是为為は는은—]|\s(?:is|to|ist|lautet|est|es|é|è|это|-)\s/
+const SURE_KEY =
+  /(?:api|access|auth|secret|private|refresh)[ _-]?(?:key|token)|(?<=[a-z]_)token|\b(?:token|sig|pass)(?==)/
+const IS = /[:=：＝是为為は는은—]|\s(?:is|ist|lautet|est|es|é|è|это|-)\s/
 
 /** A name, what joins it to its value, and the value with or without quotes. */
 const SETTING = new RegExp(
-  String.raw`((?:${PASSWORD}|${SURE_KEY.source})(?:\\?["'])?[ \t]{0,3}[:=：][ \t]{0,3}|--password |authorization\W{1,6}(?:basic|bearer|token) )` +
+  String.raw`((?:${PASSWORD}|${SURE_KEY.source})(?:\\?["'])?(?:[ \t]{0,3}[:=：][ \t]{0,3}|(?:${IS.source})(?=["'\x60]))|--password |authorization\W{1,6}(?:basic|bearer|token) )` +
     String.raw`(?:(\\?["'\x60])([^\n]{1,200}?)\2|((?:(?!&\w+=|[,;)}](?:\s|$))[!#-&(-[\]-_a-~]){1,2000}))`,
   'gi',
 )
 /** What stands where a value would: a variable, a placeholder, code or a type. */
 const NO_VALUE =
-  /^(?:\$[{(]|\$[A-Z_]+$|[<[{=*]|[a-z_.]+[([]|[a-z_]+(?:\.[a-z_]+)+$|(?:str|string|null|none|undefined|true|false|\d{1,3})$)/i
+  /^(?:\$[{(]|\$[A-Z_]+$|[<[{=*]|[a-z_.]+[([]|[a-z_]+(?:\.[a-z_]+)+$|(?:str|string|null|none|undefined|true|false|required|optional|\d{1,3})$)/i
 const PATH = /^(?:~|\.{0,2})\/|^\/\/|^[a-z\d_.-]+\/[\w./-]*$|\.[a-z]{1,5}$/
+const VERSION_OR_TICKET = /^v?\d+(?:\.\d+)+$|^[A-Z]*[#-]\d+$/
 
 const WORD = /\\[nt]|(?:[\w!#$%*+./@^~-]|&(?!\w{1,40}=)){1,2000}=*/g
 const MIN_CHARS = 6
 const NO_PLAIN_WORD = /[\d!#$%&*@^]/
 const LOOK_BACK_CHARS = 48
-const nearby = (name: string): RegExp => new RegExp(String.raw`${name}(?![a-z-])(?:(?![.!?]\s)[^。\n])*\s*$`, 'i')
-const AFTER_NAME = nearby(`(?:${PASSWORD}|${KEY})`)
-const AFTER_PASSWORD = new RegExp(String.raw`${PASSWORD}(?![a-z])(?:[^.。\n]*(?:${IS.source}))?[\s"'\x60“「]*$`, 'i')
+/** The name, and then `between` or a clause that ends in "is". */
+const after = (name: string, between: string): RegExp =>
+  new RegExp(String.raw`${name}(?![a-z-])(?:[^.。\n]*(?:${IS.source})|${between})?[\s"'\x60“「=]*$`, 'iu')
+const AFTER_KEY = after(KEY, String.raw`\P{L}{0,3}\p{L}{1,8}`)
+const AFTER_PASSWORD = after(PASSWORD, ' to')
 const AFTER_ID =
-  /(?:(?:\b|_)(?:u?u?ids?|sha\d*|md5|hash|commit|digest|checksum|ssh-\w+)\b|提交|哈希)\P{L}*(?:\p{L}{1,3}\P{L}*)?$/iu
+  /(?:(?:\b|_)(?:u?u?ids?|sha\d*|md5|hash\w*|commit|digest|checksum|ssh-\w+)\b|提交|哈希)\P{L}*(?:\p{L}{1,3}\P{L}*)?$/iu
 
 /** Letters of both cases and digits, which alternate more often than they do in any name. */
 function isRandom(word: string): boolean {
@@ -67,13 +72,19 @@ function isRandom(word: string): boolean {
   return changes > word.length / 4 && [/[a-z]/, /[A-Z]/, /\d/].every((kind) => kind.test(word))
 }
 
+const isId = (before: string): boolean => AFTER_ID.test(before.replaceAll('Id', ' id'))
+
 function isCredential(word: string, before: string): boolean {
-  if (!NO_PLAIN_WORD.test(word) || NO_VALUE.test(word) || PATH.test(word)) return false
-  if (AFTER_ID.test(before.replaceAll('Id', ' id'))) return false
+  if (NO_VALUE.test(word) || PATH.test(word) || VERSION_OR_TICKET.test(word)) return false
+  if (/^[A-Za-z\d+/]{32,}=*$/.test(word) && AFTER_KEY.test(before) && !isId(before)) return true
+  // A plain word stands out from prose only as a phrase with dashes, or among the letters of another script.
+  if (!NO_PLAIN_WORD.test(word))
+    return (/\w-\w+-\w/.test(word) || /[是为為は는은] ?$/.test(before)) && AFTER_PASSWORD.test(before)
+  if (isId(before)) return false
   // An id has a prefix or stands in a path, and a hash is of one case or names its kind.
-  if (/^(?![a-z]+[_-]|sha\d|Qm)[\w+/-]{32,200}=*$/.test(word) && isRandom(word)) return true
+  if (/^(?![a-z]+_|sha\d|Qm)[\w+/-]{32,200}=*$/.test(word) && isRandom(word)) return true
   if (/^\w+[!#$%&*@^]+\w[\w!#$%&*@^]*$/.test(word) && /\d[a-z]/.test(word) && isRandom(word)) return true
-  if (word.length >= 12 && /\d[a-z]+\d|[a-z]\d+[a-z]/i.test(word) && AFTER_NAME.test(before)) return true
+  if (word.length >= 12 && /(?=[a-z]{0,7}\d)[a-z\d]{8}/i.test(word) && AFTER_KEY.test(before)) return true
   return AFTER_PASSWORD.test(before)
 }
 

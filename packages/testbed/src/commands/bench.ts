@@ -4,7 +4,17 @@ import { Argument, Command, Option } from 'commander'
 import { findLlamaServer, NO_LLAMA_SERVER } from '../bench/prefill/llama-server.ts'
 import type { BenchOptions, Section } from '../bench/section.ts'
 
-const SECTIONS = ['session', 'prefill', 'tool-output', 'growth', 'names', 'recall', 'recall-speed', 'logs'] as const
+const SECTIONS = [
+  'session',
+  'prefill',
+  'tool-output',
+  'growth',
+  'record',
+  'names',
+  'recall',
+  'recall-speed',
+  'logs',
+] as const
 const ON_LOGS: readonly string[] = ['names', 'recall']
 
 /** pnpm runs a script in the project's root, and says where the user was. */
