@@ -24,9 +24,17 @@ export interface Gist {
 
 const MAX_STEPS = 20
 
+/** Junk may run to megabytes, and is junk without its text too. */
+function emptied({ compaction, ...entry }: Entry): Entry {
+  const withoutText = compaction?.saved && { ...compaction, saved: { ...compaction.saved, text: '' } }
+  return { ...entry, text: '', compaction: withoutText }
+}
+
 export async function readGist(target: Target, observer: ReadObserver): Promise<Gist> {
   const { summary, compactions } = await readSession(target.log, observer, target.compaction?.id)
-  const junk = new Set<string | undefined>(compactions.filter(({ verdict }) => verdict === 'junk').map(({ id }) => id))
+  const junk = new Set<string | undefined>(
+    compactions.flatMap(({ id, verdict, hasRecord }) => (verdict === 'junk' && !hasRecord ? id : [])),
+  )
   /** The entries that the decisions, and how their turns ended, are read from. */
   const deciding: Entry[] = []
   /** The newest steps, with room for a result behind each. */
@@ -52,8 +60,10 @@ export async function readGist(target: Target, observer: ReadObserver): Promise<
     hasGap ||= event === GAP
     for (const entry of entries) {
       const { kind, replaces, turn, compaction } = entry
-      if (junk.has(compaction?.id)) junkTurn = turn
-      if (kind === 'user' || entry.fromParent) deciding.push(...reply.splice(0), entry)
+      if (junk.has(compaction?.id)) {
+        junkTurn = turn
+        deciding.push(emptied(entry))
+      } else if (kind === 'user' || entry.fromParent) deciding.push(...reply.splice(0), entry)
       else if (entry.goal || (compaction && turn && turn === junkTurn) || isRestore(entry)) deciding.push(entry)
       else if (kind !== 'context' && !replaces) {
         if (kind === 'call') openCalls.set(entry.callId, entry)
