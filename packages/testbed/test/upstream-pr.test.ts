@@ -106,7 +106,7 @@ describe.each(PATCHED_RELEASES)('the series and the patches for %s agree on', (r
       expect(patched.replyDefect(assembler, hasTools)?.code).toBe(defect?.code)
       expect(patched.mayBeCausedByNone(assembler, defect)).toBe(proposed.mayBeCausedByNone(assembler, defect))
     }
-    fc.assert(fc.property(replies, agree), { seed: 1, numRuns: 2000 })
+    await fc.assert(fc.property(replies, agree), { seed: 1, numRuns: 2000 })
     expect(defects.size).toBe(4)
 
     for (const cacheReadTokens of [0, 900]) {
