@@ -9,9 +9,10 @@ import {
   existsSync,
   mkdirSync,
   renameSync,
-  rmSync,
+  rmdirSync,
   type Stats,
   statSync,
+  unlinkSync,
   writeFileSync,
 } from 'node:fs'
 import { dirname, join } from 'node:path'
@@ -68,7 +69,8 @@ function tidy(files: KnownFile[]): void {
     if (whyUnwritable(folder)) continue
     const paths = namesIn(folder).map((name) => join(folder, name))
     const unneeded = paths.filter((path) => !needed.includes(path))
-    for (const path of unneeded.length === paths.length ? [folder] : unneeded) rmSync(path, { recursive: true })
+    for (const path of unneeded) unlinkSync(path)
+    if (unneeded.length === paths.length) rmdirSync(folder)
   }
 }
 

@@ -5,10 +5,11 @@
 import { basename, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { namesIn } from '../install/packages.ts'
+import { BUNDLE_ROW_ID } from '../setup/own-rows.ts'
 import { SHIM } from '../setup/profiles.ts'
 import { type Composition, isDshsOwn } from './composition.ts'
 import { type Finding, ignoredSetting, misaddressed } from './findings.ts'
-import { BUNDLE_ID, leadingMount, mountsOf, soundsLikeShim } from './mounts.ts'
+import { leadingMount, mountsOf, soundsLikeShim } from './mounts.ts'
 import { isShared, PATCH_FILE, patchFilesOf } from './profiles.ts'
 import { inserterOf, type Row, setterOf, writersOf, type WrittenRow } from './rows.ts'
 import { asConfig, optionsIn, optionsInFile, type WrittenOption } from './written-options.ts'
@@ -28,7 +29,7 @@ interface Context extends Composition {
 
 /** The mount that a setting was meant for. With none yet, the one that installing the shim will add. */
 function targetFor(preset: string | undefined, { mounts }: Context): Row {
-  return leadingMount(mounts, preset) ?? leadingMount(mounts, undefined) ?? { id: BUNDLE_ID, name: SHIM }
+  return leadingMount(mounts, preset) ?? leadingMount(mounts, undefined) ?? { id: BUNDLE_ROW_ID, name: SHIM }
 }
 
 function notInEffect(options: WrittenOption[], target: Row): WrittenOption[] {
@@ -84,22 +85,6 @@ function strayKeys(row: WrittenRow): Finding[] {
     .map((key) => ignoredSetting(row.placeOf(key), `dsh does not pass \`${key}\` to the shim from here. ${fix}`))
 }
 
-/** Options in a `config` that another `config` replaces, or on a mount that another outranks. */
-function outranked(row: WrittenRow, mount: Row, context: Context): Finding[] {
-  const target = leadingMount(context.mounts, mount.preset)
-  const options = Object.entries(fieldsOf(row.fields.config)).map(([key, value]) => ({
-    key,
-    value,
-    path: ['config', key],
-  }))
-  const lost = target ? notInEffect(options, target) : []
-  if (!target || !lost[0]) return []
-  const cause = mount.disabled
-    ? 'This row is disabled, and another loads the shim.'
-    : 'Another `config` for the shim replaces this one whole.'
-  return [moveTo(target, lost, row.placeOf(...lost[0].path), cause, context)]
-}
-
 /** The options that a row holds itself. The rows inside it are checked in their turn. */
 function ownOptions(row: WrittenRow, isUnclaimed: boolean, { written }: Context): WrittenOption[] {
   const { config, insert, ...rest } = row.fields
@@ -112,43 +97,47 @@ function ownOptions(row: WrittenRow, isUnclaimed: boolean, { written }: Context)
   ]
 }
 
+/** Why the options of a row, which made the plugin `owner`, may not be the ones that count. */
+function whyLost(owner: Row | undefined, { mounts }: Context): string {
+  if (!owner) return 'dsh leaves this row out: the `id` above it names no group, or a later row replaces it.'
+  if (!mounts.includes(owner)) return `This row is for ${owner.name || 'no plugin'}, not for the shim.`
+  if (owner.disabled) return 'This row is disabled, and another loads the shim.'
+  return 'Another `config` for the shim replaces this one whole.'
+}
+
+/** An option that the shim does not end up with is moved to where it counts, whatever kept it away. */
 function checkRow(row: WrittenRow, context: Context): Finding[] {
   const { rows, otherRows, mounts, written, profile } = context
+  const { id, name, insert, config } = row.fields
   const owner = rows.find((candidate) => writersOf(candidate, written).includes(row))
-  if (owner && mounts.includes(owner)) return [...strayKeys(row), ...outranked(row, owner, context)]
+  const target = targetFor(row.preset, context)
+  const moveLost = (options: WrittenOption[]): Finding[] => {
+    const lost = notInEffect(options, target)
+    return lost[0] ? [moveTo(target, lost, row.placeOf(...lost[0].path), whyLost(owner, context), context)] : []
+  }
+  if (owner && mounts.includes(owner)) {
+    const options = Object.entries(fieldsOf(config)).map(([key, value]) => ({ key, value, path: ['config', key] }))
+    return [...strayKeys(row), ...(leadingMount(mounts, row.preset) ? moveLost(options) : [])]
+  }
 
-  const { id, name, insert } = row.fields
   const plugin =
     owner ??
     (isShared(row.file, profile) && id ? otherRows.find((other) => other.id === id && !other.preset) : undefined)
   // Another author's plugin may have any option. A row that is meant to load the shim and cannot is reported already.
   if (plugin?.name && !isDshsOwn(plugin.name) && (owner || !soundsLikeShim(plugin.name))) return []
   const options = ownOptions(row, !plugin?.name || !isDshsOwn(plugin.name), context)
-  const target = targetFor(row.preset, context)
-
-  if (row.isPatch && !owner) {
+  if (owner) return moveLost(options)
+  if (row.isPatch) {
     const isForShim = !insert && (soundsLikeShim(id) || soundsLikeShim(name))
-    const isAwaitingShim = id === BUNDLE_ID && !insert && !mounts.some(({ preset }) => !preset)
+    const isAwaitingShim = id === BUNDLE_ROW_ID && !insert && !mounts.some(({ preset }) => !preset)
     if (isAwaitingShim || (plugin && notInEffect(options, target).length === 0)) return []
     return isForShim || options.length > 0 ? [missedPatch(row, options, context)] : []
   }
-  if (!owner && !row.isPatch && soundsLikeShim(name)) return unmounted(row, options, context)
-  const [first] = owner ? options : []
-  if (!first) return []
-  const cause = owner?.name ? `This row is for ${owner.name}, not for the shim.` : 'This row names no plugin.'
-  return [moveTo(target, options, row.placeOf(...first.path), cause, context)]
-}
-
-/** A row that names the shim and is not in dsh's tree. */
-function unmounted(row: WrittenRow, options: WrittenOption[], context: Context): Finding[] {
-  const target = targetFor(undefined, context)
-  const isRepeat = context.repeatedIds.includes(String(row.fields.id))
-  const lost = notInEffect(options, target)
   // A preset in the home's file is in the tree of the profiles that have presets.
-  if ((isRepeat && !lost[0]) || (row.preset && context.presets.length === 0)) return []
-  if (isRepeat) return [moveTo(target, lost, row.placeOf('id'), 'A later row with this id replaces this one.', context)]
-  const cause = 'dsh leaves this row out: the `id` above it names no group, or a later row replaces what holds it.'
-  return [ignoredSetting(row.placeOf(), `${cause} Insert it with no \`id\` beside \`insert\`, or delete it.`)]
+  if (!soundsLikeShim(name) || (row.preset && context.presets.length === 0)) return []
+  if (context.repeatedIds.includes(String(id))) return moveLost(options)
+  const fix = 'Insert it with no `id` beside `insert`, or delete it.'
+  return [ignoredSetting(row.placeOf(), `${whyLost(owner, context)} ${fix}`)]
 }
 
 /** Files from which dsh takes no plugin options, whatever they hold. */

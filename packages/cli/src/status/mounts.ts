@@ -7,8 +7,6 @@ import { SHIM } from '../setup/profiles.ts'
 import { type Composition, packageOfRow } from './composition.ts'
 import type { Row } from './rows.ts'
 
-/** The id of the bundle's row. */
-export const BUNDLE_ID = 'tool-choice'
 /** The older gate has had two names, and is often loaded by path. */
 export const GATE_NAME = /compaction-tools-gate|llm-compaction-shim/
 

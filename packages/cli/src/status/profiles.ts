@@ -3,10 +3,9 @@ import { statSync } from 'node:fs'
 import { isAbsolute, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { type Package, packageContaining, resolvePackage } from '../install/packages.ts'
+import { profileDir } from '../setup/profiles.ts'
 
 export const PATCH_FILE = 'cordis.patch.yml'
-/** dsh's desktop app owns this profile, and dsh's command refuses its name. */
-export const DESKTOP = 'desktop'
 
 export interface Profile {
   name: string
@@ -15,7 +14,7 @@ export interface Profile {
 }
 
 export function profileNamed(home: string, name: string): Profile {
-  return { name, home, dir: join(home, 'profiles', name) }
+  return { name, home, dir: profileDir(home, name) }
 }
 
 /** In the order that dsh applies them: the home's outranks the profile's. */

@@ -1,11 +1,11 @@
 /** Asks the user's own dsh. Even `--dump-config` writes to its home, so each run gets a scratch one. */
 import { execFile } from 'node:child_process'
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { messageOf, UserError } from '../errors.ts'
 import type { Dsh } from '../install/locate.ts'
+import { inScratch } from '../scratch.ts'
 
 const TIMEOUT_SECONDS = 120
 
@@ -28,16 +28,15 @@ function reasonOf(error: unknown): string {
   return reason ?? (stderr.trim().split('\n')[0] || messageOf(error))
 }
 
-export async function runDsh(dsh: Dsh, run: DshRun): Promise<{ stdout: string; stderr: string }> {
-  const home = mkdtempSync(join(tmpdir(), 'dsh-status-'))
-  try {
+export function runDsh(dsh: Dsh, run: DshRun): Promise<{ stdout: string; stderr: string }> {
+  return inScratch((home) => {
     const dir = join(home, 'profiles', run.profile)
     for (const [name, content] of Object.entries(run.files)) {
       mkdirSync(dir, { recursive: true })
       writeFileSync(join(dir, name), content)
     }
     const [command, ...words] = dsh.command
-    return await promisify(execFile)(command, [...words, '--profile', run.profile, ...run.args], {
+    return promisify(execFile)(command, [...words, '--profile', run.profile, ...run.args], {
       cwd: home,
       env: { ...process.env, ...run.env, DSH_HOME: home, DSH_TELEMETRY_DISABLED: '1' },
       timeout: TIMEOUT_SECONDS * 1000,
@@ -45,9 +44,7 @@ export async function runDsh(dsh: Dsh, run: DshRun): Promise<{ stdout: string; s
     }).catch((error: unknown) => {
       throw new DshFailure(reasonOf(error).replaceAll(home, '$DSH_HOME'))
     })
-  } finally {
-    rmSync(home, { recursive: true, force: true })
-  }
+  })
 }
 
 const answers = new Map<string, Promise<unknown>>()

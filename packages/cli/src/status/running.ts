@@ -4,7 +4,8 @@ import { uptime } from 'node:os'
 import { join } from 'node:path'
 import { dshHome } from '../dsh-home.ts'
 import { namesIn } from '../install/packages.ts'
-import { DESKTOP, type Profile } from './profiles.ts'
+import { DESKTOP } from '../setup/profiles.ts'
+import type { Profile } from './profiles.ts'
 
 export interface Start {
   /** In milliseconds since the epoch. */

@@ -10,7 +10,7 @@ import { smallInstall } from './support.ts'
 const disk = vi.hoisted(() => ({ step: 0, fails: (_step: number) => false }))
 vi.mock('node:fs', async (importOriginal) => {
   const fs = await importOriginal()
-  const faulty = ['writeFileSync', 'renameSync', 'rmSync'].map((name) => {
+  const faulty = ['writeFileSync', 'renameSync', 'unlinkSync', 'rmdirSync'].map((name) => {
     const write = (...args) => {
       if (disk.fails(++disk.step)) throw new Error('ENOSPC: no space left on device')
       return fs[name](...args)
@@ -32,7 +32,7 @@ function withFault(fails: (step: number) => boolean, run: () => Promise<string>)
 test.each([
   ['patch', 'unpatch'],
   ['unpatch', 'patch'],
-])('the next run finishes a %s that was killed at any step', async (command, opposite) => {
+])('the next run finishes after %s was killed at any step', async (command, opposite) => {
   const install = await smallInstall()
   const { modules, stock, patched } = install
   let killedAt = 1

@@ -2,22 +2,13 @@
  * Answers status's two questions with a release's own code, in this process, which spares each home two starts of dsh.
  * Any dsh that did not come from `inProcess` still runs as a process.
  */
-import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
-import { tmpdir } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { vi } from 'vitest'
+import { inScratch } from '../../../cli/src/scratch.ts'
 
 export const inProcess = (dsh, projectDir: string) => ({ ...dsh, inProcessFrom: projectDir })
-
-async function inScratch(work: (dir: string) => unknown) {
-  const dir = mkdtempSync(join(tmpdir(), 'dsh-in-process-'))
-  try {
-    return await work(dir)
-  } finally {
-    rmSync(dir, { recursive: true })
-  }
-}
 
 /** The calls that `dsh --dump-config` makes. */
 function dump(dsh, { profile, files, args, env }, home: string) {
