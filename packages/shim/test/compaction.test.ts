@@ -258,6 +258,12 @@ describe('running out of room', () => {
     expect(`${formOf(sent)} ${sent.maxTokens}${/be brief/.test(lastText(sent)) ? ' brief' : ''}`).toBe(retry)
   })
 
+  test('a cap that one odd error lowered is raised again when a summary needs it', async () => {
+    const host = await startHost(inTurn(rejection('max_tokens'), GOOD, cut(700)), { cap: 700 })
+    for (let round = 0; round < 3; round++) await host.compact()
+    expect(host.requests.map(({ maxTokens }) => maxTokens)).toEqual([1000, 700, 700, 1000, 1000])
+  })
+
   test('a reply that a full window cut short gets a smaller request', async () => {
     const host = await startHost(inTurn(cut(3)), { window: 9000 })
     await host.compact()

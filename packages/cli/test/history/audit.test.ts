@@ -1,6 +1,7 @@
 import { globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, it } from 'vitest'
+import { postponedError } from '../../../shim/src/compaction/logged-error.ts'
 import { lossesOf } from '../../../shim/src/chat/restore.ts'
 import { Conversation } from '../../../shim/src/conversation/conversation.ts'
 import { meaningOf } from '../../src/history/audit/causes.ts'
@@ -84,6 +85,11 @@ it('keeps the causes in an error of the first shim, whatever its excerpts say', 
     { cause: 'empty', attempts: ['markup', 'empty'] },
     { cause: 'paused', attempts: ['markup', 'empty', 'paused'] },
   ])
+})
+
+it('leaves out a compaction that the shim postponed', async () => {
+  const log = new Log().fail('one', postponedError({ provider: 'local', model: 'stub' }))
+  expect((await audit(save(log))).compactions).toEqual([])
 })
 
 it('has words for a cause that only a later shim knows', () => {

@@ -35,7 +35,8 @@ interface Trouble {
 /** A compaction that is running, was cancelled or sent nothing does not count. */
 function wasTried({ end }: LoggedCompaction): boolean {
   const error = end?.error ?? ''
-  return end !== undefined && error !== 'compaction was cancelled' && !causesInError(error).includes('paused')
+  const sentNothing = causesInError(error).some((cause) => cause === 'paused' || cause === 'postponed')
+  return end !== undefined && error !== 'compaction was cancelled' && !sentNothing
 }
 
 /** The cause is found by its words, so the fix is the one that the chat's row gave. */

@@ -30,14 +30,15 @@ const MIN_DROPPED_TOKENS = 500
 /** Some servers leave out what does not fit and answer all the same. Only the reported input shows it. */
 function droppedInput({ target, sent, reply: { usage } }: Exchange): Failure | undefined {
   const seen = usage === undefined ? 0 : inputTokens(usage)
-  const bare = tokensOf({ ...sent, tools: [], messages: sent.messages.slice(-1) })
+  const instruction = tokensOf({ ...sent, system: '', tools: [], messages: sent.messages.slice(-1) })
   // A gateway that leaves cached tokens out reports the instruction alone, and in a gated request not the system prompt.
-  if (seen < 100 || (target.hidesCachedTokens && sent.tools && seen < 2 * bare)) return undefined
+  if (seen < 100 || (target.hidesCachedTokens && sent.tools && seen < 2 * instruction)) return undefined
   const unprompted = { ...sent, system: '', messages: sent.messages.filter(({ role }) => role !== 'system') }
   const expected = leastTokensOf(target.hidesCachedTokens ? unprompted : sent)
   if (seen > DROPPED_SHARE * expected || expected - seen < MIN_DROPPED_TOKENS) return undefined
   const excerpt = `the server read ${seen} of about ${Math.round(expected)} tokens`
   // A server drops whole messages. Of many small ones it keeps what fits, which shows its limit.
+  const bare = tokensOf({ ...sent, tools: [], messages: sent.messages.slice(-1) })
   return { kind: 'too-large', cause: 'overflow', excerpt, limit: sent.tools && seen > 4 * bare ? seen : undefined }
 }
 

@@ -42,8 +42,9 @@ function cached(failed: Failed, job: Job, none = false): Change {
 
 function raisedCap(failed: Failed, job: Job): Change {
   const [cap = 0, asked = 0] = [capOf(failed, job), job.request.maxTokens]
-  // A cap below dsh's is a limit that the provider set.
-  return cap > 0 && cap >= asked && 2 * cap <= MAX_CAP_FACTOR * asked && { maxTokens: 2 * cap }
+  // A cap below dsh's is a limit that the provider set, now or in an earlier compaction. It may have been lifted since.
+  if (cap < asked) return failed.earlier.length === 0 && { maxTokens: asked }
+  return cap > 0 && 2 * cap <= MAX_CAP_FACTOR * asked && { maxTokens: 2 * cap }
 }
 
 function loweredCap(failed: Failed, job: Job, ...limits: (number | undefined)[]): Change {
@@ -114,7 +115,7 @@ function afterNoRoom(failed: Failed, job: Job): Change[] {
     suspect === 'size' && !leftRoomToBeBrief && smaller(failed, job),
     ...(cause === 'reasoning-only' ? lowerEfforts(failed) : []),
     // A brief summary loses detail, so more room comes first.
-    failed.plan.maxTokens === undefined && raised,
+    (failed.plan.maxTokens === undefined || failed.earlier.length === 0) && raised,
     { correction: 'brief', ...raised },
     suspect === 'size' && smaller(failed, job),
     ...(suspect === 'length' ? lowerEfforts(failed) : []),

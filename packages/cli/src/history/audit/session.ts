@@ -32,7 +32,8 @@ export async function readSession(log: SessionLog, observer: ReadObserver, lastI
   const closePending = (): void => {
     if (!pending) return
     const compaction = describeCompaction(pending, log)
-    compactions.push(compaction)
+    // Nothing was tried, and nothing is wrong.
+    if (compaction.cause !== 'postponed') compactions.push(compaction)
     if (compaction.verdict !== 'failed' && (pending.hasLanded || compaction.verdict !== 'unfinished')) {
       losses.addCheckpoint(compaction, pending.logged.saved?.replaces)
     }
