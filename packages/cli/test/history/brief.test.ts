@@ -74,11 +74,11 @@ it('keeps decisions by any road with how their turns ended, a late answer too', 
     The user said (stopped): Mail everyone.
     The user said (answered): Set up storage.
     The assistant said: Which database?
-    The user answered (answered): SQLite
+    The user replied (answered): SQLite
     The assistant said: Shall I migrate now?
     The user said (in progress): Yes.
     The assistant said: Which database?
-    The user answered (in progress): Postgres
+    The user replied (in progress): Postgres
     "
   `)
 })
