@@ -10,6 +10,7 @@ import { writeModelFree } from '../src/checkpoint/model-free.ts'
 import { readRecord } from '../src/checkpoint/record.ts'
 import { checkpointKind } from '../src/checkpoint/verdict.ts'
 import { CAUSES } from '../src/compaction/causes.ts'
+import { postponedError } from '../src/compaction/logged-error.ts'
 import { Conversation } from '../src/conversation/conversation.ts'
 import { splitCheckpoint } from '../src/index.ts'
 import { readConfig } from '../src/options/config.ts'
@@ -55,7 +56,7 @@ test('a restore counts what it sent, says what did not fit, and settles the matt
 
   log.tell({ kind: 'plugin:dsh-tool-choice' }, losses.restore.text)
   expect(restoreAnswer(lossesIn(log.conversation), false)).toContain(
-    `no more fits. Your earlier messages, as the model has them: ${tally}.`,
+    `no more fits.\nYour earlier messages, as the model has them: ${tally}.`,
   )
   expect(overviewOf(log)).not.toMatch(/restore|Nothing needs doing/)
   expect(overviewOf(log.compact(withRecord(log)))).not.toContain('restore')
@@ -74,7 +75,7 @@ test('a cut is reported, and a healthy session gets no advice', () => {
 
 test('an outage has one fix, whether it ended in a failure or in a model-free checkpoint', () => {
   const { reason, fix } = CAUSES.passing
-  const log = failed(logOf(1, 50), '503 Service\nUnavailable')
+  const log = failed(failed(logOf(1, 50), '503 Service\nUnavailable'), postponedError({ provider: 'a', model: 'b' }))
   expect(overviewOf(log)).toMatch(new RegExp(`^.*To fix it, ${fix}[^]*«503 Service Unavailable»`))
   log.compact(writeModelFree(log.history, reason, windowTokens, 2000) + withRecord(log).slice(SUMMARY.length))
   expect(overviewOf(log).split('\n')[0]).toContain(`To fix it, ${fix}`)

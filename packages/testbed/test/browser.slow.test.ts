@@ -41,6 +41,6 @@ test('in the browser, a model that never summarizes gets one row, and /compactio
   const answer = page.getByText(/So far:/).last()
   expect(await answer.innerText()).toMatch(/of 16,384 tokens[^]*1 checkpoint without a model/)
   if (process.env.SCREENSHOT) {
-    await page.screenshot({ path: process.env.SCREENSHOT, clip: { x: 330, y: 80, width: 820, height: 872 } })
+    await page.screenshot({ path: process.env.SCREENSHOT, clip: { x: 330, y: 80, width: 820, height: 832 } })
   }
 })

@@ -27,13 +27,13 @@ export const mendedNotice = (restore: Restore): Notice => [
 ]
 
 /**
- * The answer to `/compaction restore`.
+ * The answer to `/compaction restore`. dsh lets a row be opened only if it has a second line.
  * @param again - the user has asked already, and sent no message since.
  */
 export function restoreAnswer(losses: Losses | undefined, again: boolean): string {
   const { seen, restore } = losses ?? {}
-  if (restore && !again) return `Restored ${broughtBy(restore)} Send a message to go on.`
+  if (restore && !again) return `Restored ${broughtBy(restore)}\nSend a message to go on.`
   const now = restore?.sent ?? seen
-  const why = now && isPartial(now) ? `no more fits. ${keptLine(now)}` : 'the model has all that can be given back.'
+  const why = now && isPartial(now) ? `no more fits.\n${keptLine(now)}` : 'the model has all that can be given back.'
   return `Nothing to restore: ${why}`
 }

@@ -2,12 +2,12 @@
 import { lastFailure, quoted, routeOf } from '../compaction/causes.ts'
 import type { Attempt } from '../compaction/job.ts'
 import { formatNumber } from '../text/counted.ts'
-import type { Notice } from './notices.ts'
+import { inOneLine, type Notice } from './notices.ts'
 
 export function waitingNotice(attempts: readonly Attempt[]): Notice {
   return [
     'Waiting for the provider, two minutes at most. If you stop the turn, your history is kept.',
-    `The window is full, and ${routeOf(attempts)} cannot write a summary just now: ${quoted(lastFailure(attempts)?.excerpt ?? '')}.`,
+    `The window is full, and ${routeOf(attempts)} cannot write a summary just now: ${quoted(inOneLine(lastFailure(attempts)?.excerpt ?? ''))}.`,
   ]
 }
 

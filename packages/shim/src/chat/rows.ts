@@ -1,4 +1,4 @@
-/** The rows that one session's chat has shown, by kind, and the one that it is about to show. */
+/** The rows that one session's chat has shown, by kind, and those that it is about to show. */
 
 export interface Row {
   /** An `error` shows in red. */
@@ -8,7 +8,7 @@ export interface Row {
 
 export class Rows {
   readonly #shown = new Set<string>()
-  #next: Row | undefined
+  readonly #next: Row[] = []
 
   hasShown(kind: string): boolean {
     return this.#shown.has(kind)
@@ -25,12 +25,10 @@ export class Rows {
 
   /** Hands a row to the run of `/compaction` that shows it. */
   put(row: Row): void {
-    this.#next = row
+    this.#next.push(row)
   }
 
   take(): Row | undefined {
-    const row = this.#next
-    this.#next = undefined
-    return row
+    return this.#next.shift()
   }
 }
