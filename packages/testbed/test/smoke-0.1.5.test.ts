@@ -65,7 +65,9 @@ test('a release that differs is left untouched by the postinstall script, and th
     const logged = sessionLogFiles(sandbox.home).flatMap(readLogEvents)
     return logged.some(({ type }) => type === 'turn/end') ? logged : undefined
   })
-  expect(compactionsIn(events)[0].summary).toContain('## Next Step')
+  const checkpoints = compactionsIn(events).flatMap(({ summary }) => summary ?? [])
+  expect(checkpoints.length).toBeGreaterThan(0)
+  for (const checkpoint of checkpoints) expect(checkpoint).toContain('## Next Step')
   expect(JSON.stringify(provider.exchanges.at(-1).answer)).toContain(TASK_DONE)
 })
 

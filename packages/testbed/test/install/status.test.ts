@@ -122,7 +122,7 @@ describe('the command line', () => {
     expect((await machine.cli(['status'], { env })).stdout).toContain('NOT protected')
     expect(await machine.cli(['audit', '--json'], { env })).toMatchObject({
       exitCode: 1,
-      stderr: expect.stringMatching(/^dsh-tool-choice: audit needs Node 22\.19.*\n$/),
+      stderr: expect.stringMatching(/^dsh-tool-choice: Reading logs needs Node 22\.19.*\n$/),
     })
   })
 })
