@@ -2,13 +2,14 @@
 import { judge } from 'dsh-tool-choice'
 import { count } from '../../numbers.ts'
 import { formatTable } from '../../table.ts'
+import { cpuClock } from '../clock.ts'
 import { condensed } from '../cuts.ts'
 import { slices } from '../prefill/reading.ts'
 import { conclude, type Figures, machine } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
 
-/** A usual long result, and ten times that, which is the most that dsh keeps inline. */
-const SIZES = [5000, 50_000] as const
+/** Around the 50,000 characters that dsh keeps inline. Even the smaller takes milliseconds, so noise decides no ratio. */
+const SIZES = [20_000, 200_000] as const
 const MAX_GROWTH = 12
 const SAMPLES = 5
 /** Long enough for the CPU clock's coarse ticks, and to meet garbage collection at either size. */
@@ -42,12 +43,6 @@ function inputs(): Record<string, (index: number) => string> {
     'one line of combining marks': () => '\u0301',
     'unfinished escape codes': () => '\x1b]8;;\x1b[1;',
   }
-}
-
-/** In milliseconds, and blind to time spent waiting for a core. */
-function cpuClock(): number {
-  const { user, system } = process.threadCpuUsage()
-  return (user + system) / 1000
 }
 
 /** The best time for each text. They take turns, so that they meet the same load. */
