@@ -41,6 +41,7 @@ describe('what is found', () => {
     chinese: '部署失败：数据库连接超时',
     regex: 'matched (a+)*[x]$ twice',
     german: 'Überweisung ABGELEHNT',
+    turkish: 'İstanbul şubesi',
     coloured: 'fail auditLog',
   }
   const output = Object.values(lines).join(`\n${noise}\n`).replace('fail ', '\x1b[31mfail\x1b[0m ')
@@ -57,6 +58,7 @@ describe('what is found', () => {
     ['为什么数据库连不上', 'chinese'],
     ['(a+)*[x]$', 'regex'],
     ['überweisung abgelehnt', 'german'],
+    ['İstanbul', 'turkish'],
     ['failing', 'coloured'],
     ['log', 'coloured'],
   ])('%s finds the %s line first', (query, line) => {

@@ -47,8 +47,9 @@ function wordsIn(text: string): string[] {
 export function parseQuery(text: string): Query {
   const terms: string[] = []
   const indexOf = (term: string): number => {
-    const known = terms.indexOf(term.toLowerCase())
-    return known >= 0 ? known : terms.push(term.toLowerCase()) - 1
+    // Other letters stay, because some have a lower case that no longer matches them.
+    const lower = term.replace(/[A-Z]/g, (letter) => letter.toLowerCase())
+    return terms.includes(lower) ? terms.indexOf(lower) : terms.push(lower) - 1
   }
   const words = [[indexOf(text)]]
   const typed = wordsIn(text).slice(0, MAX_TERMS)

@@ -8,6 +8,7 @@ import type { BenchOptions } from './section.ts'
 
 export const DOCS_DIR: string = join(REPO_ROOT, 'docs')
 const DOCS_PAGE = join(DOCS_DIR, 'benchmarks.md')
+export const RECALL_PAGE: string = join(DOCS_DIR, 'recall.md')
 
 export interface Target {
   name: string
@@ -80,8 +81,13 @@ export function staleLine(measured: string, documented: string): string | undefi
 const markdownOf = ({ table, targets }: Figures): string => `${table}\n\n${formatTargets(targets)}`
 
 /** Reports `figures`, and resolves to whether their targets hold. */
-export async function conclude(section: string, figures: Figures, options: BenchOptions): Promise<boolean> {
-  await report(section, markdownOf(figures), options)
+export async function conclude(
+  section: string,
+  figures: Figures,
+  options: BenchOptions,
+  page?: string,
+): Promise<boolean> {
+  await report(section, markdownOf(figures), options, page)
   return figures.targets.every(({ holds }) => holds)
 }
 
