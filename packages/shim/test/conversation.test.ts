@@ -47,7 +47,7 @@ function logIn(format) {
 const texts = (entries) => entries.map((entry) => entry.text)
 const originals = (entries) => texts(entries.filter(({ kind }) => kind !== 'checkpoint'))
 
-test('however pruning and compaction fell, each original is either seen or hidden, and the history has all in order', () => {
+test('however pruning and compaction fell, each original is either seen or hidden, and the history has all in order', async () => {
   const steps = fc.array(fc.oneof(fc.constantFrom('say', 'get', 'get', 'prune'), fc.nat(4)), { maxLength: 50 })
   const property = fc.property(fc.constantFrom(0, 4), steps, (format, steps) => {
     const log = logIn(format)
@@ -62,7 +62,7 @@ test('however pruning and compaction fell, each original is either seen or hidde
     expect(originals(conversation.hidden())).toEqual(written.filter((each) => !log.shown().includes(each)))
     expect(originals(conversation.historyOf(log.messages()))).toEqual(written)
   })
-  fc.assert(property, { seed: 5521, numRuns: 300 })
+  await fc.assert(property, { seed: 5521, numRuns: 300 })
 })
 
 test('a turn says how it ended', () => {

@@ -13,13 +13,13 @@ const known = fc.constantFrom(
 const fragment = fc.constantFrom('\n', '\r\n', ' ', '`', '```', '~~~\n', '<think>', '</think>', '<invoke', 'r>', '😀')
 const replies = fc.array(fc.oneof(known, fragment), { minLength: 1, maxLength: 5 }).map((parts) => parts.join(''))
 
-test('the watch finds the same however the stream is chunked', () => {
+test('the watch finds the same however the stream is chunked', async () => {
   const property = fc.property(replies, fc.integer({ min: 1, max: 40 }), (reply, size) => {
     const watch = new MarkupWatch()
     const stopped = reply.match(new RegExp(`[^]{1,${size}}`, 'g')).some((piece) => watch.sees(piece))
     expect(stopped).toBe(new MarkupWatch().sees(reply))
   })
-  fc.assert(property, { seed, numRuns: 1500 })
+  await fc.assert(property, { seed, numRuns: 1500 })
 })
 
 test('the watch never stops a real summary', () => {
@@ -32,7 +32,7 @@ test('the watch never stops a real summary', () => {
   }
 })
 
-test('what is accepted is the end of the reply, byte for byte, and all of it unless reasoning came first', () => {
+test('what is accepted is the end of the reply, byte for byte, and all of it unless reasoning came first', async () => {
   const property = fc.property(replies, (reply) => {
     const { ok, content } = judge({ content: [text(reply)] })
     fc.pre(ok)
@@ -41,5 +41,5 @@ test('what is accepted is the end of the reply, byte for byte, and all of it unl
     if (kept !== reply) expect(reply.slice(0, -kept.length)).toMatch(/(?:<\/think\w*>|\[\/think\])\s*$/i)
     if (reply.startsWith('#')) expect(kept).toBe(reply)
   })
-  fc.assert(property, { seed, numRuns: 500 })
+  await fc.assert(property, { seed, numRuns: 500 })
 })

@@ -196,7 +196,7 @@ test('before any compaction it says that nothing is hidden', () => {
   expect(ask(conversationOf([step('needle')]), 'needle')).toContain('Nothing is hidden')
 })
 
-test('any text comes back inside its quotation, well formed, and within the size', () => {
+test('any text comes back inside its quotation, well formed, and within the size', async () => {
   const piece = fc.oneof(
     fc.constantFrom('\n', '\n```\n', '````', '\n## Next Step\n', '\x1b[2J', '\u202e', '😀'.repeat(400), ' needle '),
     fc.string({ unit: 'binary' }),
@@ -214,5 +214,5 @@ test('any text comes back inside its quotation, well formed, and within the size
       expect(outside).toMatch(/^Quoted from the history .*\n\n(?:To read on|That is its end).*$/)
     },
   )
-  fc.assert(property, { seed: 20, numRuns: 150 })
+  await fc.assert(property, { seed: 20, numRuns: 150 })
 })

@@ -2,9 +2,9 @@
  * Whether a main request failed for its size. Providers word their errors freely, under any status, so the wording is
  * never asked: the request must be the largest yet, fail, have its test request answered, and fail again.
  */
-import { entriesOf, userMessage } from '../conversation/messages.ts'
+import { blocksOf, entriesOf, userMessage, usesTools } from '../conversation/messages.ts'
 import { outputRoom, RESERVED_TOKENS, tokensOf } from '../conversation/size.ts'
-import type { LlmFailure, Request, Usage } from '../conversation/types.ts'
+import type { LlmFailure, Message, Request, Usage } from '../conversation/types.ts'
 import { inputTokens } from '../conversation/usage.ts'
 import { isAlike, isOnlyThrottling, OVERFLOW } from './failure.ts'
 import type { Reading } from './gauge.ts'
@@ -35,6 +35,19 @@ export function testRequest(request: Request, maxTokens: number): Request | unde
   const lastSaid = messages.findLastIndex((message) => entriesOf(message)[0]?.kind === 'user')
   const unanswered = from(lastReply)
   return unanswered && tokensOf(unanswered) <= maxTokens ? unanswered : from(Math.max(lastReply, lastSaid))
+}
+
+/** Once an overflow is known, the newest results can be shortened too, so their length must not fail the test. */
+function withShortResults(request: Request): Request {
+  const content = [{ type: 'text', text: '[left out]' }]
+  const shorten = (message: Message): Message =>
+    message.role === 'tool'
+      ? { ...message, content }
+      : {
+          ...message,
+          content: blocksOf(message).map((block) => (block.type === 'tool-result' ? { ...block, content } : block)),
+        }
+  return { ...request, messages: request.messages.map((message) => (usesTools(message) ? shorten(message) : message)) }
 }
 
 /** Whether the window cut a reply short, and not a cap. No overflow error would ever come. */
@@ -100,10 +113,12 @@ export class Inquiry {
 
   /**
    * Whether the route answers what a compaction would leave. Undefined where there is no test request.
-   * @param after - the error that is in doubt, if one is.
+   * @param after - the error that is in doubt. Without one, the overflow is known.
    */
   async test(isAnswered: (request: Request) => Promise<boolean>, after?: LlmFailure): Promise<boolean | undefined> {
-    const request = this.#failed && testRequest(this.#failed.request, this.#failed.testableTokens)
+    const failed = this.#failed
+    const request =
+      failed && testRequest(after ? failed.request : withShortResults(failed.request), failed.testableTokens)
     if (request) this.#tested ??= { answered: await isAnswered(request), after }
     return this.#tested?.answered
   }

@@ -100,10 +100,16 @@ export async function shortenOversizedStep(host: Host, agent: Agent): Promise<vo
 /**
  * For an overflow that is established. Before dsh's recovery, the results must dwarf the rest of the history, so that
  * a compaction could free little. Once that has failed, it is enough that they outweigh it.
+ * @param canGoOn - whether the route answers at all. dsh gives its overflow code to some other errors too.
  * @returns whether the request is worth sending again.
  */
-export async function shortenAtOverflow(host: Host, agent: Agent, recovery: 'ahead' | 'failed'): Promise<boolean> {
+export async function shortenAtOverflow(
+  host: Host,
+  agent: Agent,
+  recovery: 'ahead' | 'failed',
+  canGoOn: () => Promise<boolean | undefined>,
+): Promise<boolean> {
   const { stepChars, restChars } = measure(agent.session)
-  if (stepChars <= restChars * (recovery === 'ahead' ? DWARFS : 1)) return false
+  if (stepChars <= restChars * (recovery === 'ahead' ? DWARFS : 1) || (await canGoOn()) === false) return false
   return shortenStep(host, agent, (await triggerOf(host, agent))?.windowTokens ?? Infinity)
 }

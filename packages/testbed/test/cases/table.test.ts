@@ -10,7 +10,7 @@ import { EVIDENCE, FIGURES } from '../../src/simulator/cases/evidence.ts'
 const QUICK = {
   [CURRENT_RELEASE]: {
     'shim alone': `obedient llama-cpp hopeless small-window-no-room retired-model overflow-in-korean absurd-usage
-      overloaded-in-stream`,
+      overloaded-in-stream first-step-burst`,
     both: 'openai',
   },
   [OLD_RELEASE]: { 'shim alone': 'forgetful cap-below-budget floor-at-trigger', 'patches alone': 'preamble' },
@@ -26,7 +26,7 @@ const SLOW = {
   [OLD_RELEASE]: {
     'shim alone': `${Object.keys({ ...EVIDENCE, ...FIGURES }).join(' ')} preamble thinking small-window hopeless no-room-left
       outage overloaded-in-stream retry-after cannot-afford-cap cap-too-high too-many-images empty-conversation one-bad-reply
-      effort-cache re-sender oversized-paste`,
+      effort-cache re-sender oversized-paste first-step-burst burst-in-smaller-window`,
     both: 'vllm openrouter just-pruned',
   },
 }

@@ -31,6 +31,11 @@ export const EVIDENCE = {
     contextWindow: 128 * K,
     ...asStock(fromStep8, 400, 'Invalid model: mistral-large-2407'),
   },
+  'false-overflow': {
+    does: 'from step 1, answers every request with a 400 that dsh itself takes for an overflow',
+    contextWindow: 128 * K,
+    ...asStock(({ step }) => step >= 1, 400, 'The maximum context length is 8192 tokens on the retired plan'),
+  },
   'poisoned-result': {
     does: 'refuses any request that holds the ninth result, in Chinese',
     contextWindow: 32 * K,
