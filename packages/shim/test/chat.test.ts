@@ -81,6 +81,17 @@ test('an outage has one fix, whether it ended in a failure or in a model-free ch
   expect(overviewOf(log).split('\n')[0]).toContain(`To fix it, ${fix}`)
 })
 
+test('a crowded window is the advice only while it lasts', () => {
+  const situation = {
+    ...readConfig({}),
+    compactions: [],
+    crowded: true,
+    trigger: { windowTokens, start: { tokens: 13_000 } },
+  }
+  expect(overview({ ...situation, usedTokens: 14_000 })).toMatch(/^Protected. Little room/)
+  expect(overview({ ...situation, usedTokens: 9000 })).toMatch(/^Protected. Nothing needs doing/)
+})
+
 test('a typo beside options that turn protection off is told truly', () => {
   const notice = optionsNotice(readConfig({ quite: true, record: false, lastResort: false }))
   expect(notice[1]).toMatch(/Partly protected, with record and lastResort turned off\.$/)

@@ -12,6 +12,7 @@ import { counted, formatNumber } from '../text/counted.ts'
 import { escapeControls, excerptOf } from '../text/escape.ts'
 import { broughtBy, cutNotice, isPartial, keptLine } from './loss-notices.ts'
 import { inOneLine, protection } from './notices.ts'
+import { CROWDED } from './progress.ts'
 import type { Losses } from './restore.ts'
 
 export interface Situation {
@@ -25,6 +26,8 @@ export interface Situation {
   losses: Losses | undefined
   /** The next step brings the restore along. */
   restoring: boolean
+  /** The chat has said that the fixed part of the request nearly fills the window. */
+  crowded: boolean
 }
 
 interface Trouble {
@@ -55,11 +58,13 @@ function troubleIn({ saved, end }: LoggedCompaction): Trouble | undefined {
   return { fix, why: `The last compaction failed${because}${excerpt && `: «${excerpt}»`}. Your history is kept.` }
 }
 
-function advice({ losses, restoring, problems, settings }: Situation, trouble: Trouble | undefined): string {
+function advice(situation: Situation, trouble: Trouble | undefined): string {
+  const { losses, restoring, crowded, trigger, usedTokens = 0, problems, settings } = situation
   const { seen, restore } = losses ?? {}
   if (restore && restoring) return 'What compaction lost goes back to the model with your next message.'
   if (restore?.settles && settings.record) return 'An earlier compaction lost something: run /compaction restore.'
   if (trouble) return `No summary came last time. To fix it, ${trouble.fix}.`
+  if (crowded && usedTokens >= (trigger?.start?.tokens ?? Infinity)) return CROWDED
   if (problems.length > 0) return 'An option is ignored: see below.'
   return seen && settings.record && isPartial(seen) ? cutNotice(seen)[0] : 'Nothing needs doing.'
 }

@@ -11,9 +11,12 @@ export function waitingNotice(attempts: readonly Attempt[]): Notice {
   ]
 }
 
+export const CROWDED =
+  'Little room is left for the conversation. Shorten AGENTS.md, use fewer tools or raise contextWindow.'
+
 export function crowdedNotice(fixedTokens: number, windowTokens: number): Notice {
   return [
-    'Little room is left for the conversation. Shorten AGENTS.md, use fewer tools or raise contextWindow.',
+    CROWDED,
     `The system prompt, tools and instructions take about ${formatNumber(fixedTokens)} of the window's ${formatNumber(windowTokens)} tokens, and no compaction frees those.`,
   ]
 }

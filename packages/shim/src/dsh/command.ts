@@ -34,6 +34,7 @@ async function run(mount: Mount, agent: Agent, typed: string): Promise<CommandRe
     compactions: conversation.compactions,
     unlogged: state.compactions.unlogged,
     losses,
+    crowded: state.rows.hasShown('crowded'),
     restoring: asked > 0 || hasJunk(conversation),
   })
   return { kind: 'success', text }
