@@ -15,12 +15,12 @@ const mainRequests = (run) => run.exchanges.filter(({ kind }) => kind === 'main'
 const comparable = (value) => JSON.stringify(value).replace(/dsh-sandbox-\w+|call_\w+/g, '')
 
 test.each(['pi-ai', 'deepseek'])(
-  'without the record, only the summary request differs from stock: %s',
+  'without the record and recall, only the summary request differs from stock: %s',
   async (adapter) => {
     const stock = await runTask(SETUPS.stock, { ...CASES.obedient, adapter })
     const hidden = { ...CASES.openai, adapter, hidesCache: true }
-    const cached = await runTask(withShim('patched', { record: false }), hidden)
-    const gated = await runTask(withShim('half-patched', { record: false }), hidden)
+    const cached = await runTask(withShim('patched', { record: false, recall: false }), hidden)
+    const gated = await runTask(withShim('half-patched', { record: false, recall: false }), hidden)
 
     for (const run of [cached, gated]) expect(comparable(mainRequests(run))).toBe(comparable(mainRequests(stock)))
     const [{ body: asStock }] = stock.summaryRequests
