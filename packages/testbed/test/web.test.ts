@@ -23,7 +23,8 @@ describe.each(RELEASES)('dsh %s', (release) => {
 
     chat.takeSummaryRequests()
     expect(compactionsIn(await chat.web.compact(chat.id)).at(-1).summary).toBeUndefined()
-    expect(chat.takeSummaryRequests()).toHaveLength(4)
+    // The current release also tries the main request's cap.
+    expect(chat.takeSummaryRequests()).toHaveLength(release === CURRENT_RELEASE ? 5 : 4)
     expect((await chat.rows()).slice(2)).toContain(rows[1])
     expect(await chat.run('/compaction')).toMatch(
       /without a model[^]*last compaction failed.*tool call as text: «<tool_call>[^]*Ignored: .*quite/,
