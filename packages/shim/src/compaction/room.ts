@@ -14,6 +14,7 @@ const STANDING_FORMS = ['instructions', 'catalog', 'snapshot']
 
 const isFixed = ({ entries: [first] }: Pick<Priced, 'entries'>): boolean =>
   first === undefined || STANDING_FORMS.includes(first.source?.form ?? '')
+const authorOf = ({ entries: [first] }: Priced): string | undefined => first?.source?.plugin ?? first?.source?.kind
 const total = (messages: readonly Pick<Priced, 'tokens'>[]): number =>
   messages.reduce((sum, { tokens }) => sum + tokens, 0)
 
@@ -25,9 +26,10 @@ export function freedBy(replaced: readonly Omit<Priced, 'seq'>[]): number {
   return total(replaced.filter((message) => !isFixed(message) && message.entries[0]?.kind !== 'checkpoint'))
 }
 
-/** What no compaction removes from a request of `totalTokens`: the tools, the system prompt and the standing context. */
-export function fixedTokens(visible: readonly Priced[], totalTokens: number, density: number): number {
-  return Math.round(totalTokens - density * total(visible.filter((message) => !isFixed(message))))
+/** What no compaction removes of the visible messages: the system prompt, and the newest standing context of each source. */
+export function fixedIn(visible: readonly Priced[]): number {
+  const bySource = new Map(visible.filter(isFixed).map((message) => [authorOf(message), message]))
+  return total([...bySource.values()])
 }
 
 /** From the start of the history to the last place before a recent tail where no call waits for its result. */

@@ -19,7 +19,7 @@ import { aroundRecovery } from './recovery.ts'
 import { registerRestore } from './restore.ts'
 import { shortenOversizedStep } from './shorten-step.ts'
 import { compactionEnded, summarize } from './summary-request.ts'
-import { compactInTime } from './trigger.ts'
+import { relievePressure } from './trigger.ts'
 
 export const name = 'tool-choice'
 export const inject: string[] = ['llm']
@@ -69,6 +69,7 @@ export function apply(ctx: Context, config?: Config): void {
   // A row with options outranks a bare one, such as the bundle's; then a preset's outranks the host's.
   const rank = (Object.keys(config ?? {}).length > 0 ? 3 : 1) + (inPreset ? 1 : 0)
   const ownerOf = (sessionId: string | undefined): Mount | undefined => winnerFor(host, { sessionId })?.mount
+  const serves = (sessionId: string | undefined): boolean => ownerOf(sessionId) === mount
   const ignored = optionsNotice(mount)
   if (ignored) print(ignored.join(' '))
 
@@ -89,9 +90,7 @@ export function apply(ctx: Context, config?: Config): void {
     'llm/stream',
     (request, next) => {
       if (request.purpose !== 'compaction' && request.toolChoice !== 'none') {
-        return isMainRequest(request) && ownerOf(request.sessionId) === mount
-          ? watchMain(mount, request, next())
-          : next()
+        return isMainRequest(request) && serves(request.sessionId) ? watchMain(mount, request, next()) : next()
       }
       return winnerFor(host, request)?.handle(next) ?? next()
     },
@@ -107,31 +106,29 @@ export function apply(ctx: Context, config?: Config): void {
     void guarded(() => {
       if (event.type === 'compaction/end') compactionEnded(mount, id, event.data?.error)
       mount.sessions.observe(id, event)
-      if (event.type === 'step/start' && ignored && ownerOf(id) === mount) showRow(mount, id, 'options', ignored)
+      if (event.type === 'step/start' && ignored && serves(id)) showRow(mount, id, 'options', ignored)
     })
   })
   host.on('session/disposed', ({ id }) => mount.sessions.forget(id))
   host.on(
     'agent/pre-step',
-    async ({ agent }, next) => {
-      if (ownerOf(agent.session.id) === mount) await guarded(() => shortenOversizedStep(host, agent))
+    async ({ agent, signal }, next) => {
+      if (!serves(agent.session.id)) return next()
+      await guarded(() => shortenOversizedStep(host, agent))
+      await guarded(() => relievePressure(mount, agent, signal))
       return next()
     },
-    // Ahead of dsh's trigger, which would compact everything else in vain.
+    // Ahead of dsh's trigger, which would compact everything else in vain where one step is too large.
     { prepend: true },
   )
-  host.on('agent/pre-step', async ({ agent, signal }, next) => {
-    if (ownerOf(agent.session.id) === mount) await guarded(() => compactInTime(mount, agent, signal))
-    return next()
-  })
   host.on(
     'agent/request-error',
-    (error, next) => (ownerOf(error.agent.session.id) === mount ? aroundRecovery(mount, error, next) : next()),
+    (error, next) => (serves(error.agent.session.id) ? aroundRecovery(mount, error, next) : next()),
     // dsh's overflow recovery listens here too, and must run inside this listener.
     { prepend: true },
   )
-  registerRestore(mount, (sessionId) => ownerOf(sessionId) === mount)
-  handOverRecalls(host, (sessionId) => ownerOf(sessionId) === mount)
+  registerRestore(mount, serves)
+  handOverRecalls(host, serves)
   registerCommand(host, ownerOf)
   offerRecall(host, ownerOf)
 }

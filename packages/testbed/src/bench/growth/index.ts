@@ -8,8 +8,8 @@ import { slices } from '../prefill/reading.ts'
 import { conclude, type Figures, machine } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
 
-/** Around the 50,000 characters that dsh keeps inline. Even the smaller takes milliseconds, so noise decides no ratio. */
-const SIZES = [20_000, 200_000] as const
+/** Even the smaller takes many milliseconds, so that noise decides no ratio and a quadratic rule would show. */
+const SIZES = [200_000, 2_000_000] as const
 const MAX_GROWTH = 12
 const SAMPLES = 5
 /** Long enough for the CPU clock's coarse ticks, and to meet garbage collection at either size. */
