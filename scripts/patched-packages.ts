@@ -33,18 +33,18 @@ export function replaceFile(path: string, content: Buffer): void {
 }
 
 /** Holds a copy of the patch files that `project` has. The root `postprepare` gives it to patch-package. */
-const recordDir = (project: string): string => join(project, 'node_modules/.cache/patches')
+const appliedDir = (project: string): string => join(project, 'node_modules/.cache/patches')
 
-export function recordPatches(project: string, patches: PatchFile[]): void {
-  rmSync(recordDir(project), { recursive: true, force: true })
-  mkdirSync(recordDir(project), { recursive: true })
-  for (const { path } of patches) copyFileSync(path, join(recordDir(project), basename(path)))
+export function rememberPatches(project: string, patches: PatchFile[]): void {
+  rmSync(appliedDir(project), { recursive: true, force: true })
+  mkdirSync(appliedDir(project), { recursive: true })
+  for (const { path } of patches) copyFileSync(path, join(appliedDir(project), basename(path)))
 }
 
-/** Takes the recorded patches out of `project` unless they are `patches`, as after a pull. True if it did. */
+/** Takes the remembered patches out of `project` unless they are `patches`, as after a pull. True if it did. */
 export function removeOutdatedPatches(project: string, patches: PatchFile[]): boolean {
-  const recorded = readPatchFiles(recordDir(project))
-  const [had, wanted] = [recorded, patches].map((files) => files.flatMap(({ edits }) => edits))
+  const applied = readPatchFiles(appliedDir(project))
+  const [had, wanted] = [applied, patches].map((files) => files.flatMap(({ edits }) => edits))
   if (JSON.stringify(had) === JSON.stringify(wanted)) return false
   for (const edit of had?.toReversed() ?? []) {
     const path = pathIn(project, edit)

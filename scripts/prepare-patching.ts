@@ -1,7 +1,7 @@
 /** Runs before patch-package: picks the patch files for the installed dsh, and makes its packages safe to write to. */
 import { copyFileSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { installedRelease, patchFiles, recordPatches, removeOutdatedPatches, ROOT } from './patched-packages.ts'
+import { installedRelease, patchFiles, rememberPatches, removeOutdatedPatches, ROOT } from './patched-packages.ts'
 
 /**
  * pnpm hard-links files to its store, and patch-package, like an editor, writes in place: it would change the store
@@ -18,11 +18,11 @@ function detachFromStore(folder: string): void {
 
 const patches = patchFiles(installedRelease())
 removeOutdatedPatches(ROOT, patches)
-recordPatches(ROOT, patches)
+rememberPatches(ROOT, patches)
 
 for (const { packageName } of patches) {
   const folder = join(ROOT, 'node_modules', packageName)
-  // With this record present, patch-package skips a package without looking at its files.
+  // With this file present, patch-package skips a package without looking at its files.
   rmSync(join(folder, '.patch-package.json'), { force: true })
   detachFromStore(folder)
 }

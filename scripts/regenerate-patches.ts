@@ -1,5 +1,5 @@
 /**
- * Rewrites the patch files of every release from its edited packages, and records the fingerprints of the files that
+ * Rewrites the patch files of every release from its edited packages, and writes down the fingerprints of the files that
  * they change. With no arguments, edits go into each package's main patch; name a patch file to put them there instead.
  */
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
@@ -13,7 +13,7 @@ import {
   installedRelease,
   patchFiles,
   pathIn,
-  recordPatches,
+  rememberPatches,
   removeOutdatedPatches,
   replaceFile,
   ROOT,
@@ -44,7 +44,7 @@ async function projectsFor(release: PatchedRelease, patches: PatchFile[]): Promi
   }
   console.log(`dsh ${release}: reading ${relative(ROOT, join(edited, 'node_modules/@deepseek-ai'))}`)
   const misfits = removeOutdatedPatches(edited, patches) ? patches.flatMap((patch) => applyWhatFits(edited, patch)) : []
-  recordPatches(edited, patches)
+  rememberPatches(edited, patches)
   if (misfits.length > 0) throw new Error(`Port these hunks there, then run this again:\n  ${misfits.join('\n  ')}`)
   return { stock, edited }
 }
@@ -69,7 +69,7 @@ async function regenerate(named: string[]): Promise<void> {
     for (const [path, text] of texts) writeIfChanged(path, text)
 
     const rewritten = patchFiles(release)
-    recordPatches(projects.edited, rewritten)
+    rememberPatches(projects.edited, rewritten)
     for (const edit of rewritten.flatMap(({ edits }) => edits)) {
       const files = (published[`${edit.packageName}@${release}`] ??= {})
       files[edit.file] = fingerprint(readFileSync(pathIn(projects.stock, edit)))
