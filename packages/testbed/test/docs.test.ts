@@ -38,12 +38,27 @@ test("the library page's judge example prints what it says", async () => {
   expect(example).toContain(`// ${output}`)
 })
 
-test('every link between pages leads to a file', () => {
+/** The ids that GitHub gives a page's headings. */
+function anchorsOf(file) {
+  const prose = readFileSync(file, 'utf8').replace(/^(`{3,})[^]*?^\1$/gm, '')
+  return Array.from(prose.matchAll(/^#+ (.*)/gm), ([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N} _-]/gu, '')
+      .replaceAll(' ', '-'),
+  )
+}
+
+test('every link between pages leads to a file, and to a heading if it names one', () => {
   const pages = globSync(['*.md', '{docs,upstream-pr,packages/*}/*.md'], { cwd: REPO_ROOT })
   const links = pages.flatMap((page) => {
-    const targets = readFileSync(join(REPO_ROOT, page), 'utf8').matchAll(/\]\((?!https?:|#)([^)#]+)/g)
-    return Array.from(targets, ([, target]) => join(dirname(page), decodeURIComponent(target)))
+    const targets = readFileSync(join(REPO_ROOT, page), 'utf8').matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)
+    return Array.from(targets, ([, path, anchor]) => {
+      return { page, file: join(REPO_ROOT, path ? join(dirname(page), decodeURIComponent(path)) : page), anchor }
+    })
   })
-  expect(links.length).toBeGreaterThan(20)
-  expect(links.filter((link) => !existsSync(join(REPO_ROOT, link)))).toEqual([])
+  expect(links.filter(({ anchor }) => anchor).length).toBeGreaterThan(20)
+  expect(
+    links.filter(({ file, anchor }) => !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor))),
+  ).toEqual([])
 })

@@ -1,4 +1,4 @@
-/** What `status` reports. Its JSON is these types, and `docs/status.md` describes them. */
+/** What `status` reports. Its JSON is these types, and `docs/cli.md` describes them. */
 import type { Inspection, PatchState } from '../patching/inspect.ts'
 import { nameOf, type Place } from './yaml-files.ts'
 

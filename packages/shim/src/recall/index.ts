@@ -1,4 +1,4 @@
-/** Answers a query about the part of a session that the model no longer sees. docs/recall.md has the rules. */
+/** Answers a query about the part of a session that the model no longer sees. docs/checkpoints.md has the rules. */
 import type { Conversation } from '../conversation/conversation.ts'
 import { CHARS_PER_TOKEN, largestFitting } from '../text/fit.ts'
 import { addressOf, excerpts, withContext } from './excerpts.ts'

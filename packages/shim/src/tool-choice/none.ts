@@ -13,7 +13,7 @@ declare module '@deepseek-ai/dsh-llm' {
 /** A request that forbids tool calls. */
 export type NoToolCallOptions = GenerateOptions & { toolChoice: 'none' }
 
-/** Providers and protocols whose cached prefix does not survive `none`; see docs/providers.md. */
+/** Providers and protocols whose cached prefix does not survive `none`; see docs/options.md. */
 const LOSES_CACHE = /deepseek|anthropic|claude|sglang/i
 
 /** The tools stay, and with them the prefix that the provider has cached. */

@@ -6,9 +6,7 @@ import { format, resolveConfig } from 'prettier'
 import { REPO_ROOT } from '../paths.ts'
 import type { BenchOptions } from './section.ts'
 
-export const DOCS_DIR: string = join(REPO_ROOT, 'docs')
-const DOCS_PAGE = join(DOCS_DIR, 'benchmarks.md')
-export const RECALL_PAGE: string = join(DOCS_DIR, 'recall.md')
+const PAGE = join(REPO_ROOT, 'docs/benchmarks.md')
 
 export interface Target {
   name: string
@@ -31,25 +29,20 @@ export function formatTargets(targets: readonly Target[]): string {
 }
 
 /** The page before a section's figures, the figures, and the page after them. */
-function splitPage(page: string, section: string): [string, string, string] {
-  const text = readFileSync(page, 'utf8')
+function splitPage(section: string): [string, string, string] {
+  const text = readFileSync(PAGE, 'utf8')
   const [open, close] = [`<!-- bench:${section} -->`, `<!-- /bench:${section} -->`]
   const [start, end] = [text.indexOf(open), text.indexOf(close)]
-  if (start < 0 || end < start) throw new Error(`${page} needs the comments ${open} and ${close}`)
+  if (start < 0 || end < start) throw new Error(`${PAGE} needs the comments ${open} and ${close}`)
   return [text.slice(0, start + open.length), text.slice(start + open.length, end), text.slice(end)]
 }
 
-export async function report(
-  section: string,
-  markdown: string,
-  { updateDocs }: BenchOptions,
-  page: string = DOCS_PAGE,
-): Promise<void> {
+export async function report(section: string, markdown: string, { updateDocs }: BenchOptions): Promise<void> {
   console.log(markdown)
   if (!updateDocs) return
-  const [before, , after] = splitPage(page, section)
-  const style = { ...(await resolveConfig(page)), filepath: page }
-  writeFileSync(page, await format(`${before}\n\n${markdown}\n\n${after}`, style))
+  const [before, , after] = splitPage(section)
+  const style = { ...(await resolveConfig(PAGE)), filepath: PAGE }
+  writeFileSync(PAGE, await format(`${before}\n\n${markdown}\n\n${after}`, style))
 }
 
 const NUMBER = /\d+(?:[,.]\d+)*/g
@@ -81,20 +74,15 @@ export function staleLine(measured: string, documented: string): string | undefi
 const markdownOf = ({ table, targets }: Figures): string => `${table}\n\n${formatTargets(targets)}`
 
 /** Reports `figures`, and resolves to whether their targets hold. */
-export async function conclude(
-  section: string,
-  figures: Figures,
-  options: BenchOptions,
-  page?: string,
-): Promise<boolean> {
-  await report(section, markdownOf(figures), options, page)
+export async function conclude(section: string, figures: Figures, options: BenchOptions): Promise<boolean> {
+  await report(section, markdownOf(figures), options)
   return figures.targets.every(({ holds }) => holds)
 }
 
 /** As `conclude`, for figures that any machine repeats: the docs must show them too. */
 export async function concludeRepeatable(section: string, figures: Figures, options: BenchOptions): Promise<boolean> {
   const holds = await conclude(section, figures, options)
-  const stale = staleLine(markdownOf(figures), splitPage(DOCS_PAGE, section)[1])
+  const stale = staleLine(markdownOf(figures), splitPage(section)[1])
   if (stale === undefined) return holds
   console.log(`\nThe docs differ, from this line on. Run \`pnpm bench ${section} --update-docs\`.\n${stale}`)
   return false

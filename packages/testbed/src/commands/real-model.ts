@@ -60,7 +60,7 @@ async function run({ baseUrl, model, size, seeds, maxTokens }: Options): Promise
 }
 
 const program: Command = new Command('pnpm real-model')
-  .description('Lets a real model write the summaries, with and without the shim. docs/real-model.md has the method.')
+  .description('Lets a real model write the summaries, with and without the shim. docs/benchmarks.md has the method.')
   .option('--base-url <url>', 'your own OpenAI-compatible server; REAL_MODEL_API_KEY holds its key, if any', httpUrl)
   .option('--model <name>', 'the model on that server')
   .addOption(

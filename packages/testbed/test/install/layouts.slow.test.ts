@@ -23,7 +23,7 @@ machine.env.REPO = repository.url
 afterAll(() => [machine, repository].forEach((each) => each[Symbol.dispose]()))
 const stock = snapshot(await stockModules())
 const [withPnpm, withNpm] = installExamples('Postinstall')
-const [removeGlobal, removeFromProject] = installExamples('Removing everything')
+const [removeGlobal, removeFromProject] = installExamples('Removing everything')[0].split('\n')
 
 describe('pnpm', () => {
   test('the postinstall script patches what dsh loads and nothing that it shares; unpatch restores it', async () => {

@@ -11,7 +11,7 @@ import { workbench } from './workbench.ts'
 const { machine, project, modules, stock, file } = await workbench()
 symlinkSync(dshEntry(project), join(machine.prefix, 'bin/dsh'))
 const [homeRow] = installExamples('Home-level row', 'yaml')
-const [, , removeBundle, removeFromHome] = installExamples('Removing everything')
+const [, , removeBundle, removeFromHome] = installExamples('Removing everything')[0].split('\n')
 
 async function status({ env }: Home, ...args: string[]) {
   const { exitCode, stdout, stderr } = await machine.cli(['status', '--json', ...args], { env })
@@ -30,7 +30,7 @@ describe('routes to protection, as the manual gives them', () => {
     const asInManual = stdout
       .replace(file('dsh'), '/usr/local/lib/node_modules/@deepseek-ai/dsh')
       .replace(home.sandbox.home, '/home/me/.dsh')
-    expect(asInManual).toBe(examplesIn('docs/status.md', 'Status', 'text')[0])
+    expect(asInManual).toBe(examplesIn('docs/cli.md', 'status', 'text')[0])
 
     await machine.shell(stdout.split('Next:')[1], { env: home.env })
     expect(await status(home)).toMatchObject({ protected: true, findings: [], next: [] })
@@ -82,7 +82,10 @@ describe('the command line', () => {
   test("the manual's commands run", async () => {
     using home = await machine.newHome()
     home.sandbox.setPlugins([{ id: 'shim', name: SHIM_ENTRY }])
-    const output = await machine.shell(examplesIn('docs/cli.md', 'The CLI', 'sh')[0], { cwd: project, env: home.env })
+    const output = await machine.shell(examplesIn('docs/cli.md', 'Check, patch and look back', 'sh')[0], {
+      cwd: project,
+      env: home.env,
+    })
     expect(output).toContain('"state": "patched"')
     expect(snapshot(modules)).toEqual(stock)
   })

@@ -1,10 +1,9 @@
 /** How long a user waits for `audit` and `recover` on large logs, and how much memory they take. */
-import { join } from 'node:path'
 import { count } from '../../numbers.ts'
 import type { LogEvent } from '../../dsh/session-log.ts'
 import { TASK_CODE } from '../../simulator/task.ts'
 import { formatTable } from '../../table.ts'
-import { DOCS_DIR, formatTargets, machine, report, type Target } from '../report.ts'
+import { formatTargets, machine, report, type Target } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
 import { scratchFolder } from '../system.ts'
 import { generateLogs, type Layout } from './generate.ts'
@@ -107,6 +106,6 @@ export async function run(options: BenchOptions): Promise<boolean> {
   const table = formatTable(['Logs', 'audit', 'recover --brief SESSION', 'recover COMPACTION'], cells)
   const targets = targetsOf(rows.flat(), rows.at(-1)!)
   const markdown = [table, formatTargets(targets), `Measured on ${machine()}.`].join('\n\n')
-  await report('logs', markdown, options, join(DOCS_DIR, 'audit.md'))
+  await report('logs', markdown, options)
   return targets.every(({ holds }) => holds)
 }

@@ -8,7 +8,7 @@ import { REPO_ROOT } from '../../paths.ts'
 import { formatTable } from '../../table.ts'
 import { cpuClock } from '../clock.ts'
 import { AllHidden } from '../recall/hidden.ts'
-import { conclude, type Figures, machine, RECALL_PAGE } from '../report.ts'
+import { conclude, type Figures, machine } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
 
 const STEPS = [300, 3000] as const
@@ -76,5 +76,5 @@ function figures(): Figures {
 }
 
 export async function run(options: BenchOptions): Promise<boolean> {
-  return conclude('recall-speed', figures(), options, RECALL_PAGE)
+  return conclude('recall-speed', figures(), options)
 }

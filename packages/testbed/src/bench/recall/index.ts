@@ -6,7 +6,7 @@ import { answerBytes, recall } from '../../../../shim/src/recall/index.ts'
 import { passagesOf } from '../../../../shim/src/recall/passages.ts'
 import { count, percent } from '../../numbers.ts'
 import { formatTable } from '../../table.ts'
-import { conclude, type Figures, RECALL_PAGE } from '../report.ts'
+import { conclude, type Figures } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
 import { AllHidden } from './hidden.ts'
 import { PlainSearch } from './plain-search.ts'
@@ -79,5 +79,5 @@ export async function figuresOf(folder: string, search: typeof recall): Promise<
 }
 
 export async function run(options: BenchOptions): Promise<boolean> {
-  return conclude('recall', await figuresOf(options.logs as string, recall), options, RECALL_PAGE)
+  return conclude('recall', await figuresOf(options.logs as string, recall), options)
 }

@@ -1,4 +1,4 @@
-/** Makes queries for lines of a session's tool results, by rule. docs/recall.md says how. */
+/** Makes queries for lines of a session's tool results, by rule. docs/benchmarks.md says how. */
 import type { Entry } from '../../../../shim/src/conversation/entry.ts'
 import { plainText } from '../../../../shim/src/text/condense/lines.ts'
 import { mask } from '../../../../shim/src/text/mask.ts'
