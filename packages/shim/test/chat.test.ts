@@ -43,6 +43,14 @@ test('chatter that stock dsh saved is not taken for the last good summary, and a
   expect(restore.text).not.toMatch(/real timer|hunter22/)
 })
 
+test('a summary that was made from junk does not count until a record has come', () => {
+  const log = logOf(1, 50).compact(`${SUMMARY} Good.`).compact(CHATTER).compact(`${SUMMARY} Of junk.`).compact(CHATTER)
+  const modelFree = () => writeModelFree(log.history, 'it failed', windowTokens, 4000)
+  for (const text of [lossesIn(log.conversation).restore.text, modelFree()]) expect(text).toContain(`${SUMMARY} Good.`)
+  log.compact(withRecord(log))
+  expect(modelFree()).not.toContain('Good.')
+})
+
 test('a restore counts what it sent, says what did not fit, and settles the matter', () => {
   const log = logOf(80, 290).compact(SUMMARY)
   expect(overviewOf(log)).toMatch(/^Protected.*run \/compaction restore/)

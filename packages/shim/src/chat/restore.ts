@@ -31,7 +31,7 @@ export interface Losses {
   restore?: Restore
 }
 
-/** A summary that was written from junk has lost what the junk lost, so it is the one before the junk that counts. */
+/** The summary that junk replaced, unless a restore has given it back. */
 function summaryBeforeJunk(history: readonly Entry[]): string | undefined {
   const since = history.findLastIndex(isRestore)
   const junk = history.findLastIndex((entry, index) => index > since && checkpointKind(entry) === 'junk')

@@ -2,7 +2,7 @@
 import type { Entry, Saved } from '../conversation/entry.ts'
 import { judge, type ReplyCause } from '../judge/index.ts'
 import { readQuotations } from '../text/quote.ts'
-import { splitCheckpoint, SUMMARY_LABEL } from './parts.ts'
+import { isRestore, splitCheckpoint, SUMMARY_LABEL } from './parts.ts'
 
 export type CheckpointVerdict = { hasRecord: boolean } & (
   { kind: 'summary' | 'model-free' } | { kind: 'junk'; cause: ReplyCause; excerpt: string }
@@ -28,10 +28,21 @@ export function checkpointKind({ kind, text, compaction }: Entry): CheckpointVer
   return verdictOn(compaction?.saved ?? { text, calledTool: false, byDshEngine: true }).kind
 }
 
-/** The newest summary that a model wrote, and its place in `history`. */
+/**
+ * The newest summary that a model wrote, and its place in `history`. One that was made from junk has lost what the junk
+ * lost, so it does not count until a record or a restore has come.
+ */
 export function lastGoodSummary(history: readonly Entry[]): { text: string; index: number } | undefined {
-  const index = history.findLastIndex((entry) => checkpointKind(entry) === 'summary')
-  if (index >= 0) return { text: splitCheckpoint(history[index]?.text ?? '').summary, index }
+  let good: { text: string; index: number } | undefined
+  let isLost = false
+  for (const [index, entry] of history.entries()) {
+    if (isRestore(entry)) isLost = false
+    if (entry.kind !== 'checkpoint') continue
+    const [kind, { summary, record }] = [checkpointKind(entry), splitCheckpoint(entry.text)]
+    isLost = record === undefined && (isLost || kind === 'junk')
+    if (kind === 'summary' && !isLost) good = { text: summary, index }
+  }
+  if (good) return good
   // Where only the request can be read, a model-free checkpoint is all that is left of that summary.
   const carrier = history.findLastIndex(({ kind }) => kind === 'checkpoint')
   const { summary, modelFree } = splitCheckpoint(history[carrier]?.text ?? '')
