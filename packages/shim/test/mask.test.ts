@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { mask } from '../src/text/mask.ts'
+import { mask, maskerFor } from '../src/text/mask.ts'
 
 // Made up, and joined here so that no scanner takes this file for a leak.
 const RANDOM = 'q7Zk2LmX9vB4nR8tY1cW5hJ3pD6sF0gA'
@@ -40,6 +40,16 @@ test.each([
   'The password is "«open sesame»" today',
   '密码是«swordfish»',
   'STRIPE_KEY=«plainvalue» sshpass -p «letmein» ssh host',
+  `here: «${'sk'}-1234567890» and «ya29.${RANDOM}»`,
+  'JWT_SECRET=«my.super.secret»\npassword: «admin/2024»\n密码：«Abc.123.com»',
+  'Server=db;Password=«Pa55w0rd»;Database=shop, or root:«s3cret99»@tcp(db:3306)/shop',
+  '{"token": "«abcd1234»"} <password>«hunter22»</password>',
+  '**Password:** «hunter22»',
+  '- name: DB_PASSWORD\n  value: «hunter22»',
+  'docker login -u me -p «letmein» && redis-cli -p 6379 -a «letmein» ping',
+  '数据库密码我改成了«Abc12345»，API密钥：«abcd1234»',
+  'The password is «swordfish». The old password is «Xy7(kk)2!».',
+  'The password for the staging database at db.example.com is «hunter22»',
   'Salasana on «Tr0ub4dor&3» tänään',
 ])('masks %j', (marked) => {
   expect(mask(marked.replace(/[«»]/g, ''))).toBe(marked.replace(/«[^»]*»/g, '[masked]'))
@@ -60,9 +70,18 @@ test.each([
   'ssh://git@git.example:22/a/b.git and http://localhost:3000/@scope/name',
   'Pin react to 18.2.0. The password bug is JIRA-1234; change the password hashing to argon2id.',
   `Rotate the key after deploying ${HEX}. Its primary key is 123e4567-e89b-42d3-a456-426614174000.`,
+  '密码哈希算法改为argon2id，密码字段是password_hash。The password column is varchar255.',
+  'The password is missing. The password is incorrect. The password is stored in a vault.',
+  'SORT_KEY=created_at f(api_key=api_key)',
+  `PWD=C:\\work\\app2 C:\\Temp\\${RANDOM}\\a.txt chatcmpl-${RANDOM}`,
   'docker run -u 1000:1000 -p8080:80 app',
 ])('keeps %j', (text) => {
   expect(mask(text)).toBe(text)
+})
+
+test('a password that was given is masked wherever it recurs, whatever its characters', () => {
+  const masked = maskerFor([{ text: 'password: "p@ss:w0rd", and the old password is hunter22' }])
+  expect(masked('login p@ss:w0rd -phunter22 hunter22@host')).toBe('login [masked] -p[masked] [masked]@host')
 })
 
 test('a key goes from any text, as it is or as JSON, and the words around it stay', async () => {

@@ -1,4 +1,5 @@
 /** Takes a query apart into what is looked for. All of it is text: nothing in a query is a pattern. */
+import { literal } from '../text/escape.ts'
 
 export interface Query {
   /** The whole query, its words and their parts. Each is global, and blind to case. */
@@ -18,8 +19,6 @@ const CORE = /[\p{L}\d](?:.*[\p{L}\p{M}\d])?/u
 /** A question is made of these. In code and logs they are rare, so they would outrank what it asks about. */
 const FILLER =
   /^(?:a|about|an|and|are|at|be|did|do|does|for|from|how|i|in|is|it|let|me|of|on|or|that|the|this|to|was|we|were|what|when|where|which|who|why|with|you)$/i
-
-const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 
 /** `failing` finds `failed`. */
 const stem = (part: string): string => part.replace(/(?<=^[a-z]{4,})(?:ing|ed|es|e|s)$/i, '')

@@ -20,3 +20,6 @@ export function excerptOf(text: string): string {
     .join('')
   return escapeControls(start) + (start.length < trimmed.length ? '…' : '')
 }
+
+/** The pattern that matches `text` as it is. */
+export const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
