@@ -1,6 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { factsOf } from '../src/checkpoint/facts.ts'
+import { writeRecord } from '../src/checkpoint/budget.ts'
+import { factsOf, withoutOldCredentials } from '../src/checkpoint/facts.ts'
 import { writeModelFree } from '../src/checkpoint/model-free.ts'
 import { decisionsIn } from '../src/conversation/decisions.ts'
 import { stateAfter } from '../src/conversation/state.ts'
@@ -99,6 +100,15 @@ test.each([
   expect(asked?.endsWith(reply) && asked.length < 810).toBe(comes || undefined)
 })
 
+test.each([
+  [(at) => `**Option ${at + 1}: way ${at + 1}.**`, 'Option 2: way 2'],
+  [(at) => `方案${'一二三四五六'[at]}：办法${at + 1}`, '方案二：办法2'],
+])('each choice of a long list keeps its start', (title, chosen) => {
+  const list = Array.from({ length: 6 }, (_, at) => `${title(at)} ${'It has its merits. '.repeat(30)}`)
+  const log = new Log().say('Go').reply(list.join('\n\n')).end().say('Yes, option 2.')
+  for (const bytes of [16_000, 1500]) expect(writeRecord(factsOf(log.history), { bytes })).toContain(chosen)
+})
+
 test('a question is kept while its answer is still to come', () => {
   const log = new Log().say('Go').reply('Keep it or drop it?').end()
   expect(stateAfter(log.history).question).toEqual(['Keep it or drop it?'])
@@ -178,4 +188,13 @@ test('old credentials are masked wherever they recur, and the request in progres
     'Now use API_KEY=fresh-value',
   ])
   expect(writeModelFree(log.history, 'it failed', 16_384, 4000)).toMatch(/in with \[masked\][^]*psql \[masked\]/)
+})
+
+test('a stored checkpoint loses the credentials of a request that has ended, but not those of an active goal', () => {
+  const log = new Log().goal('create', 'Deploy with API_KEY=of-the-goal').say('The password is hunter22.')
+  const stored = `${SUMMARY} It is hunter22.\n\n${writeRecord(factsOf(log.history), { bytes: 4000 })}`
+  const masked = withoutOldCredentials(stored, log.end().history)
+  expect(masked).toBe(stored.replaceAll('hunter22', '[masked]'))
+  expect(withoutOldCredentials(masked, log.history)).toBe(masked)
+  expect(withoutOldCredentials(masked, log.goal('clear').history)).not.toContain('of-the-goal')
 })

@@ -151,6 +151,25 @@ test('in a long day every message stays, a rule and a withdrawal among them', ()
   expect(coverageOf(in32k(texts), factsFrom(texts))).toMatchObject({ whole: 2, cut: 78, gone: 0 })
 })
 
+test.each([
+  ['Every migration must have a down step, and that step is tested on staging first.', 'Do not force-push any more.'],
+  ['每个迁移都必须有回滚步骤。', '以后不要再强制推送了。'],
+])('a cut spares %j and %j, wherever they stand in their messages', (rule, withdrawal) => {
+  const texts = Array.from({ length: 80 }, (_, index) => filler(400, index))
+  texts[6] = `${rule} ${texts[6]}`
+  texts[11] = `${filler(200)}. ${withdrawal} ${filler(200)}`
+  const { decisions } = readRecord(in32k(texts))
+  expect(decisions).toHaveLength(80)
+  expect(decisions[6].text).toContain(rule)
+  expect(decisions[11].text.split(CUT)).toContain(` ${withdrawal}`)
+})
+
+test('a message with more attachments than fit still stands', () => {
+  const facts = factsFrom(['Sort these.'])
+  facts.decisions[0].attachments = Array.from({ length: 200 }, (_, index) => `${index}.png: /${'store/'.repeat(20)}`)
+  expect(writeRecord(facts, { bytes: 4000 })).toMatch(/Sort these[^]*\n0\.png[^]*left out[^]*199\.png/)
+})
+
 test('a long first request stays whole through short follow-ups, and keeps its share through any number', () => {
   const spec = Array.from({ length: 100 }, (_, index) => `R${index}: ${filler(114, index)}`).join('\n')
   const followUps = (count) => Array.from({ length: count }, (_, index) => filler(90, index))

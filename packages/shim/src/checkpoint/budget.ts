@@ -1,16 +1,21 @@
 /** Fits the record into its budget. Length goes before number: the longest text is cut first, and whole messages go last. */
 import { type Decision, endOf, questionIn } from '../conversation/decisions.ts'
 import type { State } from '../conversation/state.ts'
-import { CHARS_PER_TOKEN, cutMiddle, largestFitting } from '../text/fit.ts'
+import { escapeControls } from '../text/escape.ts'
+import { CHARS_PER_TOKEN, cutMiddle, largestFitting, type Stretch } from '../text/fit.ts'
 import { type Facts, writeDecision, writeFrame, writeGap, writeState, writeStateGap } from './record.ts'
+import { rulesIn, rulesWithin } from './rules.ts'
 
 const MAX_TOKENS = 20_000
 /** A text that is cut keeps this much. */
 const MIN_KEPT_CHARS = 80
+/** The most that a cut spares of one message's rules. */
+const MAX_RULE_CHARS = 400
 /** An ordinary message has one. */
-const SHARES: Record<keyof State | 'task' | 'asked', number> = {
+const SHARES: Record<keyof State | 'task' | 'asked' | 'attached', number> = {
   task: 32,
   asked: 4,
+  attached: 16,
   goal: 8,
   todos: 8,
   skills: 4,
@@ -51,6 +56,8 @@ interface Selection {
   /** The characters that one share of a text may have. */
   share: number
   withState: boolean
+  /** What a message may keep of its rules, beside its share. */
+  ruleChars?: number
 }
 
 export interface Limits {
@@ -72,9 +79,10 @@ function writerOf(
   // The assistant's words give way to the user's: replies that asked nothing go, and the rest share a quarter.
   const asking = new Set(decisions.filter(({ asked = '' }) => questionIn(asked)))
   const replyChars = Math.floor(bytes / 4 / asking.size)
-  return ({ count, share, withState }) => {
-    const cut = (text: string, shares: number): string =>
-      cutMiddle(text, Math.max(MIN_KEPT_CHARS, share * shares), note)
+  const rules = decisions.map(({ text }) => rulesIn(text))
+  return ({ count, share, withState, ruleChars = 0 }) => {
+    const cut = (text: string, shares: number, spared?: Stretch[]): string =>
+      cutMiddle(text, Math.max(MIN_KEPT_CHARS, share * shares), note, spared)
     const cutAsked = (decision: Decision): string => {
       const { road, asked = '' } = decision
       if (share === Infinity || road === 'answer') return cut(asked, SHARES.asked)
@@ -87,8 +95,10 @@ function writerOf(
     const said = decisions.flatMap((decision, index) => {
       if (!kept.has(decision)) return index === gap ? writeGap(decisions.length - count, note) : []
       const isTask = tasks.has(decision)
-      const shortened = { text: cut(decision.text, isTask ? SHARES.task : 1), asked: cutAsked(decision) }
-      return writeDecision({ ...decision, ...shortened }, isTask && index < gap)
+      const text = cut(decision.text, isTask ? SHARES.task : 1, rulesWithin(rules[index] ?? [], ruleChars))
+      const attached = cut(decision.attachments.map(escapeControls).join('\n'), SHARES.attached)
+      const attachments = attached.split('\n').filter(Boolean)
+      return writeDecision({ ...decision, text, asked: cutAsked(decision), attachments }, isTask && index < gap)
     })
     const lists = writeState(state, (text, name) => cut(text, SHARES[name]))
     return frame([...said, ...(withState || lists.length === 0 ? lists : [writeStateGap(note)])], recall)
@@ -117,6 +127,8 @@ export function writeRecord(facts: Facts, limits: Limits): string | undefined {
   const holds = (count: number): boolean => fits({ count, share: least, withState })
   const count = holds(all) ? all : largestFitting(1, all - 1, holds)
   if (count === undefined) return undefined
-  const share = largestFitting(least, room, (tried) => fits({ count, share: tried, withState })) ?? least
-  return write({ count, share, withState })
+  const kept = { count, share: least, withState }
+  const ruleChars = largestFitting(0, MAX_RULE_CHARS, (tried) => fits({ ...kept, ruleChars: tried })) ?? 0
+  const share = largestFitting(least, room, (tried) => fits({ ...kept, ruleChars, share: tried })) ?? least
+  return write({ ...kept, ruleChars, share })
 }

@@ -20,9 +20,13 @@ export type PathOf = (attachment: Block) => string | undefined
 
 /** In UTF-8, where a message says about as much per byte in any script. A reply that asks gets the larger numbers. */
 const SHORT_BYTES = { asks: 200, tells: 60 }
-const END_CHARS = { asks: 800, tells: 300 }
+const END_CHARS = { lists: 2400, asks: 800, tells: 300 }
+const MAX_CHOICES = 12
+/** The first line of a numbered or lettered item. */
+const CHOICE =
+  /^[ *#(（]{0,6}(?:\p{L}{1,12} |\p{sc=Han}{1,3})?(?:\d\d?|[A-H１-９一二三四五六七八九十])[.):：、）．].*/gmu
 /** A question mark of any script, or a second choice in a list. */
-const ASKS = /\?(?!\w)|[？؟՞]|^[\s*#(（]{0,6}(?:\p{L}+ ?)?[2２二Bb][.):：、）]/mu
+const ASKS = /\?(?!\w)|[？؟՞]|^[\s*#(（]{0,6}(?:\p{L}+ ?)?[2２二Bb][.):：、）．]/mu
 /** dsh's own words, which are not translated. */
 const PLAN_SENT_BACK = /^(?:Error: )?The user chose to keep planning; (?:their feedback: ([^]*))?/
 const GOAL_ENDINGS: Record<string, Turn['ending']> = {
@@ -31,13 +35,21 @@ const GOAL_ENDINGS: Record<string, Turn['ending']> = {
   blocked: 'broken-off',
 }
 
+const choicesBefore = (reply: string, chars: number): string[] =>
+  reply.slice(0, -chars).match(CHOICE)?.slice(-MAX_CHOICES) ?? []
+
+/** About `chars` of it. Where a list starts earlier, each choice keeps its start, so that "option 2" still means something. */
 export function endOf(reply: string, chars: number): string {
-  return reply.length > chars ? `…${reply.slice(-chars).replace(/^[\udc00-\udfff]/, '')}` : reply
+  if (reply.length <= chars) return reply
+  const tailChars = choicesBefore(reply, chars).length > 0 ? Math.ceil(chars / 3) : chars
+  const choices = tailChars < chars ? choicesBefore(reply, tailChars) : []
+  const starts = choices.map((line) => `${line.slice(0, (chars - tailChars) / choices.length)}…\n`)
+  return `${starts.join('')}…${reply.slice(-tailChars)}`.replace(/\p{Cs}/gu, '')
 }
 
 /** The end of a reply, if it leaves the user a question or a choice. */
 export function questionIn(reply: string): string | undefined {
-  const end = endOf(reply.trim(), END_CHARS.asks)
+  const end = endOf(reply.trim(), choicesBefore(reply, END_CHARS.asks).length > 0 ? END_CHARS.lists : END_CHARS.asks)
   return ASKS.test(end) ? end : undefined
 }
 

@@ -116,7 +116,7 @@ export interface Host<MoreEvents = object> {
     event: Name,
     listener: (Events & MoreEvents)[Name],
     options?: object,
-  ): void
+  ): () => void
 }
 
 /** A model that cannot be described is asked all the same, and answers for itself. */
