@@ -81,6 +81,12 @@ test('a cut is reported, and a healthy session gets no advice', () => {
   expect(overviewOf(logOf(2, 50).compact(SUMMARY), { record: false })).toMatch(/^Partly.* Nothing needs doing/)
 })
 
+test('the masked copy of a checkpoint is not counted as a summary', () => {
+  const log = new Log().say('The password is hunter22.')
+  log.compact(withRecord(log)).end().compact(withRecord(log))
+  expect(overviewOf(log)).toContain('So far: 1 summary.')
+})
+
 test('an outage has one fix, whether it ended in a failure or in a model-free checkpoint', () => {
   const { reason, fix } = CAUSES.passing
   const log = failed(failed(logOf(1, 50), '503 Service\nUnavailable'), postponedError({ provider: 'a', model: 'b' }))

@@ -5,6 +5,7 @@ import { Conversation } from '../src/conversation/conversation.ts'
 import { notice } from '../src/conversation/messages.ts'
 import { recall } from '../src/recall/index.ts'
 import { readQuotations } from '../src/text/quote.ts'
+import { Log } from './log.ts'
 
 const text = (words) => [{ type: 'text', text: words }]
 const say = (words) => ({
@@ -215,4 +216,9 @@ test('any text comes back inside its quotation, well formed, and within the size
     },
   )
   await fc.assert(property, { seed: 20, numRuns: 150 })
+})
+
+test('a short part inside a word is found where no word starts with it', () => {
+  const { conversation } = new Log().say('Go').call('bash', {}, 'mysqldump: error 1045').compact('Gone.')
+  expect(recall(conversation, 'dump', 32_768).text).toContain('mysqldump: error 1045')
 })

@@ -164,6 +164,13 @@ test.each([
   expect(decisions[11].text.split(CUT)).toContain(` ${withdrawal}`)
 })
 
+test('among 300 messages, a withdrawal in a long one stands as long as the short permission before it', () => {
+  const texts = Array.from({ length: 300 }, (_, index) => filler(50 + (index % 9) * 45, index))
+  texts[1] = 'You may force-push.'
+  texts[11] = `${filler(200)}. Do not force-push any more. ${filler(200)}`
+  expect(in32k(texts)).toMatch(/You may force-push[^]*Do not force-push any more[^]*left out for space/)
+})
+
 test('a message with more attachments than fit still stands', () => {
   const facts = factsFrom(['Sort these.'])
   facts.decisions[0].attachments = Array.from({ length: 200 }, (_, index) => `${index}.png: /${'store/'.repeat(20)}`)

@@ -10,6 +10,7 @@ import { cachedTokens, totalUsage, uncachedTokens } from '../conversation/usage.
 import type { Settings } from '../options/config.ts'
 import { counted, formatNumber } from '../text/counted.ts'
 import { escapeControls, excerptOf } from '../text/escape.ts'
+import { MASK } from '../text/mask.ts'
 import { broughtBy, cutNotice, isPartial, keptLine } from './loss-notices.ts'
 import { inOneLine, protection } from './notices.ts'
 import { CROWDED } from './progress.ts'
@@ -40,6 +41,12 @@ function wasTried({ end }: LoggedCompaction): boolean {
   const error = end?.error ?? ''
   const sentNothing = causesInError(error).some((cause) => cause === 'paused' || cause === 'postponed')
   return end !== undefined && error !== 'compaction was cancelled' && !sentNothing
+}
+
+/** The masked copy of a checkpoint stands for the same history, and no model was asked. */
+function isCopy({ saved }: LoggedCompaction, index: number, all: readonly LoggedCompaction[]): boolean {
+  if (!saved?.replaces || saved.usage || !saved.text.includes(MASK)) return false
+  return all.slice(0, index).some((earlier) => earlier.saved?.replaces?.last === saved.replaces?.last)
 }
 
 /** The cause is found by its words, so the fix is the one that the chat's row gave. */
@@ -110,7 +117,7 @@ function memory({ losses, restoring }: Situation): string[] {
 }
 
 export function overview(situation: Situation): string {
-  const tried = situation.compactions.filter(wasTried)
+  const tried = situation.compactions.filter(wasTried).filter((...each) => !isCopy(...each))
   const trouble = tried.slice(-1).map(troubleIn)[0]
   return [
     `${protection(situation.settings)} ${advice(situation, trouble)}`,

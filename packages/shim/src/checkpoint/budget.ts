@@ -9,8 +9,10 @@ import { rulesIn, rulesWithin } from './rules.ts'
 const MAX_TOKENS = 20_000
 /** A text that is cut keeps this much. */
 const MIN_KEPT_CHARS = 80
-/** The most that a cut spares of one message's rules. */
-const MAX_RULE_CHARS = 400
+/** What a cut spares of one message's rules: at most, and where other messages are left out. */
+const RULE_CHARS = { most: 400, least: 160 }
+/** A message that holds a rule goes as late as one this many times shorter. */
+const RULE_WORTH = 32
 /** An ordinary message has one. */
 const SHARES: Record<keyof State | 'task' | 'asked' | 'attached', number> = {
   task: 32,
@@ -41,10 +43,11 @@ function tasksIn(decisions: readonly Decision[]): Set<Decision> {
   return new Set([...decisions.slice(0, 1), ...plans.slice(-1), ...(open.length > 0 ? open : decisions.slice(-1))])
 }
 
-/** The last to be left out comes first. Tasks aside, an earlier and longer message always goes before a later, shorter one. */
-function byWorth(decisions: readonly Decision[], tasks: ReadonlySet<Decision>): Decision[] {
+/** The last to be left out comes first. Tasks and rules aside, an earlier and longer message goes before a later, shorter one. */
+function byWorth(decisions: readonly Decision[], tasks: ReadonlySet<Decision>, rules: Stretch[][]): Decision[] {
+  const worthAt = (index: number): number => (rules[index]?.length ? RULE_WORTH : 1) / (decisions.length - index)
   const ranked = decisions
-    .map((decision, index) => ({ decision, weight: (decision.text.length + 1) * (decisions.length - index) }))
+    .map((decision, index) => ({ decision, weight: (decision.text.length + 1) / worthAt(index) }))
     .sort((a, b) => a.weight - b.weight)
     .map(({ decision }) => decision)
   return [...ranked.filter((each) => tasks.has(each)), ...ranked.filter((each) => !tasks.has(each))]
@@ -75,11 +78,11 @@ function writerOf(
   { bytes, recall = false, frame = writeFrame }: Limits,
 ): (selection: Selection) => string {
   const note = recall ? '; use recall_history' : ''
-  const ranked = byWorth(decisions, tasks)
+  const rules = decisions.map(({ text }) => rulesIn(text))
+  const ranked = byWorth(decisions, tasks, rules)
   // The assistant's words give way to the user's: replies that asked nothing go, and the rest share a quarter.
   const asking = new Set(decisions.filter(({ asked = '' }) => questionIn(asked)))
   const replyChars = Math.floor(bytes / 4 / asking.size)
-  const rules = decisions.map(({ text }) => rulesIn(text))
   return ({ count, share, withState, ruleChars = 0 }) => {
     const cut = (text: string, shares: number, spared?: Stretch[]): string =>
       cutMiddle(text, Math.max(MIN_KEPT_CHARS, share * shares), note, spared)
@@ -98,7 +101,8 @@ function writerOf(
       const text = cut(decision.text, isTask ? SHARES.task : 1, rulesWithin(rules[index] ?? [], ruleChars))
       const attached = cut(decision.attachments.map(escapeControls).join('\n'), SHARES.attached)
       const attachments = attached.split('\n').filter(Boolean)
-      return writeDecision({ ...decision, text, asked: cutAsked(decision), attachments }, isTask && index < gap)
+      const outdated = index < gap && (isTask || rules[index]?.length !== 0)
+      return writeDecision({ ...decision, text, asked: cutAsked(decision), attachments }, outdated)
     })
     const lists = writeState(state, (text, name) => cut(text, SHARES[name]))
     return frame([...said, ...(withState || lists.length === 0 ? lists : [writeStateGap(note)])], recall)
@@ -124,11 +128,12 @@ export function writeRecord(facts: Facts, limits: Limits): string | undefined {
   const tasksAlone = { count: tasks.size, share: 0, withState: true }
   const withState = fits(tasksAlone)
   const least = largestFitting(0, room / 8 / SHARES.task, (share) => fits({ ...tasksAlone, share }, 1 / 2)) ?? 0
-  const holds = (count: number): boolean => fits({ count, share: least, withState })
+  const holds = (count: number): boolean =>
+    fits({ count, share: least, withState, ruleChars: count < all && count > tasks.size ? RULE_CHARS.least : 0 })
   const count = holds(all) ? all : largestFitting(1, all - 1, holds)
   if (count === undefined) return undefined
   const kept = { count, share: least, withState }
-  const ruleChars = largestFitting(0, MAX_RULE_CHARS, (tried) => fits({ ...kept, ruleChars: tried })) ?? 0
+  const ruleChars = largestFitting(0, RULE_CHARS.most, (tried) => fits({ ...kept, ruleChars: tried })) ?? 0
   const share = largestFitting(least, room, (tried) => fits({ ...kept, ruleChars, share: tried })) ?? least
   return write({ ...kept, ruleChars, share })
 }

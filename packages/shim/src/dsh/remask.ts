@@ -33,7 +33,10 @@ async function remask(mount: Mount, agent: Agent, signal: AbortSignal): Promise<
     },
     { global: true, prepend: true },
   )
-  await engine.compactRegion(checkpoint.seq, checkpoint.seq, agent, signal).finally(stopAnswering)
+  // dsh logs a compaction that fails or is stopped, and the next turn tries again.
+  const done = await engine.compactRegion(checkpoint.seq, checkpoint.seq, agent, signal).catch(() => false)
+  stopAnswering()
+  if (done === false) return
   const headline = 'A credential from an earlier request is now masked. Paste it again if the model needs it.'
   showRow(mount, session.id, 'masked', [headline, 'The checkpoint was replaced by a masked copy.'], 'success')
 }

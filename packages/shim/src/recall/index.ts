@@ -3,7 +3,7 @@ import type { Conversation } from '../conversation/conversation.ts'
 import { CHARS_PER_TOKEN, largestFitting } from '../text/fit.ts'
 import { addressOf, excerpts, withContext } from './excerpts.ts'
 import { maskingFor, type Passage, passagesOf } from './passages.ts'
-import { parseQuery } from './query.ts'
+import { parseQuery, type Query, substringQuery } from './query.ts'
 import { type Match, search } from './search.ts'
 
 export interface Recalled {
@@ -81,7 +81,9 @@ export function recall(conversation: Conversation, query: unknown, windowTokens:
 
   const skipped = Number(SKIP.exec(asked)?.[1] ?? 0)
   const words = asked.replace(SKIP, '')
-  const matches = search(passages, parseQuery(words), masked, skipped + MAX_MATCHES + 1).slice(skipped)
+  const find = (wanted: Query): Match[] => search(passages, wanted, masked, skipped + MAX_MATCHES + 1)
+  const found = find(parseQuery(words))
+  const matches = (found.length > 0 ? found : find(substringQuery(words))).slice(skipped)
   const [best] = matches
   if (best) return listed(matches, words, skipped, maxBytes) ?? readOn(best.passage, best.start, maxBytes)
   if (skipped > 0) return plainly('No more lines match.')

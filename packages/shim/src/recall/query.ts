@@ -43,6 +43,13 @@ function wordsIn(text: string): string[] {
   return telling.length > 0 ? telling : words
 }
 
+/** The text anywhere, inside a longer word too. */
+export const substringQuery = (text: string): Query => ({
+  terms: [new RegExp(literal(text), 'gi')],
+  words: [[0]],
+  phrases: [],
+})
+
 export function parseQuery(text: string): Query {
   const terms: string[] = []
   const indexOf = (term: string): number => {

@@ -6,7 +6,7 @@
  */
 import { literal } from './escape.ts'
 
-const MASK = '[masked]'
+export const MASK = '[masked]'
 
 const anyOf = (...patterns: RegExp[]): string => `(?:${patterns.map(({ source }) => source).join('|')})`
 
