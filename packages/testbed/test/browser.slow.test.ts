@@ -39,7 +39,7 @@ test('in the browser, a model that never summarizes gets one row, and /compactio
   await input.press('Enter')
   await page.getByRole('button', { name: /^compaction Protected/ }).click()
   const answer = page.getByText(/So far:/).last()
-  expect(await answer.innerText()).toMatch(/of 16,384 tokens[^]*1 checkpoint without a model/)
+  expect(await answer.innerText()).toMatch(/of 16,384 tokens[^]*1 model-free checkpoint/)
   if (process.env.SCREENSHOT) {
     await page.screenshot({ path: process.env.SCREENSHOT, clip: { x: 330, y: 80, width: 820, height: 832 } })
   }

@@ -3,7 +3,7 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:f
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterEach, beforeEach, describe, expect, test } from 'vitest'
-import { patchFiles, pathIn, recordPatches, removeOutdatedPatches } from '../../../scripts/patched-packages.ts'
+import { patchFiles, pathIn, rememberPatches, removeOutdatedPatches } from '../../../scripts/patched-packages.ts'
 import { rewritePatch } from '../../../scripts/rewrite-patches.ts'
 import { fingerprint } from '../../cli/src/patching/originals.ts'
 import published from '../../cli/src/patching/published.json' with { type: 'json' }
@@ -55,7 +55,7 @@ describe.each(PATCHED_RELEASES)('dsh %s', (release) => {
   })
 
   test('patches are taken out of a project only once they have changed', () => {
-    recordPatches(edited, patches)
+    rememberPatches(edited, patches)
     expect(removeOutdatedPatches(edited, patches)).toBe(false)
     expect(removeOutdatedPatches(edited, patches.slice(1))).toBe(true)
     for (const edit of edits) {

@@ -27,7 +27,7 @@ describe.each(RELEASES)('dsh %s', (release) => {
     expect(chat.takeSummaryRequests()).toHaveLength(release === CURRENT_RELEASE ? 5 : 4)
     expect((await chat.rows()).slice(2)).toContain(rows[1])
     expect(await chat.run('/compaction')).toMatch(
-      /without a model[^]*last compaction failed.*tool call as text: «<tool_call>[^]*Ignored: .*quite/,
+      /model-free checkpoint[^]*last compaction failed.*tool call as text: «<tool_call>[^]*Ignored: .*quite/,
     )
 
     chat.behaviour = CASES.obedient

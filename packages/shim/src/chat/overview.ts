@@ -1,6 +1,6 @@
 /** The answer to `/compaction`: a few lines, of which the first says whether anything needs doing. */
 import { MODEL_FREE_OPENING } from '../checkpoint/parts.ts'
-import { verdictOn } from '../checkpoint/verdict.ts'
+import { isMaskedCopy, verdictOn } from '../checkpoint/verdict.ts'
 import { CAUSES } from '../compaction/causes.ts'
 import { causesInError, splitError } from '../compaction/logged-error.ts'
 import type { Trigger } from '../compaction/start.ts'
@@ -10,7 +10,6 @@ import { cachedTokens, totalUsage, uncachedTokens } from '../conversation/usage.
 import type { Settings } from '../options/config.ts'
 import { counted, formatNumber } from '../text/counted.ts'
 import { escapeControls, excerptOf } from '../text/escape.ts'
-import { MASK } from '../text/mask.ts'
 import { broughtBy, cutNotice, isPartial, keptLine } from './loss-notices.ts'
 import { inOneLine, protection } from './notices.ts'
 import { CROWDED } from './progress.ts'
@@ -37,16 +36,10 @@ interface Trouble {
 }
 
 /** A compaction that is running, was cancelled or sent nothing does not count. */
-function wasTried({ end }: LoggedCompaction): boolean {
+function wasTried({ end, saved }: LoggedCompaction): boolean {
   const error = end?.error ?? ''
   const sentNothing = causesInError(error).some((cause) => cause === 'paused' || cause === 'postponed')
-  return end !== undefined && error !== 'compaction was cancelled' && !sentNothing
-}
-
-/** The masked copy of a checkpoint stands for the same history, and no model was asked. */
-function isCopy({ saved }: LoggedCompaction, index: number, all: readonly LoggedCompaction[]): boolean {
-  if (!saved?.replaces || saved.usage || !saved.text.includes(MASK)) return false
-  return all.slice(0, index).some((earlier) => earlier.saved?.replaces?.last === saved.replaces?.last)
+  return end !== undefined && error !== 'compaction was cancelled' && !sentNothing && !isMaskedCopy(saved)
 }
 
 /** The cause is found by its words, so the fix is the one that the chat's row gave. */
@@ -94,7 +87,7 @@ function past(tried: readonly LoggedCompaction[], unlogged: Usage | undefined): 
   }
   const counts = [
     countOf('summary', 'summary', 'summaries'),
-    countOf('model-free', 'checkpoint without a model', 'checkpoints without a model'),
+    countOf('model-free', 'model-free checkpoint'),
     countOf('junk', 'junk reply saved as a summary', 'junk replies saved as summaries'),
     countOf('failed', 'failed compaction'),
   ]
@@ -117,7 +110,7 @@ function memory({ losses, restoring }: Situation): string[] {
 }
 
 export function overview(situation: Situation): string {
-  const tried = situation.compactions.filter(wasTried).filter((...each) => !isCopy(...each))
+  const tried = situation.compactions.filter(wasTried)
   const trouble = tried.slice(-1).map(troubleIn)[0]
   return [
     `${protection(situation.settings)} ${advice(situation, trouble)}`,

@@ -1,6 +1,7 @@
 /** The one rule for what a stored checkpoint is. The shim and `audit` both go by it. */
 import type { Entry, Saved } from '../conversation/entry.ts'
 import { judge, type ReplyCause } from '../judge/index.ts'
+import { MASK } from '../text/mask.ts'
 import { readQuotations } from '../text/quote.ts'
 import { isRestore, splitCheckpoint, SUMMARY_LABEL } from './parts.ts'
 
@@ -20,6 +21,11 @@ export function verdictOn(saved: Pick<Saved, 'text' | 'calledTool' | 'byDshEngin
   if (!result.ok && !needsSections) result = judge(reply, { kind: 'free-form' })
   if (result.ok) return { kind: 'summary', hasRecord }
   return { kind: 'junk', hasRecord, cause: saved.calledTool ? 'tool-call' : result.cause, excerpt: result.excerpt }
+}
+
+/** It stands for the same history as the checkpoint before it, and no model was asked, so it counts as no compaction. */
+export function isMaskedCopy(saved: Saved | undefined): boolean {
+  return saved !== undefined && saved.replacedMessages === 1 && saved.usage === undefined && saved.text.includes(MASK)
 }
 
 /** Undefined for an entry that is no checkpoint. */

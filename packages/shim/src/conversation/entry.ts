@@ -70,5 +70,6 @@ export interface Saved {
   byDshEngine: boolean
   author?: Partial<Route>
   usage?: Usage | undefined
+  replacedMessages?: number | undefined
   replacedTokens?: number | undefined
 }

@@ -103,6 +103,7 @@ export class ConversationReader {
       byDshEngine: data.llmStreamCall === true,
       author: { provider, model },
       usage,
+      replacedMessages: data.shadowedSeqs?.length,
       replacedTokens: data.shadowedTokenCount,
     }
   }

@@ -28,7 +28,7 @@ export interface Source {
   /** Of a model's message. */
   readonly provider?: string
   readonly model?: string
-  readonly replayState?: { response?: { api?: string } }
+  readonly replayState?: unknown
   /** Of another agent's message. */
   readonly senderSessionId?: string
   /** Of a skill that the user invoked. */

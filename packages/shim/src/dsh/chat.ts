@@ -5,7 +5,7 @@ import { guarded, type Mount, print } from './mount.ts'
 
 export const COMMAND = {
   name: 'compaction',
-  description: 'Show how compaction stands in this session, or give back what it lost',
+  description: 'Show how compaction stands in this session, or restore or recall what it hid',
   input: { hint: '[restore | recall WORDS]' },
 } as const
 

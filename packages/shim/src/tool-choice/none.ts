@@ -21,5 +21,6 @@ export const withNone = (request: Request): Request => ({ ...request, toolChoice
 
 /** @param reply - one of the route's. pi-ai notes in each which API it spoke. */
 export function noneLosesCache({ provider, model }: Route, reply: Message | undefined): boolean {
-  return LOSES_CACHE.test(`${provider} ${model} ${reply?.source?.replayState?.response?.api ?? ''}`)
+  const noted = reply?.source?.replayState as { response?: { api?: string } } | undefined
+  return LOSES_CACHE.test(`${provider} ${model} ${noted?.response?.api ?? ''}`)
 }

@@ -46,7 +46,8 @@ async function work(): Promise<void> {
   }
 }
 
-await Promise.all(Array.from({ length: Math.min(8, availableParallelism()) }, work))
+// One more than the cores, since some cases mostly wait.
+await Promise.all(Array.from({ length: Math.min(8, availableParallelism() + 1) }, work))
 const cellAt: CellAt = (release, name, setup) =>
   rows.get(`${release} ${name}`)?.find((result) => result.setup === setup)?.cell
 

@@ -1,5 +1,6 @@
 /** Reads what happened in one session's compactions. */
 import { isRestore, splitCheckpoint } from '../../../../shim/src/checkpoint/parts.ts'
+import { isMaskedCopy } from '../../../../shim/src/checkpoint/verdict.ts'
 import { ConversationReader } from '../../../../shim/src/conversation/reader.ts'
 import type { Route } from '../../../../shim/src/conversation/types.ts'
 import { type ReadObserver, readEvents } from '../log/events.ts'
@@ -32,8 +33,8 @@ export async function readSession(log: SessionLog, observer: ReadObserver, lastI
   const closePending = (): void => {
     if (!pending) return
     const compaction = describeCompaction(pending, log)
-    // Nothing was tried, and nothing is wrong.
-    if (compaction.cause !== 'postponed') compactions.push(compaction)
+    // Neither asked for a summary, and nothing is wrong.
+    if (compaction.cause !== 'postponed' && !isMaskedCopy(pending.logged.saved)) compactions.push(compaction)
     if (compaction.verdict !== 'failed' && (pending.hasLanded || compaction.verdict !== 'unfinished')) {
       losses.addCheckpoint(compaction, pending.logged.saved?.replaces)
     }
