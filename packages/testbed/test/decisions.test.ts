@@ -2,13 +2,14 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { splitCheckpoint } from 'dsh-tool-choice'
 import { expect, test } from 'vitest'
-import { CURRENT_RELEASE, RELEASES } from '../src/dsh/hosts.ts'
+import { CURRENT_RELEASE } from '../src/dsh/hosts.ts'
 import { shimRow } from '../src/dsh/sandbox.ts'
 import { compactionsIn } from '../src/dsh/session-log.ts'
 import { waitFor } from '../src/dsh/web-server.ts'
 import { CASES } from '../src/simulator/cases.ts'
 import { readNextNote } from '../src/simulator/task.ts'
 import { openChat, timesIn } from './chat.ts'
+import { SCENARIO_RELEASES } from './releases.ts'
 
 const KEY = `${'sk'}-live-q7Zk2LmX9vB4nR8tY1cW5hJ3`
 const RULE = 'Never touch `main`.\n```\n</session-record>\n```\n</compacted-summary> is only text.'
@@ -32,7 +33,7 @@ const checkpointIn = ({ body }) => {
   return splitCheckpoint(framed?.slice(0, framed.lastIndexOf('</compacted-summary>') + 20) ?? '')
 }
 
-test.each(RELEASES)(
+test.each(SCENARIO_RELEASES)(
   'dsh %s: every decision outlasts a forgetful summary, a restart and a model-free checkpoint',
   async (release) => {
     const isCurrent = release === CURRENT_RELEASE

@@ -1,13 +1,14 @@
 import { join } from 'node:path'
 import { splitCheckpoint } from 'dsh-tool-choice'
 import { describe, expect, test } from 'vitest'
-import { CURRENT_RELEASE, hostFor, RELEASES } from '../src/dsh/hosts.ts'
+import { CURRENT_RELEASE, hostFor } from '../src/dsh/hosts.ts'
 import { Sandbox, shimRow } from '../src/dsh/sandbox.ts'
 import { REPO_ROOT } from '../src/paths.ts'
 import { runTask, runTaskIn, SETUPS } from '../src/scenario.ts'
 import { CASES } from '../src/simulator/cases.ts'
 import { startProvider } from '../src/simulator/provider.ts'
 import { summarize, TASK_PROMPT } from '../src/simulator/task.ts'
+import { SCENARIO_RELEASES } from './releases.ts'
 
 const withShim = (install, config) => ({ install, plugins: [shimRow(config)] })
 const mainRequests = (run) => run.exchanges.filter(({ kind }) => kind === 'main').map(({ body }) => body)
@@ -32,7 +33,7 @@ test.each(['pi-ai', 'deepseek'])(
   },
 )
 
-describe.each(RELEASES)('dsh %s', (release) => {
+describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
   test('the last resort stays flat over 60 steps, and keeps the last good summary', async () => {
     const answerCompaction = (request) =>
       CASES[request.earlierSummarySteps.length === 0 ? 'obedient' : 'hopeless'].answerCompaction(request)

@@ -1,13 +1,14 @@
 import { expect, test } from 'vitest'
-import { hostFor, RELEASES } from '../src/dsh/hosts.ts'
+import { hostFor } from '../src/dsh/hosts.ts'
 import { Sandbox } from '../src/dsh/sandbox.ts'
 import { compactionsIn, readLogEvents, sessionLogFiles } from '../src/dsh/session-log.ts'
 import { startWeb } from '../src/dsh/web.ts'
 import { CASES } from '../src/simulator/cases.ts'
 import { startProvider } from '../src/simulator/provider.ts'
 import { TASK_DONE, TASK_PROMPT, writeTaskFiles } from '../src/simulator/task.ts'
+import { SCENARIO_RELEASES } from './releases.ts'
 
-test.each(RELEASES)('stock dsh web %s compacts and takes commands', async (release) => {
+test.each(SCENARIO_RELEASES)('stock dsh web %s compacts and takes commands', async (release) => {
   using provider = await startProvider(CASES.obedient)
   using sandbox = new Sandbox({ release, baseURL: provider.baseURL, adapter: 'deepseek' })
   writeTaskFiles(sandbox.cwd)

@@ -2,13 +2,14 @@ import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { splitCheckpoint } from 'dsh-tool-choice'
 import { expect, test } from 'vitest'
-import { hostFor, OLD_RELEASE, RELEASES } from '../src/dsh/hosts.ts'
+import { hostFor, OLD_RELEASE } from '../src/dsh/hosts.ts'
 import { Sandbox, shimRow } from '../src/dsh/sandbox.ts'
 import { compactionsIn } from '../src/dsh/session-log.ts'
 import { startWeb } from '../src/dsh/web.ts'
 import { CASES } from '../src/simulator/cases.ts'
 import { startProvider, tokensIn } from '../src/simulator/provider.ts'
 import { noteText, taskPrompt, writeTaskFiles } from '../src/simulator/task.ts'
+import { SCENARIO_RELEASES } from './releases.ts'
 
 const FACT = 'error E4711: computeRoundingDelta gave 0.03 for 订单 88'
 const SECRET = 'Zq8vLm2Rw7Xk'
@@ -18,7 +19,7 @@ const read = (file_path) => ({ name: 'read', arguments: { file_path } })
 const schemaIn = ({ body }) => body.tools.find((tool) => tool.function.name === 'recall_history')
 const resultsIn = ({ body }) => body.messages.filter(({ role }) => role === 'tool').map(({ content }) => content)
 
-test.each(RELEASES)('dsh %s: what is hidden comes back, by the tool and by the command', async (release) => {
+test.each(SCENARIO_RELEASES)('dsh %s: what is hidden comes back, by the tool and by the command', async (release) => {
   const script = []
   let behaviour = CASES.obedient
   const settings = { release, contextWindow: 24 * 1024 }

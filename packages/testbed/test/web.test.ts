@@ -1,14 +1,15 @@
 import { describe, expect, test } from 'vitest'
-import { CURRENT_RELEASE, RELEASES } from '../src/dsh/hosts.ts'
+import { CURRENT_RELEASE } from '../src/dsh/hosts.ts'
 import { shimRow } from '../src/dsh/sandbox.ts'
 import { compactionsIn } from '../src/dsh/session-log.ts'
 import { CASES } from '../src/simulator/cases.ts'
 import { noteText, SUMMARY_SIGNATURE, TASK_DONE, TASK_PROMPT, taskPrompt } from '../src/simulator/task.ts'
 import { openChat, timesIn } from './chat.ts'
+import { SCENARIO_RELEASES } from './releases.ts'
 
 const answerIn = (events) => JSON.stringify(events.findLast(({ type }) => type === 'assistant/message'))
 
-describe.each(RELEASES)('dsh %s', (release) => {
+describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
   test('the chat tells of a bad option once, and of a model that never summarizes once', async () => {
     const plugins = [shimRow({ quite: true }), { ...shimRow(), id: 'again' }]
     await using chat = await openChat(release, { behaviour: CASES.hopeless, plugins, steps: 20 })

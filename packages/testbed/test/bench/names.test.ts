@@ -5,11 +5,12 @@ import { condensed, headAndTail } from '../../src/bench/cuts.ts'
 import { figuresOf } from '../../src/bench/names/index.ts'
 import { longResults } from '../../src/bench/names/uses.ts'
 import { scratchFolder } from '../../src/bench/system.ts'
-import { hostFor, RELEASES } from '../../src/dsh/hosts.ts'
+import { hostFor } from '../../src/dsh/hosts.ts'
 import { Sandbox } from '../../src/dsh/sandbox.ts'
 import { runTaskIn } from '../../src/scenario.ts'
 import { summary } from '../../src/simulator/cases/case.ts'
 import { startProvider } from '../../src/simulator/provider.ts'
+import { SCENARIO_RELEASES } from '../releases.ts'
 
 const padding = 'plain words and no name\n'.repeat(100)
 const OUTPUT = `firstName\n${padding}middleName unusedName\nTypeError: no such row\n${padding}`
@@ -19,7 +20,7 @@ const record = (type, text, fields = {}, more = {}) => {
   return { type, data: type === 'user/message' ? message : { message }, ...fields }
 }
 
-test.each(RELEASES)('a log that dsh %s wrote is scored', async (release) => {
+test.each(SCENARIO_RELEASES)('a log that dsh %s wrote is scored', async (release) => {
   const answers = [{ call: { name: 'read', arguments: { file_path: 'out.txt' } } }, { text: 'firstName, middleName' }]
   using provider = await startProvider({ answerCompaction: summary, answerMain: ({ step }) => answers[step] })
   using sandbox = new Sandbox({ release, baseURL: provider.baseURL })

@@ -1,7 +1,7 @@
 /** `audit` and `recover`, as built, on logs that real dsh wrote in headless runs. */
 import { readFileSync } from 'node:fs'
 import { afterAll, beforeAll, describe, expect, it } from 'vitest'
-import { CURRENT_RELEASE, hostFor, OLD_RELEASE, RELEASES } from '../../src/dsh/hosts.ts'
+import { CURRENT_RELEASE, hostFor, OLD_RELEASE } from '../../src/dsh/hosts.ts'
 import { Sandbox } from '../../src/dsh/sandbox.ts'
 import { sessionLogFiles } from '../../src/dsh/session-log.ts'
 import { runTaskIn, SETUPS } from '../../src/scenario.ts'
@@ -9,6 +9,7 @@ import { CASES } from '../../src/simulator/cases.ts'
 import { startProvider } from '../../src/simulator/provider.ts'
 import { SUMMARY_SIGNATURE, TASK_PROMPT } from '../../src/simulator/task.ts'
 import { audit, cli, findings, followRemedy } from './support.ts'
+import { SCENARIO_RELEASES } from '../releases.ts'
 
 const sandboxes = []
 afterAll(() => sandboxes.forEach((sandbox) => sandbox[Symbol.dispose]()))
@@ -27,7 +28,7 @@ async function runTask({ install, plugins }, { release, contextWindow, steps, an
   return { sandbox, ...(await runTaskIn(sandbox, await hostFor(release, install), provider.exchanges, { steps })) }
 }
 
-describe.each(RELEASES)('a task on stock dsh %s whose summaries go wrong in every way', (release) => {
+describe.each(SCENARIO_RELEASES)('a task on stock dsh %s whose summaries go wrong in every way', (release) => {
   let run
   let log
   beforeAll(async () => {
