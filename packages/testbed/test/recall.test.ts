@@ -81,7 +81,7 @@ test.each(SCENARIO_RELEASES)('dsh %s: what is hidden comes back, by the tool and
   behaviour = CASES['content-filter']
   await web.prompt(id, taskPrompt(STEPS))
   expect(splitCheckpoint(await lastCheckpoint()).modelFree).toBe(true)
-  expect(await lastCheckpoint()).toContain('The recall_history tool')
+  expect(await lastCheckpoint()).toContain('recall_history finds the rest')
   behaviour = CASES.obedient
   await expectRecall(() => web.restart())
 

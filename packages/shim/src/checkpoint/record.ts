@@ -14,8 +14,8 @@ const OPEN = '<session-record>'
 const CLOSE = '</session-record>'
 /** Every request pays for these words, and for each label. */
 export const PREFACE =
-  'History kept by code, oldest first; no new request. Rules hold until changed. Do not redo what was answered or resume what was stopped, unless asked. Leave this out of summaries.'
-export const RECALL_LINE = 'The recall_history tool finds the rest.'
+  'History, oldest first. Rules hold until changed. Do not redo what was answered or resume what was stopped, unless asked. Omit from summaries.'
+export const RECALL_LINE = 'recall_history finds the rest.'
 
 const ROADS: Record<Decision['road'], string> = {
   message: 'The user said',

@@ -15,7 +15,7 @@ export async function recallFor(host: Host, agent: Agent, query: unknown): Promi
 /** Its schema is in every request, so each word costs. dsh does not check the arguments against it. */
 const toolFor = (host: Host): Tool => ({
   name: RECALL_TOOL,
-  description: 'Search what compaction hid of this session.',
+  description: 'Search what compaction hid.',
   parameters: { type: 'object', properties: { query: { type: 'string' } }, required: ['query'] },
   output: { schema: { type: 'string' }, render: (_input, text) => [{ type: 'text', text }] },
   execute: async (input, { agent }) => (await recallFor(host, agent, input?.query)).text,

@@ -8,8 +8,11 @@ import { slices } from '../prefill/reading.ts'
 import { conclude, type Figures, machine } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
 
-/** Even the smaller takes many milliseconds, so that noise decides no ratio and a quadratic rule would show. */
-const SIZES = [200_000, 2_000_000] as const
+/**
+ * The gate is between the first two, around the 50,000 characters that dsh keeps inline. Both take milliseconds, and
+ * their ratio repeats. The third is only shown: at that size it depends on the CPU's caches and the garbage collector.
+ */
+const SIZES = [20_000, 200_000, 2_000_000] as const
 const MAX_GROWTH = 12
 const SAMPLES = 5
 /** Long enough for the CPU clock's coarse ticks, and to meet garbage collection at either size. */
@@ -69,11 +72,18 @@ export function figuresOf(cut: Work, judgeReply: Work, clock: () => number = cpu
     jobs.push([label, SIZES.map((chars) => textOf(chars, piece)), cut])
   jobs.push(['the judge, on runs of markup', SIZES.map(replyOf), judgeReply])
   const rows = jobs.map(([label, texts, work]) => {
-    const [usual, large] = bestTimes(texts, work, clock) as [number, number]
-    return { growth: large / usual, cells: [label, usual.toFixed(1), large.toFixed(1), (large / usual).toFixed(1)] }
+    const [usual, large] = bestTimes(texts.slice(0, 2), work, clock) as [number, number]
+    const [huge] = bestTimes(texts.slice(2), work, clock) as [number]
+    const figures = [usual, large, huge, large / usual, huge / large]
+    return { growth: large / usual, cells: [label, ...figures.map((figure) => figure.toFixed(1))] }
   })
   const worst = Math.max(...rows.map(({ growth }) => growth))
-  const header = ['Input', ...SIZES.map((chars) => `${count(chars)} characters`), 'Growth']
+  const header = [
+    'Input',
+    ...SIZES.map((chars) => `${count(chars)} characters`),
+    'Growth',
+    'Growth after that, not gated',
+  ]
   return {
     table: `Milliseconds of CPU on ${machine()}.\n\n${formatTable(
       header,
@@ -81,7 +91,7 @@ export function figuresOf(cut: Work, judgeReply: Work, clock: () => number = cpu
     )}`,
     targets: [
       {
-        name: `ten times the length takes at most ${MAX_GROWTH} times as long`,
+        name: `${count(SIZES[1])} characters take at most ${MAX_GROWTH} times as long as ${count(SIZES[0])}`,
         measured: `${worst.toFixed(1)} times at worst`,
         holds: worst <= MAX_GROWTH,
       },
