@@ -23,11 +23,10 @@ async function inquire({ host, sessions }: Mount, error: RequestError, next: Nex
 /** If the turn ends all the same, its error says why. Where no compaction could have helped, it is the provider's own. */
 async function recover(mount: Mount, { agent, failure, signal }: RequestError, next: Next): Promise<Action> {
   const { inquiry, compactions } = mount.sessions.of(agent.session.id)
-  const canGoOn = (): Promise<boolean | undefined> => inquiry.test((request) => isAnswered(mount.host.llm, request))
-  if (await guarded(() => shortenAtOverflow(mount.host, agent, 'ahead', canGoOn))) return { kind: 'retry' }
+  if (await guarded(() => shortenAtOverflow(mount, agent, 'ahead'))) return { kind: 'retry' }
   const action = await inquiry.recover(next)
   if (action?.kind === 'retry' || signal.aborted) return action
-  if (await guarded(() => shortenAtOverflow(mount.host, agent, 'failed', canGoOn))) return { kind: 'retry' }
+  if (await guarded(() => shortenAtOverflow(mount, agent, 'failed'))) return { kind: 'retry' }
   if (inquiry.hopeless) return action
   const { code, message } = inquiry.proved ?? failure
   const explained = `${PREFIX}${turnEndedNotice(compactions.failed).join(' ')} (${code}: ${message})`

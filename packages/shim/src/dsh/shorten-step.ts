@@ -8,8 +8,10 @@ import { addressOf } from '../recall/excerpts.ts'
 import { RECALL_TOOL } from '../recall/passages.ts'
 import { condense } from '../text/condense/index.ts'
 import { CHARS_PER_TOKEN, largestFitting } from '../text/fit.ts'
+import { isAnswered } from './collect.ts'
 import { type Agent, automaticEngine, hasTool, type Host, serviceFor, type Session } from './host.ts'
 import { eventsOf } from './log.ts'
+import type { Mount } from './mount.ts'
 import { triggerOf } from './trigger.ts'
 
 /** Less would hold little but the note. */
@@ -100,16 +102,20 @@ export async function shortenOversizedStep(host: Host, agent: Agent): Promise<vo
 /**
  * For an overflow that is established. Before dsh's recovery, the results must dwarf the rest of the history, so that
  * a compaction could free little. Once that has failed, it is enough that they outweigh it.
- * @param canGoOn - whether the route answers at all. dsh gives its overflow code to some other errors too.
+ * dsh gives its overflow code to some other errors too, so the request must also be the largest yet on a route that answers.
  * @returns whether the request is worth sending again.
  */
 export async function shortenAtOverflow(
-  host: Host,
+  { host, sessions }: Mount,
   agent: Agent,
   recovery: 'ahead' | 'failed',
-  canGoOn: () => Promise<boolean | undefined>,
 ): Promise<boolean> {
-  const { stepChars, restChars } = measure(agent.session)
-  if (stepChars <= restChars * (recovery === 'ahead' ? DWARFS : 1) || (await canGoOn()) === false) return false
+  const { gauge, inquiry } = sessions.of(agent.session.id)
+  const { fixedTokens, stepChars, restChars } = measure(agent.session)
+  const route = agent.session.requestHeader()?.config
+  const isLargestYet =
+    fixedTokens + (stepChars + restChars) / CHARS_PER_TOKEN > ((route && gauge.on(route)?.largest) ?? 0)
+  if (!isLargestYet || stepChars <= restChars * (recovery === 'ahead' ? DWARFS : 1)) return false
+  if ((await inquiry.test((request) => isAnswered(host.llm, request))) === false) return false
   return shortenStep(host, agent, (await triggerOf(host, agent))?.windowTokens ?? Infinity)
 }
