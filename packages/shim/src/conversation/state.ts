@@ -27,7 +27,7 @@ const STARTED =
 const JOB_ENDED = /\[status: (?:completed|failed|killed)\b.*$/
 
 /** What a call changes if it succeeds. A shell command's changes are not seen. */
-export function fileChangedBy({ tool = '', text }: Entry): string | undefined {
+function fileChangedBy({ tool = '', text }: Entry): string | undefined {
   if (!CHANGES_A_FILE.test(tool)) return undefined
   const { file_path, path = file_path, command } = fieldsIn(text)
   return (command !== 'view' && stringIn(path)) || undefined
