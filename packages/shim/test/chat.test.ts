@@ -10,11 +10,10 @@ import { writeModelFree } from '../src/checkpoint/model-free.ts'
 import { readRecord } from '../src/checkpoint/record.ts'
 import { checkpointKind } from '../src/checkpoint/verdict.ts'
 import { CAUSES } from '../src/compaction/causes.ts'
-import { postponedError } from '../src/compaction/logged-error.ts'
 import { Conversation } from '../src/conversation/conversation.ts'
 import { splitCheckpoint } from '../src/index.ts'
 import { readConfig } from '../src/options/config.ts'
-import { SUMMARY } from './fixtures.ts'
+import { POSTPONED, SUMMARY } from './fixtures.ts'
 import { Log } from './log.ts'
 
 const windowTokens = 16_384
@@ -89,7 +88,7 @@ test('the masked copy of a checkpoint is not counted as a summary', () => {
 
 test('an outage has one fix, whether it ended in a failure or in a model-free checkpoint', () => {
   const { reason, fix } = CAUSES.passing
-  const log = failed(failed(logOf(1, 50), '503 Service\nUnavailable'), postponedError({ provider: 'a', model: 'b' }))
+  const log = failed(failed(logOf(1, 50), '503 Service\nUnavailable'), POSTPONED)
   expect(overviewOf(log)).toMatch(new RegExp(`^.*To fix it, ${fix}[^]*«503 Service Unavailable»`))
   log.compact(writeModelFree(log.history, reason, windowTokens, 2000) + withRecord(log).slice(SUMMARY.length))
   expect(overviewOf(log).split('\n')[0]).toContain(`To fix it, ${fix}`)

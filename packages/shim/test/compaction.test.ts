@@ -1,7 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test, vi } from 'vitest'
 import { causesInError, splitCheckpoint } from '../src/index.ts'
-import { checkpoint, INSTRUCTION, longOutput, message, said, SUMMARY, text, toolTurn, user } from './fixtures.ts'
+import {
+  checkpoint,
+  INSTRUCTION,
+  longOutput,
+  message,
+  said,
+  SUMMARY,
+  text,
+  TITLES,
+  toolTurn,
+  user,
+} from './fixtures.ts'
 import { failing, formOf, GOOD, inTurn, startHost } from './host.ts'
 
 // Waits end at once. The loop counts each at its full length.
@@ -537,6 +548,20 @@ describe('where only the request can be read', () => {
     expect(modelFree).toBe(true)
     expect(summary.split(SUMMARY)).toHaveLength(2)
     expect(record.match(/^\w.*\.$/gm).slice(1)).toEqual(['Fix the flaky login test.', 'Second.', 'Third.', 'Fourth.'])
+  })
+
+  test('summarizing a checkpoint alone does not wear its record down', async () => {
+    let answer = GOOD
+    const host = await startHost(() => answer)
+    const rules = longOutput(40)
+    const { text: first } = await host.compact({
+      messages: [said(rules), ...toolTurn('a', longOutput(400)), user(INSTRUCTION)],
+    })
+    const alone = { messages: [asCheckpoint(first), user(INSTRUCTION)] }
+    answer = { text: `${SUMMARY}\n- The suite takes about four minutes, and it must be run from the top folder.` }
+    expect((await host.compact(alone)).finish.kind).toBe('error')
+    answer = { text: checkpoint({ titles: TITLES.slice(0, 2), bodies: ['Fix login.', 'Timers.'] }) }
+    expect((await host.compact(alone)).text).toContain(rules)
   })
 
   test('a record that the model hands back does not nest', async () => {

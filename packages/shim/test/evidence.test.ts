@@ -1,9 +1,10 @@
 import * as fc from 'fast-check'
-import { describe, expect, test } from 'vitest'
-import { cutByWindow, testRequest } from '../src/compaction/evidence.ts'
+import { expect, test } from 'vitest'
+import { cutByWindow } from '../src/compaction/cut-short.ts'
+import { testRequest } from '../src/compaction/test-request.ts'
 import { tokensOf } from '../src/conversation/size.ts'
 import { compactionRequest, longOutput, said, toolTurn } from './fixtures.ts'
-import { failing, GOOD, startHost } from './host.ts'
+import { chunksOf, failing, GOOD, startHost } from './host.ts'
 
 const OVERFLOW = 'CONTEXT_WINDOW_EXCEEDED'
 const ANSWER = { text: 'Fine.', usage: { inputTokens: 0, outputTokens: 1 } }
@@ -44,16 +45,31 @@ const anyError = fc
 const options = { seed: 5521, numRuns: 150 }
 
 test('an error that size does not cause is never taken for an overflow, whatever it says', async () => {
-  const causes = fc.constantFrom('for good', 'for the newest result', 'for a while', 'for a smaller request')
+  const causes = fc.constantFrom(
+    'for good',
+    'for the newest result',
+    'for a while',
+    'for a smaller request',
+    'every other time',
+    'after some text',
+  )
   const property = fc.asyncProperty(anyError, causes, fc.nat(5), fc.nat(7), async (error, cause, retries, lasts) => {
     let broken = false
-    const refuses = (request) =>
-      cause === 'for the newest result'
-        ? holds(request, 3)
-        : cause === 'for a while'
-          ? lasts-- > 0
-          : cause === 'for good' || holds(request, 0)
-    const host = await startHost(() => GOOD, { main: (request) => (broken && refuses(request) ? error : ANSWER) })
+    const refuses = {
+      'for good': () => true,
+      'for the newest result': (request) => holds(request, 3),
+      'for a while': () => lasts-- > 0,
+      'every other time': () => lasts++ % 2 === 0,
+    }[cause]
+    async function* inMidReply() {
+      yield { type: 'text-delta', index: 0, text: 'I have' }
+      yield* chunksOf(error)
+    }
+    const main = (request) => {
+      if (!broken || !(refuses ? refuses(request) : holds(request, 0))) return ANSWER
+      return cause === 'after some text' ? inMidReply() : error
+    }
+    const host = await startHost(() => GOOD, { main })
     await runStep(host, cause === 'for a smaller request' ? 9 : 3)
     broken = true
     expect(await runStep(host, 4, { retries })).not.toBe(OVERFLOW)
@@ -66,8 +82,16 @@ test("an overflow is found under any status and in any words, with one test requ
     const host = await startHost(() => GOOD, { main: ({ messages }) => (messages.length > 7 ? error : ANSWER) })
     await runStep(host, 3)
     expect(await runStep(host, 4, { retries })).toBe(OVERFLOW)
-    expect(host.mainRequests.map(({ messages }) => messages.length)).toEqual([7, ...Array(retries + 1).fill(9), 3, 9])
-    expect(host.mainRequests.at(-2).signal.aborted).toBe(true)
+    expect(host.mainRequests.map(({ messages }) => messages.length)).toEqual([
+      7,
+      ...Array(Math.max(2, retries + 1)).fill(9),
+      3,
+      9,
+      9,
+    ])
+    expect(host.mainRequests.at(-3).signal.aborted).toBe(true)
+    const window = Math.floor(tokensOf(requestAfter(3)) / 1000) * 1000
+    expect(host.lines).toEqual([expect.stringContaining(`Set contextWindow to ${window}.`)])
   })
   await fc.assert(property, options)
 })
@@ -77,27 +101,47 @@ test('where dsh retries for ever, the test request comes after five retries', as
     main: ({ messages }) => (messages.length > 7 ? failing('SERVER', '', 502) : ANSWER),
   })
   expect(await runStep(host, 4, { retries: Infinity, mode: 'always' })).toBe(OVERFLOW)
-  expect(host.mainRequests.map(({ messages }) => messages.length)).toEqual([9, 9, 9, 9, 9, 9, 3, 9])
+  expect(host.mainRequests.map(({ messages }) => messages.length)).toEqual([9, 9, 9, 9, 9, 9, 3, 9, 9])
 })
 
 const size = tokensOf(requestAfter(4))
+test.each(['Too many requests', 'Request too large', `Limit ${size - 500}, Requested ${size}`])(
+  'throttling with "%s" is left to dsh',
+  async (words) => {
+    const host = await startHost(() => GOOD, {
+      main: ({ messages }) => (messages.length > 7 ? failing('RATE_LIMIT', words, 429) : ANSWER),
+    })
+    expect(await runStep(host, 4)).toBe('RATE_LIMIT')
+    expect(host.mainRequests).toHaveLength(1)
+  },
+)
+
 test.each([
-  ['Too many requests', 'RATE_LIMIT'],
-  ['Request too large', 'RATE_LIMIT'],
-  [`Limit ${2 * size}, Used ${size + 100}, Requested ${size}`, 'RATE_LIMIT'],
-  [`Limit ${size - 500}, Requested ${size}`, OVERFLOW],
-  [`Over your limit of ${size - 500} input tokens a minute`, OVERFLOW],
-])('throttling with "%s" ends as %s', async (words, code) => {
-  const host = await startHost(() => GOOD, {
-    main: ({ messages }) => (messages.length > 7 ? failing('RATE_LIMIT', words, 429) : ANSWER),
-  })
+  ['the same error', 'Request 7f3a failed', 'SERVER'],
+  ['another error', 'The model is loading', OVERFLOW],
+])('after %s has passed by itself, a lasting one ends as %s', async (_, words, code) => {
+  const passing = [failing('SERVER', words, 500)]
+  const main = ({ messages }) =>
+    passing.shift() ?? (messages.length > 7 ? failing('SERVER', 'Request 91c0 failed', 500) : ANSWER)
+  const host = await startHost(() => GOOD, { main })
+  expect(await runStep(host, 2)).toBeUndefined()
   expect(await runStep(host, 4)).toBe(code)
+})
+
+test('an overflow that a compaction ended has not passed by itself', async () => {
+  const host = await startHost(() => GOOD, {
+    main: ({ messages }) => (messages.length > 7 ? failing('SERVER', '', 502) : ANSWER),
+  })
+  const codes = []
+  for (const steps of [3, 4, 1, 3, 4]) codes.push(await runStep(host, steps))
+  expect(codes).toEqual([undefined, OVERFLOW, undefined, undefined, OVERFLOW])
 })
 
 test('the test request holds all that is unanswered, unless that is too large to tell anything', () => {
   const request = compactionRequest({ messages: [...after(3).messages, said('Go on.')] })
   expect(testRequest(request, Infinity)).toEqual({
     ...request,
+    purpose: 'overflow-test',
     messages: [expect.anything(), ...request.messages.slice(-3)],
   })
   expect(testRequest(request, 100).messages.slice(1)).toEqual([said('Go on.')])
@@ -115,36 +159,26 @@ test.each([
   expect(cutByWindow(request, { inputTokens: size, outputTokens }, window)).toBe(byWindow)
 })
 
-describe('reported usage', () => {
-  /** The input that dsh is told of the last of ten growing requests, over our estimate. */
-  async function toldOver(report, finish) {
-    let cached = 0
-    const main = (request) => {
-      const usage = { ...report(tokensOf(request), cached), outputTokens: 9 }
-      cached = tokensOf(request)
-      return (async function* () {
-        yield { type: 'usage', usage }
-        yield { type: 'finish', reason: finish ?? { kind: 'stop' } }
-      })()
-    }
-    const host = await startHost(() => GOOD, { main, window: 200_000 })
-    let last
-    for (let steps = 1; steps <= 10; steps++) last = await host.ask(after(steps))
-    const told = last.usage.inputTokens + (last.usage.cacheReadTokens ?? 0)
-    return [Number((told / tokensOf(requestAfter(10))).toFixed(1)), last.finish.kind]
+test('an absurd count does not make a cut reply an overflow', () => {
+  const request = { ...requestAfter(4), maxTokens: 8192 }
+  expect(cutByWindow(request, { inputTokens: 10 * size, outputTokens: 713 }, 10 * size)).toBe(false)
+})
+
+test.each([
+  [9000, 'stop'],
+  [1, 'error'],
+])('usage of %s times our estimate reaches dsh as it came, and its overflow ends as %s', async (factor, kind) => {
+  const usage = { inputTokens: factor * size, cacheReadTokens: 7, outputTokens: 9 }
+  async function* main() {
+    yield { type: 'usage', usage }
+    yield* chunksOf(failing(OVERFLOW))
   }
+  const host = await startHost(() => GOOD, { main, window: 200_000 })
+  expect(await host.ask(after(4))).toMatchObject({ usage, finish: { kind } })
+})
 
-  test.each([
-    ['a true count', (tokens, cached) => ({ inputTokens: tokens - cached, cacheReadTokens: cached }), 1],
-    ['a tokenizer of single bytes', (tokens) => ({ inputTokens: 4 * tokens }), 4],
-    ['a cache of the first request only', (tokens) => ({ inputTokens: tokens - 1000, cacheReadTokens: 1000 }), 1],
-    ['ten times too much', (tokens) => ({ inputTokens: 10 * tokens }), 1],
-    ['the cache counted twice', (tokens, cached) => ({ inputTokens: tokens, cacheReadTokens: cached }), 1],
-  ])('%s', async (_, report, ratio) => expect(await toldOver(report)).toEqual([ratio, 'stop']))
-
-  test('an overflow that only an absurd count shows is none', async () => {
-    const overflow = { kind: 'error', failure: { code: OVERFLOW, message: 'detected' } }
-    expect(await toldOver((tokens) => ({ inputTokens: 9000 * tokens }), overflow)).toEqual([1, 'stop'])
-    expect(await toldOver((tokens) => ({ inputTokens: tokens }), overflow)).toEqual([1, 'error'])
-  })
+test('the estimate holds for Chinese as it does for English', () => {
+  const estimate = (text) => tokensOf({ messages: [said(text.repeat(100))] }) / (100 * text.length)
+  expect(estimate('Fix the flaky login test. ')).toBeCloseTo(0.25, 1)
+  expect(estimate('修复不稳定的登录测试。')).toBeCloseTo(0.75, 1)
 })

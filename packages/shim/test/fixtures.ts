@@ -64,3 +64,7 @@ export function compactionRequest(fields = {}) {
     ...fields,
   }
 }
+
+/** Stored logs hold this for a compaction that was put off. */
+export const POSTPONED =
+  'dsh-tool-choice: no summary from local/stub, so the history is kept. Nothing was sent this time [postponed], because a compaction would free too little room yet.'

@@ -49,7 +49,7 @@ export async function startHost(answer, { config, supported = true, efforts, win
       }
     }
     async *stream(request) {
-      const isMain = request.purpose === undefined && request.sessionId === 's' && main
+      const isMain = request.purpose !== 'compaction' && request.sessionId === 's' && main
       ;(isMain ? mainRequests : requests).push(request)
       const reply = await (isMain ? main : answer)(request)
       yield* Symbol.asyncIterator in reply ? reply : chunksOf(reply)

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { verdictOn } from '../src/checkpoint/verdict.ts'
 import { isSummaryInTheMaking } from '../src/judge/index.ts'
 import { expectationOf, judge } from '../src/index.ts'
 import {
@@ -12,7 +13,14 @@ import {
   toolTurn,
   user,
 } from './fixtures.ts'
-import { NO_SUMMARIES, ORDINARY_TURNS, REAL_SUMMARIES, UNUSUAL_SUMMARIES } from './replies.ts'
+import {
+  ANNOUNCEMENTS,
+  BRIEF_ACCOUNTS,
+  NO_SUMMARIES,
+  ORDINARY_TURNS,
+  REAL_SUMMARIES,
+  UNUSUAL_SUMMARIES,
+} from './replies.ts'
 
 const causeOf = (reply, expectation) => judge({ content: [text(reply)] }, expectation).cause
 const asking = (instruction) => expectationOf(compactionRequest({ messages: [user('Hello'), user(instruction)] }))
@@ -34,6 +42,21 @@ describe.each(Object.entries(NO_SUMMARIES))('%s', (cause, replies) => {
 
 test.each(ORDINARY_TURNS)('refuses an ordinary turn: %#', (turn) => {
   for (const expectation of [dsh, undefined]) expect(causeOf(turn, expectation), turn).toBe('not-checkpoint')
+})
+
+const storedAs = (reply, calledTool = false) => verdictOn({ text: reply, calledTool, byDshEngine: true }).kind
+
+test.each(Object.entries(BRIEF_ACCOUNTS))('a sentence or two is refused, but stands once stored: %s', (_, reply) => {
+  expect([causeOf(reply, dsh), storedAs(reply), storedAs(reply, true)]).toEqual(['not-checkpoint', 'summary', 'junk'])
+})
+
+test.each(ANNOUNCEMENTS)('the announcement of a step is junk, stored or not: %s', (reply) => {
+  expect([causeOf(reply, dsh), storedAs(reply)]).toEqual(['not-checkpoint', 'junk'])
+})
+
+test("a stored paragraph may be what another plugin's instruction asked for", () => {
+  const paragraph = 'Twelve notes, read in order. Four are through. None had an error. The code is ORCHID-7391.'
+  expect([causeOf(paragraph, dsh), storedAs(paragraph)]).toEqual(['not-checkpoint', 'summary'])
 })
 
 test('a call, a cut or reasoning outweighs text that looks right', () => {
@@ -110,7 +133,7 @@ describe('with the history in view', () => {
 
   test("a paragraph may give the task in the user's own words", () => {
     const task = 'Read each of the twelve notes in order, then report the code.'
-    const reply = `${task} The last one read was note 5.`
+    const reply = `${task} The last one read was note 5. All were plain text of about sixty lines, and each of them opened without an error. None holds anything about the code.`
     expect(causeOf(reply, after(user(task)))).toBeUndefined()
     expect(causeOf(reply, dsh)).toBe('not-checkpoint')
   })

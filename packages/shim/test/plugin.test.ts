@@ -1,8 +1,9 @@
 import { AsyncResource } from 'node:async_hooks'
 import { expect, test } from 'vitest'
+import { tokensOf } from '../src/conversation/size.ts'
 import * as shim from '../src/index.ts'
-import { compactionRequest, deepFreeze, user } from './fixtures.ts'
-import { chunksOf, formOf, GOOD, inTurn, startHost } from './host.ts'
+import { compactionRequest, deepFreeze, SUMMARY, user } from './fixtures.ts'
+import { chunksOf, formOf, GOOD, inTurn, startHost, USAGE } from './host.ts'
 
 const drain = (host, request) => Array.fromAsync(host.ctx.llm.stream(request))
 
@@ -85,13 +86,52 @@ test.each([
   }
 })
 
-test("a fault in the shim's own code falls back to dsh's request", async () => {
-  const host = await startHost(() => GOOD)
+const brokenGoal = { operation: 'create', goal: { objective: 7, phase: 'complete' } }
+const JUNK = { text: 'Let me check the file.', call: true }
+
+test("a fault in the shim's own code falls back to dsh's request, whose reply is judged", async () => {
+  const host = await startHost(inTurn(JUNK))
   host.session.requestHeader = () => JSON.parse('')
-  const request = compactionRequest({ sessionId: 's', toolChoice: 'none' })
-  expect(await drain(host, request)).toEqual(chunksOf(GOOD))
-  expect(host.requests).toEqual([request])
-  expect(host.lines).toEqual([expect.stringContaining('internal error')])
+  expect(await host.compact({ sessionId: 's' })).toMatchObject({ text: '', finish: { kind: 'error' } })
+  expect((await host.compact({ sessionId: 's' })).text).toBe(SUMMARY)
+  expect(host.takeForms()).toEqual(['cached', 'cached'])
+  expect(host.lines).toContainEqual(expect.stringContaining('internal error'))
+})
+
+test.each([
+  ['the log', (host) => Object.defineProperty(host.session, 'events', { get: () => JSON.parse('') })],
+  ['the record', (host) => host.session.events.push({ type: 'goal/change', seq: 0, data: brokenGoal })],
+])('a fault in %s costs neither the judge nor the retries', async (_, damage) => {
+  const host = await startHost(inTurn(JUNK))
+  damage(host)
+  expect((await host.compact({ sessionId: 's' })).blocks[0].text).toBe(SUMMARY)
+  expect(host.lines).toContainEqual(expect.stringContaining('internal error'))
+})
+
+test('no reply gets by because another listener threw', async () => {
+  const host = await startHost(inTurn(JUNK))
+  const stop = host.ctx.on('llm/stream', () => stop() && JSON.parse(''))
+  expect(await host.compact({ sessionId: 's' })).toMatchObject({ text: '', finish: { kind: 'error' } })
+  expect((await host.compact({ sessionId: 's' })).blocks[0].text).toBe(SUMMARY)
+})
+
+test.each([undefined, 's', 'another'])('a compaction of session %s is judged beside one of ours', async (sessionId) => {
+  const slow = Promise.withResolvers()
+  const host = await startHost(inTurn(slow.promise, JUNK))
+  const first = host.compact({ sessionId: 's' })
+  await expect.poll(() => host.requests).toHaveLength(1)
+  expect((await host.compact({ sessionId })).blocks[0].text).toBe(SUMMARY)
+  slow.resolve(GOOD)
+  expect((await first).blocks[0].text).toBe(SUMMARY)
+})
+
+test('the cost of a dropped reply is reported as an estimate, and stays out of the log', async () => {
+  async function* endlessCall() {
+    for (;;) yield { type: 'tool-call-delta', index: 0, id: 'id', name: 'read', argumentsDelta: ' ' }
+  }
+  const host = await startHost(inTurn(endlessCall()))
+  expect((await host.compact()).usage).toEqual(USAGE)
+  expect(host.lines).toEqual([expect.stringContaining(`an estimated ${tokensOf(host.requests[0])} input tokens`)])
 })
 
 test('a bad option is warned of in one line, and the others apply', async () => {

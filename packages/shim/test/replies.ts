@@ -89,6 +89,16 @@ export const UNUSUAL_SUMMARIES = {
   'a repeated log line': withErrors(`It printed:\n${'  Error: connection refused\n'.repeat(12)}`),
   'a task about summaries': checkpoint({ bodies: BODIES.with(0, 'Make the plugin condense the conversation.') }),
   'goal and next': '## Summary\n- Goal: fix the flaky login test.\n- Next: run the suite again.',
+  'prose in the first person':
+    'The user wants me to fix the flaky login test without new dependencies. I found real timers in the retry loop of src/login.ts and rewrote half of it. The other half, the changelog and a run of the suite are still open.',
+  'chinese prose':
+    '用户要求修复不稳定的登录测试，并且不得引入新的依赖。问题出在 src/login.ts 的重试循环，它使用了真实计时器。重试循环已经改写了一半，下一步是重新运行测试。',
+  korean: titled('주요 요청 및 의도, 핵심 기술 개념, 파일 및 코드, 오류 및 수정, 대기 중인 작업, 현재 작업, 다음 단계'),
+  vietnamese: article('Yêu cầu chính, Khái niệm, Tệp và mã, Lỗi, Việc còn lại, Việc hiện tại, Bước kế, Bối cảnh'),
+}
+
+/** Too little to stand for sections, but not certainly junk where it is already stored. */
+export const BRIEF_ACCOUNTS = {
   'prose that opens with the task': 'The task is to fix the flaky login test. The retry loop is half rewritten.',
   'prose with labels': 'Task: fix the flaky login test. Progress: the retry loop is half rewritten.',
   'prose in the first person':
@@ -101,15 +111,19 @@ export const UNUSUAL_SUMMARIES = {
     'Here is a condensed form of the conversation:\n\nThe user asked for a stable login test. It is half done.',
   'chinese prose': '用户要求修复不稳定的登录测试。重试循环已经改写了一半，下一步是重新运行测试。',
   'chinese prose that opens with the task': '任务是修复不稳定的登录测试，目前重试循环已改写一半。',
-  korean: titled('주요 요청 및 의도, 핵심 기술 개념, 파일 및 코드, 오류 및 수정, 대기 중인 작업, 현재 작업, 다음 단계'),
-  vietnamese: article('Yêu cầu chính, Khái niệm, Tệp và mã, Lỗi, Việc còn lại, Việc hiện tại, Bước kế, Bối cảnh'),
 }
+
+export const ANNOUNCEMENTS = [
+  'The user wants me to read f5.txt. I will read it now.',
+  '用户要求读取 f5.txt。我现在就去读。',
+]
 
 export const ORDINARY_TURNS = [
   'The login test passes now.\n\n**Files changed**\n- src/login.ts\n\n**Fix**\n- Fake timers.\n\n**Status**\n- Green.\n\n**Next steps**\n- Merge it.\n\n**Context**\n- It was a race.',
   '**Files changed:** src/login.ts\n**Fix:** fake timers\n**Status:** green\n**Next steps:** merge\n**Context:** a race',
   article('변경 사항, 원인, 수정한 파일, 테스트 결과, 현재 상태, 다음 단계, 참고'),
   '修改完成了。\n\n## 修改内容\n- 重写了重试循环\n\n## 原因\n- 使用了真实计时器\n\n## 测试\n- 全部通过\n\n## 下一步\n- 可以合并',
+  'The user wants me to read all twelve files in order and then report the code. I have read the first four and found nothing unusual in any of them. The next one is f5.txt. I will read it now, and then go on with the rest.',
   'The branch is up to date and the review is in progress. Ready for the next task.',
   'Done!\n\n**Task:** fix the login test\n**Status:** complete',
   'I have fixed the login test as the user asked. It passes now.',

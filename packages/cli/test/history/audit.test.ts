@@ -1,16 +1,15 @@
 import { globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, it } from 'vitest'
-import { postponedError } from '../../../shim/src/compaction/logged-error.ts'
 import { lossesOf } from '../../../shim/src/chat/restore.ts'
 import { Conversation } from '../../../shim/src/conversation/conversation.ts'
+import { POSTPONED } from '../../../shim/test/fixtures.ts'
 import { meaningOf } from '../../src/history/audit/causes.ts'
 import { audit, CALL, cli, Log, MARKUP, MODEL_FREE, recover, save, SUMMARY, text, withRecord } from './support.ts'
 
 const ACCOUNT =
   'Three files were read and the parser was moved to its new folder. Two imports were updated, and the tests were run once without any failures. The changelog remains to be written.'
-const CHATTER =
-  'I have looked through the files that you mentioned, and everything seems to be in order so far. The parser module is fairly small and its tests cover the main cases. There are a few places where the naming could be clearer, but nothing that blocks the work.'
+const REMARK = 'I have looked through the files that you mentioned, and everything seems to be in order.'
 const PROSE =
   'The user is renaming the parser module. The file has been moved, and the imports are still to be updated.'
 
@@ -21,11 +20,11 @@ it.each([
   ['markup', { saved: MARKUP }, 'junk', 'markup'],
   ['inline reasoning', { saved: '<think>I should summarize this.</think>' }, 'junk', 'reasoning-only'],
   ['chatter', { saved: 'Sure! What would you like me to do next?' }, 'junk', 'not-checkpoint'],
-  ['a paragraph of chatter that stock dsh saved', { saved: CHATTER }, 'junk', 'not-checkpoint'],
+  ['a remark that stock dsh saved', { saved: REMARK }, 'junk', 'not-checkpoint'],
   ['a summary with a record', { saved: withRecord(SUMMARY) }, 'ok', null],
   ['markup with a record', { saved: withRecord(MARKUP) }, 'junk', 'markup'],
   ['prose that the shim took for what was asked', { saved: withRecord(ACCOUNT) }, 'ok', null],
-  ["the same prose under dsh's own instruction", { saved: ACCOUNT }, 'junk', 'not-checkpoint'],
+  ['the same prose without a record', { saved: ACCOUNT }, 'ok', null],
   ['a model-free checkpoint', { saved: MODEL_FREE }, 'model-free', null],
   ["another engine's prose", { saved: PROSE, tag: false }, 'ok', null],
   ["another summarizer's prose", { saved: PROSE, llmStreamCall: undefined }, 'ok', null],
@@ -88,7 +87,7 @@ it('keeps the causes in an error of the first shim, whatever its excerpts say', 
 })
 
 it('leaves out a compaction that the shim postponed', async () => {
-  const log = new Log().fail('one', postponedError({ provider: 'local', model: 'stub' }))
+  const log = new Log().fail('one', POSTPONED)
   expect((await audit(save(log))).compactions).toEqual([])
 })
 

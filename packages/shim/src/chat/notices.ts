@@ -1,6 +1,6 @@
 /** What the user reads of a compaction. */
 import { causeOf, describe, lastFailure, quoted, routeOf } from '../compaction/causes.ts'
-import type { Attempt } from '../compaction/job.ts'
+import { type Attempt, droppedTokensIn } from '../compaction/job.ts'
 import { cachedTokens, totalUsage, uncachedTokens } from '../conversation/usage.ts'
 import type { Settings } from '../options/config.ts'
 
@@ -76,10 +76,12 @@ export function summaryLine(attempts: readonly Attempt[]): string {
   const setbacks = attempts.flatMap((attempt) =>
     attempt.failure ? `${attempt.failure.cause} (${describe(attempt)})` : [],
   )
+  const dropped = droppedTokensIn(attempts)
   const parts = [
     `summary from ${routeOf(attempts)} (${describe(last)})`,
     setbacks.length > 0 && `after ${setbacks.join(', ')}`,
     usage && `${cachedTokens(usage)} cached and ${uncachedTokens(usage)} uncached tokens`,
+    dropped > 0 && `an estimated ${dropped} input tokens that the provider did not count`,
     last.target.banToken?.sent === false && 'banToken was not sent: it needs the patches and openai-completions',
   ]
   return parts.filter(Boolean).join('; ')

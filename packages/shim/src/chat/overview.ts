@@ -23,6 +23,7 @@ export interface Situation {
   usedTokens: number | undefined
   compactions: readonly LoggedCompaction[]
   unlogged: Usage | undefined
+  droppedTokens: number
   losses: Losses | undefined
   /** The next step brings the restore along. */
   restoring: boolean
@@ -78,7 +79,19 @@ function window({ trigger, usedTokens, automatic }: Situation): string {
   return `${used} Compaction starts at ${formatNumber(start.tokens)}${start.by === 'shim' ? ', by the shim, since dsh would never start it' : ''}.`
 }
 
-function past(tried: readonly LoggedCompaction[], unlogged: Usage | undefined): string {
+/** dsh logs no usage for a failure or a dropped reply, so those count from its start. */
+function cost(tried: readonly LoggedCompaction[], { unlogged, droppedTokens }: Situation): string {
+  const usage = totalUsage([unlogged, ...tried.map(({ saved }) => saved?.usage)])
+  const parts: string[] = []
+  if (usage !== undefined) {
+    const input = `${formatNumber(uncachedTokens(usage))} uncached, ${formatNumber(cachedTokens(usage))} cached`
+    parts.push(`${input} and ${formatNumber(usage.outputTokens)} output tokens`)
+  }
+  if (droppedTokens > 0) parts.push(`about ${formatNumber(droppedTokens)} input tokens that the provider did not count`)
+  return parts.length > 0 ? ` Estimated cost: ${parts.join(', and ')}.` : ''
+}
+
+function past(tried: readonly LoggedCompaction[], situation: Situation): string {
   if (tried.length === 0) return 'No compaction so far.'
   const kinds = tried.map(({ saved }) => (saved ? verdictOn(saved).kind : 'failed'))
   const countOf = (kind: (typeof kinds)[number], one: string, many?: string): string | [] => {
@@ -91,11 +104,7 @@ function past(tried: readonly LoggedCompaction[], unlogged: Usage | undefined): 
     countOf('junk', 'junk reply saved as a summary', 'junk replies saved as summaries'),
     countOf('failed', 'failed compaction'),
   ]
-  const usage = totalUsage([unlogged, ...tried.map(({ saved }) => saved?.usage)])
-  const cost =
-    usage &&
-    ` Cost: ${formatNumber(uncachedTokens(usage))} uncached, ${formatNumber(cachedTokens(usage))} cached and ${formatNumber(usage.outputTokens)} output tokens.`
-  return `So far: ${counts.flat().join(', ')}.${cost ?? ''}`
+  return `So far: ${counts.flat().join(', ')}.${cost(tried, situation)}`
 }
 
 function memory({ losses, restoring }: Situation): string[] {
@@ -115,7 +124,7 @@ export function overview(situation: Situation): string {
   return [
     `${protection(situation.settings)} ${advice(situation, trouble)}`,
     window(situation),
-    past(tried, situation.unlogged),
+    past(tried, situation),
     ...(trouble ? [trouble.why] : []),
     ...memory(situation),
     ...situation.problems.map((problem) => `Ignored: ${problem}`),

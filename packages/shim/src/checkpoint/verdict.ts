@@ -1,7 +1,7 @@
 /** The one rule for what a stored checkpoint is. The shim and `audit` both go by it. */
 import type { Entry, Saved } from '../conversation/entry.ts'
 import { judge, type ReplyCause } from '../judge/index.ts'
-import { MASK } from '../text/mask.ts'
+import { isRemark } from '../judge/prose.ts'
 import { readQuotations } from '../text/quote.ts'
 import { isRestore, splitCheckpoint, SUMMARY_LABEL } from './parts.ts'
 
@@ -9,23 +9,29 @@ export type CheckpointVerdict = { hasRecord: boolean } & (
   { kind: 'summary' | 'model-free' } | { kind: 'junk'; cause: ReplyCause; excerpt: string }
 )
 
-/** Judges what the model wrote, without the record. A call beside it matters only when that text is no summary. */
+/**
+ * Judges what the model wrote, without the record. The log does not hold the instruction, which any plugin may have
+ * replaced. So text that lacks dsh's form is junk only if it would answer no instruction, stood beside a call, or is a
+ * passing remark.
+ */
 export function verdictOn(saved: Pick<Saved, 'text' | 'calledTool' | 'byDshEngine'>): CheckpointVerdict {
   const { summary, record, modelFree } = splitCheckpoint(saved.text)
   const hasRecord = record !== undefined
   if (modelFree) return { kind: 'model-free', hasRecord }
   const reply = { content: [{ type: 'text', text: summary }] }
-  // A record means that the shim has judged the form already, by an instruction that the log does not hold.
-  const needsSections = !hasRecord && (saved.calledTool || saved.byDshEngine)
   let result = judge(reply)
+  const wasUnjudged = saved.byDshEngine && !hasRecord
+  const needsSections = saved.calledTool || (wasUnjudged && isRemark(summary))
   if (!result.ok && !needsSections) result = judge(reply, { kind: 'free-form' })
   if (result.ok) return { kind: 'summary', hasRecord }
   return { kind: 'junk', hasRecord, cause: saved.calledTool ? 'tool-call' : result.cause, excerpt: result.excerpt }
 }
 
-/** It stands for the same history as the checkpoint before it, and no model was asked, so it counts as no compaction. */
+/** Stored logs may hold a copy of a checkpoint with its credentials masked. No model was asked, so it is no compaction. */
 export function isMaskedCopy(saved: Saved | undefined): boolean {
-  return saved !== undefined && saved.replacedMessages === 1 && saved.usage === undefined && saved.text.includes(MASK)
+  return (
+    saved !== undefined && saved.replacedMessages === 1 && saved.usage === undefined && saved.text.includes('[masked]')
+  )
 }
 
 /** Undefined for an entry that is no checkpoint. */

@@ -1,13 +1,13 @@
 /** Reads what came of one attempt: a summary, or a failure. */
-import { roomForSummary, withoutEchoedRecord } from '../checkpoint/assemble.ts'
+import { roomForSummary, withoutEchoedRecord, withRecord } from '../checkpoint/assemble.ts'
 import { instructionOf, textOf } from '../conversation/messages.ts'
-import { leastTokensOf, outputRoom, tokensOf } from '../conversation/size.ts'
+import { believedTokensOf, fewestTokensOf, outputRoom, tokensOf } from '../conversation/size.ts'
 import type { Block, Request } from '../conversation/types.ts'
 import { inputTokens } from '../conversation/usage.ts'
 import { type Expectation, expectationOf } from '../judge/expectation.ts'
 import { isSummaryInTheMaking, judge } from '../judge/index.ts'
 import { excerptOf } from '../text/escape.ts'
-import { CHARS_PER_TOKEN } from '../text/fit.ts'
+import { tokensIn } from '../text/tokens.ts'
 import type { StreamedReply } from './assembler.ts'
 import { classify, type Failure } from './failure.ts'
 import type { Job, Target } from './job.ts'
@@ -34,7 +34,7 @@ function droppedInput({ target, sent, reply: { usage } }: Exchange): Failure | u
   // A gateway that leaves cached tokens out reports the instruction alone, and in a gated request not the system prompt.
   if (seen < 100 || (target.hidesCachedTokens && sent.tools && seen < 2 * instruction)) return undefined
   const unprompted = { ...sent, system: '', messages: sent.messages.filter(({ role }) => role !== 'system') }
-  const expected = leastTokensOf(target.hidesCachedTokens ? unprompted : sent)
+  const expected = fewestTokensOf(target.hidesCachedTokens ? unprompted : sent)
   if (seen > DROPPED_SHARE * expected || expected - seen < MIN_DROPPED_TOKENS) return undefined
   const excerpt = `the server read ${seen} of about ${Math.round(expected)} tokens`
   // A server drops whole messages. Of many small ones it keeps what fits, which shows its limit.
@@ -44,7 +44,7 @@ function droppedInput({ target, sent, reply: { usage } }: Exchange): Failure | u
 
 /** The least output that the window may have left. pi-ai lowers the cap by an estimate of its own. */
 function leastRoom({ target, sent, reply: { usage } }: Exchange): number {
-  return outputRoom(target.windowTokens, 1.1 * Math.max(tokensOf(sent), usage ? inputTokens(usage) : 0))
+  return outputRoom(target.windowTokens, 1.1 * believedTokensOf(sent, usage))
 }
 
 /** Some gateways report `stop` for a reply that ran into its cap, or into the lower one that pi-ai put in its place. */
@@ -66,10 +66,14 @@ function stoppedAtCap(exchange: Exchange, expectation: Expectation): boolean {
 function lackOfRoom(exchange: Exchange, expectation: Expectation): Failure['suspect'] {
   const { sent, reply } = exchange
   const [text, reasoning] = [textOf(reply.content), textOf(reply.content, 'reasoning')]
-  const written = reply.usage?.outputTokens || (text + reasoning).length / CHARS_PER_TOKEN
+  const written = reply.usage?.outputTokens || tokensIn(text + reasoning)
   const atCap = written >= 0.9 * (sent.maxTokens ?? Infinity)
   if (!atCap && written >= leastRoom(exchange)) return 'size'
   return atCap && (text.trim() === '' || isSummaryInTheMaking(text, expectation)) ? 'cap' : 'length'
+}
+
+function wholeRecordChars(job: Job): number {
+  return textOf(withRecord([], { ...job, roomChars: Infinity })).length
 }
 
 export function assess(exchange: Exchange, job: Job): Outcome {
@@ -87,11 +91,14 @@ export function assess(exchange: Exchange, job: Job): Outcome {
   if (dropped !== undefined) return { failure: dropped }
 
   // The reply answers the instruction that left, which a plugin after this one may have replaced.
-  const expectation = instructionOf(sent) === instructionOf(built) ? job.expectation : expectationOf(sent)
+  const expectation =
+    instructionOf(sent)?.content === instructionOf(built)?.content ? job.expectation : expectationOf(sent)
   const finish = stoppedAtCap(exchange, expectation) ? { kind: 'max-tokens' } : reply.finish
   const verdict = judge({ content: withoutEchoedRecord(reply.content, job), finish }, expectation)
   const text = textOf(verdict.ok ? verdict.content : reply.content)
-  const tooLong = text.length > roomForSummary(job, text)
+  // dsh may ask for an earlier checkpoint alone to be summarized, step after step. That must not wear the record down.
+  const room = job.hasNews ? roomForSummary(job, text) : job.roomChars - wholeRecordChars(job)
+  const tooLong = text.length > room
   if (verdict.ok && !tooLong) return { summary: verdict.content }
   if (verdict.ok)
     return { failure: { kind: 'no-room', cause: 'not-smaller', excerpt: excerptOf(text), suspect: 'length' } }

@@ -108,7 +108,7 @@ function afterBadReply(failed: Failed, job: Job): Change[] {
 function afterNoRoom(failed: Failed, job: Job): Change[] {
   const { cause, suspect } = failed.failure
   // An earlier checkpoint alone has no shorter form, and stock dsh gives up on it too.
-  if (cause === 'not-smaller' && !job.hasNews) return []
+  if (cause === 'not-smaller') return job.hasNews ? [{ correction: 'brief' }] : []
   const raised = suspect === 'cap' && raisedCap(failed, job)
   const leftRoomToBeBrief = failed.plan.form === 'gated' && (failed.usage?.outputTokens || MIN_CAP) >= MIN_CAP
   return [

@@ -3,10 +3,11 @@ import { isDeepStrictEqual } from 'node:util'
 import { modelFreeCheckpoint, withRecord } from '../checkpoint/assemble.ts'
 import { tokensOf } from '../conversation/size.ts'
 import type { Block, Request, Route } from '../conversation/types.ts'
+import { inputTokens } from '../conversation/usage.ts'
 import type { StreamedReply } from './assembler.ts'
 import { assess } from './assess.ts'
 import { causeOf } from './causes.ts'
-import { Gauge } from './gauge.ts'
+import { withoutFalseOverflow } from './failure.ts'
 import type { Attempt, Job } from './job.ts'
 import { nextAttempt } from './next-attempt.ts'
 import { buildRequest } from './request.ts'
@@ -53,7 +54,8 @@ export async function compact(job: Job, { send, canGoOn, waiting }: Outside): Pr
     if (waitMs > 0) waiting(attempts, waitMs)
     const startedAt = Date.now()
     const { sent, reply: reported } = await send(built, waitMs)
-    const reply = { ...reported, ...new Gauge().credible(sent, reported, target.windowTokens) }
+    const finish = withoutFalseOverflow(reported.finish, sent, reported.usage, target.windowTokens ?? Infinity)
+    const reply = { ...reported, finish }
     const { summary, failure } = assess({ target, built, sent, reply }, job)
     const altered = !isDeepStrictEqual(essenceOf(built), essenceOf(sent))
     const tookMs = Math.max(waitMs, Date.now() - startedAt)
@@ -63,6 +65,7 @@ export async function compact(job: Job, { send, canGoOn, waiting }: Outside): Pr
       request: built,
       tokens: tokensOf(built),
       usage: reply.usage,
+      wasDropped: reply.content.length > 0 && !(reply.usage && inputTokens(reply.usage)),
       tookMs,
       altered,
       failure,

@@ -5,7 +5,7 @@
 import type { LogEvent, Usage } from '../conversation/types.ts'
 import { totalUsage } from '../conversation/usage.ts'
 import type { Report } from './compact.ts'
-import type { Attempt, Job, Streak } from './job.ts'
+import { type Attempt, droppedTokensIn, type Job, type Streak } from './job.ts'
 
 const MAX_PAUSE_STEPS = 15
 const CLEAN: Streak = { faults: 0, tries: 0, attempts: [] }
@@ -17,6 +17,7 @@ export class Compactions {
   #running: { manual: boolean; report?: Report } | undefined
   #failed: readonly Attempt[] | undefined
   #unlogged: Usage | undefined
+  #droppedTokens = 0
 
   get streak(): Streak {
     return this.#streak
@@ -35,6 +36,15 @@ export class Compactions {
   /** What failed compactions cost, which dsh does not log. */
   get unlogged(): Usage | undefined {
     return this.#unlogged
+  }
+
+  /** Our estimate of the input of requests that were dropped before the provider counted them. */
+  get droppedTokens(): number {
+    return this.#droppedTokens
+  }
+
+  addDropped(tokens: number): void {
+    this.#droppedTokens += tokens
   }
 
   /** In later releases, a compaction that fails during a model switch is fatal. */
@@ -64,6 +74,7 @@ export class Compactions {
     const { outcome, attempts } = report
     const failure = attempts.at(-1)?.failure
     if (this.#running) this.#running.report = report
+    this.addDropped(droppedTokensIn(attempts))
     this.#failed = outcome === 'failed' && job.hasNews ? attempts : undefined
     if (outcome === 'failed') this.#unlogged = totalUsage([this.#unlogged, ...attempts.map(({ usage }) => usage)])
 

@@ -1,12 +1,16 @@
 /** The classes of failure, and how a provider's error is sorted into one: by code, status and numbers, never by words. */
-import type { LlmFailure } from '../conversation/types.ts'
+import { isAbsurd, tokensOf } from '../conversation/size.ts'
+import type { Finish, LlmFailure, Request, Usage } from '../conversation/types.ts'
+import { inputTokens } from '../conversation/usage.ts'
 import type { ReplyCause } from '../judge/index.ts'
 import { excerptOf } from '../text/escape.ts'
-import { CHARS_PER_TOKEN } from '../text/fit.ts'
+import { bytesWithin } from '../text/tokens.ts'
 
 export const OVERFLOW = 'CONTEXT_WINDOW_EXCEEDED'
+/** Our code for an error that another plugin threw. */
+export const THROWN = 'PLUGIN_ERROR'
 
-/** Why the shim sent nothing: after repeated failures, or because a compaction would free too little room. */
+/** Why the shim sent nothing: `paused` is after repeated failures, and `postponed` stands only in stored logs. */
 export type Skip = 'paused' | 'postponed'
 
 /** As the session log and `audit` name it. */
@@ -41,7 +45,7 @@ export interface Sent {
 
 /** With no status, each is a fault of the connection or an error event inside the stream. */
 const PASSING_CODES =
-  /^(?:SERVER|TIMEOUT|TRANSPORT|RATE_LIMIT|QUOTA|PI_AI_ERROR|STREAM_CLOSED|(?:MALFORMED|INVALID)_RESPONSE)$/
+  /^(?:SERVER|TIMEOUT|TRANSPORT|RATE_LIMIT|QUOTA|PI_AI_ERROR|PLUGIN_ERROR|STREAM_CLOSED|(?:MALFORMED|INVALID)_RESPONSE)$/
 const REJECTED_CODES = /^(?:INVALID_REQUEST|UNSUPPORTED_(?:CONTENT|OPTION|REASONING_EFFORT))$/
 const PASSING_STATUSES = [408, 409, 425, 429, 499]
 
@@ -70,7 +74,7 @@ function delayOf({ providerRetryAfterMs, message }: LlmFailure): number | undefi
 /** The numbers in a message that could be sizes, in their order and in tokens. */
 function countsIn(error: LlmFailure): number[] {
   const { message } = error
-  const unit = COUNTS_CHARACTERS.test(message) && !/token/i.test(message) ? CHARS_PER_TOKEN : 1
+  const unit = COUNTS_CHARACTERS.test(message) && !/token/i.test(message) ? bytesWithin(1) : 1
   const written = message.matchAll(/(?<![\w.-])(?:\d{1,3}(?:,\d{3})+|\d{3,7})(?![\w-]|\.\d| ?(?:ms|sec))/g)
   const numbers = Array.from(written, ([digits]) => Number(digits.replaceAll(',', '')))
   return numbers.filter((number) => number >= 256 && number !== statusOf(error)).map((number) => number / unit)
@@ -100,23 +104,34 @@ function statesSum(counts: readonly number[], { tokens, maxTokens = 0 }: Sent): 
   return new Set(counts).size >= 3 && counts.includes(maxTokens) && counts.some((count) => isNear(count, tokens))
 }
 
-export const isAlike = (a: LlmFailure, b: LlmFailure): boolean =>
-  statusOf(a) === statusOf(b) && (statusOf(a) > 0 || a.code === b.code)
+/** Equal for two refusals that differ only in their counts and ids. */
+export function errorKey(error: LlmFailure): string {
+  const words = error.message.slice(0, 500).split(/([\w-]+)/)
+  return `${statusOf(error)} ${words.filter((word) => !/\d/.test(word)).join('')}`
+}
 
-/** Throttling lets a small request through where a large one must wait, so only its numbers can show an overflow. */
-export function isOnlyThrottling(error: LlmFailure, sent: Sent): boolean {
-  const status = statusOf(error)
-  if (status !== 429 && error.code !== 'QUOTA' && !(status === 0 && error.code === 'RATE_LIMIT')) return false
-  const counts = countsIn(error)
-  // A message that names the input beside the limit or what is used up has a number that is as large.
-  const isOverAll = counts.length === 1 && counts.every((count) => count < sent.tokens && count > sent.tokens / 2)
-  return !isOverAll && !statesExcess(counts, sent)
+/** Throttling lets a small request through where a large one must wait. */
+export function isThrottling(error: LlmFailure): boolean {
+  return statusOf(error) === 429 || error.code === 'QUOTA' || error.code === 'RATE_LIMIT'
+}
+
+/** pi-ai takes a finished reply for an overflow when the reported input is over the window, however absurd that is. */
+export function withoutFalseOverflow(
+  finish: Finish,
+  request: Request,
+  usage: Usage | undefined,
+  windowTokens: number,
+): Finish {
+  if (finish.failure?.code !== OVERFLOW || !usage?.outputTokens) return finish
+  const estimated = tokensOf(request)
+  return estimated < windowTokens && isAbsurd(inputTokens(usage), estimated) ? { kind: 'stop' } : finish
 }
 
 function kindOf(error: LlmFailure, counts: readonly number[], sent: Sent): Failure['kind'] {
   const { code } = error
   const status = statusOf(error)
-  if (code === OVERFLOW || status === 413 || (sent.overflow && isAlike(error, sent.overflow))) return 'too-large'
+  if (code === OVERFLOW || status === 413 || (sent.overflow && errorKey(error) === errorKey(sent.overflow)))
+    return 'too-large'
   if (status < 500 && (statesExcess(counts, sent) || (status !== 429 && statesSum(counts, sent)))) return 'too-large'
   if (status >= 500 || PASSING_STATUSES.includes(status) || (status === 0 && PASSING_CODES.test(code))) return 'passing'
   if (status === 402 || status === 403) return 'denied'

@@ -87,10 +87,17 @@ export interface Attempt {
   /** Our estimate of its size. */
   tokens: number
   usage: Usage | undefined
+  /** A reply began, and no count of its cost came. */
+  wasDropped: boolean
   /** With the wait before it. */
   tookMs: number
   /** Another plugin changed its tools, history or model, so it says nothing of the route. */
   altered: boolean
   /** Absent for the attempt that gave the summary. */
   failure?: Failure
+}
+
+/** Our estimate of the input that was paid for and that no reported usage holds. */
+export function droppedTokensIn(attempts: readonly Attempt[]): number {
+  return attempts.reduce((total, { wasDropped, tokens }) => total + (wasDropped ? tokens : 0), 0)
 }

@@ -1,7 +1,4 @@
 /** The shim's error in `compaction/end`. Stored logs hold its opening and its `(…) [cause]: ` labels. */
-import type { Route } from '../conversation/types.ts'
-import { routeName } from '../options/route.ts'
-import { escapeControls } from '../text/escape.ts'
 import { causeOf, describe, PREFIX, quoted, routeOf } from './causes.ts'
 import type { Cause } from './failure.ts'
 import type { Attempt } from './job.ts'
@@ -18,11 +15,6 @@ export function loggedError(attempts: readonly Attempt[], paused: boolean): stri
   })
   const pause = paused ? ' Nothing was sent this time [paused], because the last tries failed.' : ''
   return `${OPENING}${routeOf(attempts)}, so the history is kept: ${reason}. To fix it, ${fix}.${details.join('')}${pause}`
-}
-
-/** For a compaction that dsh starts when it would free too little room. Nothing is wrong, and dsh tries again. */
-export function postponedError(route: Route): string {
-  return `${OPENING}${escapeControls(routeName(route))}, so the history is kept. Nothing was sent this time [postponed], because a compaction would free too little room yet.`
 }
 
 /** An error from a session log, as what to read first and the details. */

@@ -1,8 +1,8 @@
 /** Builds the request for one attempt at a summary. */
 import { entriesOf, instructionOf, usesTools, withoutImages } from '../conversation/messages.ts'
-import { tokensOf } from '../conversation/size.ts'
+import { isSystem, tokensOf } from '../conversation/size.ts'
 import type { Message, Request } from '../conversation/types.ts'
-import { CHARS_PER_TOKEN } from '../text/fit.ts'
+import { charsWithin } from '../text/tokens.ts'
 import { limitsWithin } from '../tool-choice/budget.ts'
 import { gate } from '../tool-choice/gate.ts'
 import { withNone } from '../tool-choice/none.ts'
@@ -24,7 +24,6 @@ function gatedWithin(request: Request, job: Job, maxTokens = Infinity): Request 
   const whole = gate(request, { toolResultMaxChars })
   if (tokensOf(whole) <= maxTokens) return whole
 
-  const isSystem = ({ role }: Message): boolean => role === 'system'
   const history = request.messages.slice(0, -1).filter((message) => !isSystem(message))
   const bare = {
     ...request,
@@ -39,8 +38,13 @@ function gatedWithin(request: Request, job: Job, maxTokens = Infinity): Request 
     framed = { ...rest, messages: request.messages.filter((message) => !isSystem(message)) }
     fixedTokens = tokensOf({ ...framed, tools: [], messages: request.messages.slice(-1) })
   }
-  const maxChars = (maxTokens - fixedTokens) * CHARS_PER_TOKEN - FRAME_CHARS
-  const limits = limitsWithin(history.flatMap(entriesOf), maxChars, toolResultMaxChars)
+  const entries = history.flatMap(entriesOf)
+  const maxChars =
+    charsWithin(
+      maxTokens - fixedTokens,
+      entries.map(({ text }) => text),
+    ) - FRAME_CHARS
+  const limits = limitsWithin(entries, maxChars, toolResultMaxChars)
   return gate(limits.userMaxChars ? { ...framed, messages: framed.messages.map(withoutImages) } : framed, limits)
 }
 

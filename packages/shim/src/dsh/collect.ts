@@ -1,7 +1,8 @@
 /** Sends one request and holds its reply back. */
 import { setTimeout as sleep } from 'node:timers/promises'
 import { ReplyAssembler, type StreamedReply } from '../compaction/assembler.ts'
-import type { Finish, Request } from '../conversation/types.ts'
+import { THROWN } from '../compaction/failure.ts'
+import type { Chunk, Finish, Request } from '../conversation/types.ts'
 import type { Llm } from './host.ts'
 
 /** A call is short and its usage comes right behind it, so a doomed stream gets this long to report what it cost. */
@@ -45,6 +46,9 @@ export async function collectReply(llm: Llm, built: Request, waitMs: number): Pr
 
   try {
     await Promise.race([read(), stopped])
+  } catch (error) {
+    // dsh turns an adapter's errors into a finish, so this one is another plugin's.
+    assembler.push({ type: 'finish', reason: { kind: 'error', failure: { code: THROWN, message: String(error) } } })
   } finally {
     clearTimeout(grace)
     stop.abort()
@@ -52,14 +56,19 @@ export async function collectReply(llm: Llm, built: Request, waitMs: number): Pr
   return { request, reply: built.signal?.aborted ? { ...assembler.reply, finish: CANCELLED } : assembler.reply }
 }
 
+export function isOutput({ type }: Chunk): boolean {
+  return type !== 'usage' && type !== 'block-start' && type !== 'finish'
+}
+
 /** Whether a request gets any of a reply. It is dropped at its first token, and nothing of it is logged. */
 export async function isAnswered(llm: Llm, request: Request): Promise<boolean> {
   const stop = new AbortController()
   const signal = request.signal === undefined ? stop.signal : AbortSignal.any([request.signal, stop.signal])
   for await (const chunk of llm.stream({ ...request, signal })) {
-    if (chunk.type === 'usage' || chunk.type === 'block-start') continue
+    if (chunk.type === 'finish') return chunk.reason.failure === undefined
+    if (!isOutput(chunk)) continue
     stop.abort()
-    return chunk.type !== 'finish' || chunk.reason.failure === undefined
+    return true
   }
   return false
 }

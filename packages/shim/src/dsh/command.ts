@@ -33,6 +33,7 @@ async function run(mount: Mount, agent: Agent, typed: string): Promise<CommandRe
     usedTokens: serviceFor(host, agent, 'tokenMeter')?.measure(agent.session).totalTokens,
     compactions: conversation.compactions,
     unlogged: state.compactions.unlogged,
+    droppedTokens: state.compactions.droppedTokens,
     losses,
     crowded: state.rows.hasShown('crowded'),
     restoring: asked > 0 || hasJunk(conversation),

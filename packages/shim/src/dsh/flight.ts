@@ -1,6 +1,6 @@
 /**
- * Tells the shim's own summary requests from dsh's when they come back to its listener. A mark on the request would
- * not do: another plugin may rebuild it field by field and send it again.
+ * Tells the shim's own summary requests from others when they come back to its listener. Another plugin may rebuild
+ * one and send it again, so any of three things counts: the id of its closing message, its signal, or the call chain.
  */
 import { AsyncLocalStorage } from 'node:async_hooks'
 import type { Send } from '../compaction/compact.ts'
@@ -9,6 +9,8 @@ import { collectReply } from './collect.ts'
 import type { Llm } from './host.ts'
 
 interface Flight {
+  /** No message id reaches a provider. */
+  messageId: string
   sessionId: string | undefined
   /** The last form in which the request passed by. */
   latest?: Request
@@ -17,22 +19,28 @@ interface Flight {
 const flights = new Set<Flight>()
 const current = new AsyncLocalStorage<Flight>()
 
-/** By the call chain or, for a plugin that sends from a queue, by the session: dsh compacts one at a time in each. */
+function isFormOf(flight: Flight, request: Request): boolean {
+  if (request.messages.some(({ id }) => id === flight.messageId)) return true
+  if (request.signal !== undefined && request.signal === flight.latest?.signal) return true
+  // A plugin's queue can carry our call chain over to another session's request.
+  const isSameSession = request.sessionId === undefined || request.sessionId === flight.sessionId
+  return current.getStore() === flight && isSameSession
+}
+
 export function isInFlight(request: Request): boolean {
-  const own = current.getStore()
-  if (own !== undefined && flights.has(own)) {
-    own.latest = request
-    return true
-  }
-  return [...flights].some(({ sessionId }) => request.sessionId === undefined || sessionId === request.sessionId)
+  const flight = [...flights].find((each) => isFormOf(each, request))
+  if (flight !== undefined) flight.latest = request
+  return flight !== undefined
 }
 
 export function sender(llm: Llm): Send {
   return async (built, waitMs) => {
-    const flight: Flight = { sessionId: built.sessionId }
+    const flight: Flight = { messageId: crypto.randomUUID(), sessionId: built.sessionId }
+    const closing = built.messages.slice(-1).map((message) => ({ ...message, id: flight.messageId }))
+    const marked = { ...built, messages: [...built.messages.slice(0, -1), ...closing] }
     flights.add(flight)
     try {
-      const { request, reply } = await current.run(flight, () => collectReply(llm, built, waitMs))
+      const { request, reply } = await current.run(flight, () => collectReply(llm, marked, waitMs))
       return { sent: flight.latest ?? request, reply }
     } finally {
       flights.delete(flight)

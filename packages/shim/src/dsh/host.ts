@@ -27,7 +27,8 @@ export interface Session {
   deriveMessages(): readonly Message[]
   /** The settings of the last main request. */
   requestHeader():
-    { config: Route & { maxTokens?: number; reasoningEffort?: string }; tools?: Request['tools'] } | undefined
+    | { config: Route & { maxTokens?: number; reasoningEffort?: string }; tools?: Request['tools']; system?: string }
+    | undefined
   /** Only for event types that stock dsh knows. */
   append(type: string, data: object, surface?: object): unknown
 }
@@ -65,6 +66,16 @@ export interface Tool {
   execute(input: Record<string, unknown> | null, call: { agent: Agent }): Promise<string>
 }
 
+/** The system prompt and the tools of one step. */
+export interface Assembly {
+  sections: object[]
+  tools: { name: string }[]
+}
+
+export interface AssemblyContext {
+  agent?: Agent
+}
+
 export interface Services {
   agents: { get(id: string): Agent | undefined }
   agentPresets: { serviceFor<Name extends keyof Services>(agent: Agent, name: Name): Services[Name] | undefined }
@@ -78,15 +89,19 @@ export interface Services {
   fs: { processPathFromHostPath(path: string): string | undefined }
   sessionQuery: { readSession(id: string): Promise<{ events: readonly LogEvent[] }> }
   sessions: { get(id: string): Session | undefined }
+  systemPrompt: { assemble(context: AssemblyContext): Promise<Assembly> }
   tokenMeter: {
-    measure(session: Session): { totalTokens: number; nodes: readonly { seq: number; tokens: number }[] }
+    measure(session: Session): {
+      totalTokens: number
+      surfaceTokens: number
+      nodes: readonly { seq: number; tokens: number }[]
+    }
     estimateMessage(message: Message): number
   }
   toolResultPruner: { pruneSession(session: Session): unknown }
   tools: {
     register(tool: Tool): () => void
     get(name: string, agent: Agent | undefined): Tool | undefined
-    schemas(agent: Agent): readonly { name: string }[]
   }
 }
 
@@ -102,6 +117,7 @@ export interface Events {
   'llm/stream'(request: Request, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>
   'session/disposed'(session: Session): void
   'session/event'(session: Session, event: LogEvent): void
+  'system-prompt/assemble'(draft: Assembly, context: AssemblyContext, next: () => Promise<Assembly>): Promise<Assembly>
 }
 
 /** A plugin's context. */

@@ -1,51 +1,79 @@
-/** Watches the requests of the task itself: what the provider has cached, how it counts, and when the window is full. */
-import { cutByWindow } from '../compaction/evidence.ts'
-import { OVERFLOW } from '../compaction/failure.ts'
-import type { Ending } from '../compaction/gauge.ts'
-import type { Chunk, Request, Usage } from '../conversation/types.ts'
+/** Watches the requests of the task itself: what the provider has cached, and when the window is full. */
+import { overflowNotice } from '../chat/progress.ts'
+import { cutByWindow, USELESS_REPLY_TOKENS } from '../compaction/cut-short.ts'
+import { OVERFLOW, withoutFalseOverflow } from '../compaction/failure.ts'
+import { densityOf } from '../compaction/gauge.ts'
+import { tokensOf } from '../conversation/size.ts'
+import type { Chunk, Finish, LlmFailure, Request, Usage } from '../conversation/types.ts'
+import { announce } from './chat.ts'
+import { isOutput } from './collect.ts'
 import { automaticEngine, describeModel } from './host.ts'
 import { guarded, type Mount } from './mount.ts'
+
+interface Ending {
+  finish: Finish
+  usage: Usage | undefined
+  hadOutput: boolean
+}
 
 /** The agent loop freezes its requests and gives them no purpose. */
 export function isMainRequest(request: Request): boolean {
   return request.purpose === undefined && request.sessionId !== undefined && Object.isFrozen(request)
 }
 
-/** The end of a reply as dsh gets it. An overflow that dsh would not recognize has dsh's code, so that it compacts. */
-async function endOf(mount: Mount, request: Request, reported: Ending): Promise<Ending> {
-  const { host, sessions } = mount
-  const { gauge, inquiry } = sessions.of(request.sessionId)
-  const window = (await describeModel(host.llm, request)).context?.contextWindow ?? Infinity
-  const { finish, usage } = gauge.credible(request, reported, window)
-  const compacts = automaticEngine(host, host.get('agents')?.get(request.sessionId ?? '')) !== undefined
-
-  const { kind, failure } = finish
-  const overflowed =
-    kind === 'max-tokens'
-      ? cutByWindow(request, usage, window) && inquiry.cutShort(request, usage, window)
-      : kind === 'error' && failure && inquiry.failed(request, failure, gauge.on(request), window)
-  if (overflowed && compacts) {
-    if (failure) gauge.overflowed(request)
-    const message = 'the window has no room left for a reply'
-    return { finish: { kind: 'error', failure: { message, ...failure, code: OVERFLOW } }, usage }
-  }
-  if (failure === undefined) gauge.answered(request, reported.usage, window)
-  return { finish, usage }
+function provesOverflow(mount: Mount, request: Request, failure: LlmFailure, hadOutput: boolean): boolean {
+  const { gauge, evidence, step } = mount.sessions.of(request.sessionId)
+  const last = gauge.on(request)
+  const tokens = tokensOf(request)
+  const answeredTokens = last?.largestTokens ?? 0
+  if (!evidence.addRefusal({ failure, tokens, hadOutput, isLargestYet: tokens > answeredTokens })) return false
+  const density = densityOf(last)
+  const notice = overflowNotice(request, failure, { refused: tokens * density, answered: answeredTokens * density })
+  announce(mount, request.sessionId, 'overflow', notice)
+  step.proved = failure
+  gauge.overflowed(request)
+  return true
 }
 
-/** Usage is held back until the finish, which comes right behind it. */
-export async function* watchMain(mount: Mount, request: Request, stream: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
-  let reported: Usage | undefined
-  for await (const chunk of stream) {
-    if (chunk.type === 'usage') reported = chunk.usage
-    else if (chunk.type !== 'finish') yield chunk
-    else {
-      const ending: Ending = { finish: chunk.reason, usage: reported }
-      const { finish: reason, usage } = (await guarded(() => endOf(mount, request, ending))) ?? ending
-      reported = undefined
-      if (usage) yield { type: 'usage', usage }
-      yield { ...chunk, reason }
-    }
+/** An overflow that dsh would not recognize gets dsh's code, so that it compacts. */
+async function finishFor(mount: Mount, request: Request, ending: Ending): Promise<Finish> {
+  const { host, sessions } = mount
+  const { gauge, evidence, step } = sessions.of(request.sessionId)
+  const { usage, hadOutput } = ending
+  const window = (await describeModel(host.llm, request)).context?.contextWindow ?? Infinity
+  const finish = withoutFalseOverflow(ending.finish, request, usage, window)
+  const compacts = automaticEngine(host, host.get('agents')?.get(request.sessionId ?? '')) !== undefined
+
+  const { failure } = finish
+  if (failure !== undefined) {
+    step.request = request
+    if (finish.kind !== 'error' || failure.code === OVERFLOW || !compacts) return finish
+    return provesOverflow(mount, request, failure, hadOutput)
+      ? { kind: 'error', failure: { ...failure, code: OVERFLOW } }
+      : finish
   }
-  if (reported) yield { type: 'usage', usage: reported }
+  // Where a compaction has not helped, a cut reply stands, unless it is of no use.
+  const stands = step.wasRecovered && (usage?.outputTokens ?? 0) >= USELESS_REPLY_TOKENS
+  if (finish.kind === 'max-tokens' && compacts && !stands && cutByWindow(request, usage, window)) {
+    step.request = request
+    return { kind: 'error', failure: { code: OVERFLOW, message: 'the window has no room left for a reply' } }
+  }
+  gauge.answered(request, usage)
+  evidence.addAnswer(tokensOf(request))
+  return finish
+}
+
+export async function* watchMain(mount: Mount, request: Request, stream: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
+  let usage: Usage | undefined
+  let hadOutput = false
+  for await (const chunk of stream) {
+    if (chunk.type === 'usage') usage = chunk.usage
+    if (isOutput(chunk)) hadOutput = true
+    if (chunk.type !== 'finish') {
+      yield chunk
+      continue
+    }
+    const reason = await guarded(() => finishFor(mount, request, { finish: chunk.reason, usage, hadOutput }))
+    yield { ...chunk, reason: reason ?? chunk.reason }
+  }
 }

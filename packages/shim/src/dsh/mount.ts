@@ -34,7 +34,9 @@ export async function guarded<Value>(work: () => Value | Promise<Value>): Promis
   try {
     return await work()
   } catch (error) {
-    print(`an internal error left this step to dsh alone. Please report it: ${String(error)}`)
+    print(
+      `a part of the shim failed, and dsh goes on without it. This is an internal error. Please report it: ${String(error)}`,
+    )
     return undefined
   }
 }

@@ -1,7 +1,11 @@
 /** Turns dsh's summary request into a job. */
+import { writeRecord } from '../checkpoint/budget.ts'
 import { factsOf } from '../checkpoint/facts.ts'
+import type { Facts } from '../checkpoint/record.ts'
+import { densityOf, hidesCachedTokens } from '../compaction/gauge.ts'
 import type { Job, Target } from '../compaction/job.ts'
-import type { Conversation } from '../conversation/conversation.ts'
+import { Conversation } from '../conversation/conversation.ts'
+import type { Entry } from '../conversation/entry.ts'
 import { entriesOf, hasImages, instructionOf, toolResultsIn } from '../conversation/messages.ts'
 import { outputRoom, tokensOf } from '../conversation/size.ts'
 import type { Message, Request, Route } from '../conversation/types.ts'
@@ -9,17 +13,18 @@ import { expectationOf } from '../judge/expectation.ts'
 import { rerouteTarget } from '../options/reroute.ts'
 import { forRoute, routeName } from '../options/route.ts'
 import { RECALL_TOOL } from '../recall/passages.ts'
-import { CHARS_PER_TOKEN } from '../text/fit.ts'
 import { supportsToolChoice } from '../tool-choice/detect.ts'
 import { noneLosesCache } from '../tool-choice/none.ts'
 import { describeModel, hasTool, type Session } from './host.ts'
 import { conversationOf } from './log.ts'
-import type { Mount } from './mount.ts'
+import { guarded, type Mount } from './mount.ts'
 import { pathsOf, recordBytesFor } from './record.ts'
 import type { SessionState } from './sessions.ts'
 
 /** dsh's preamble and tags around a checkpoint, and the price of our blocks, in its own measure. */
 const FRAME_TOKENS = 112
+/** dsh compares a checkpoint with the history by this, in any script. */
+const DSH_CHARS_PER_TOKEN = 4
 /** For the budgets, where the adapter does not know the window. */
 export const ASSUMED_WINDOW_TOKENS = 32_768
 const MIN_SUMMARY_TOKENS = 1024
@@ -61,8 +66,8 @@ async function targetOf(
   const isRoute = (other: Route | undefined): boolean => other?.provider === provider && other.model === model
 
   const last = state.gauge.on(route)
-  const hidesCachedTokens = last?.flaw === 'cache-left-out'
-  const cacheHits = hit !== undefined || hidesCachedTokens
+  const hidesCache = hidesCachedTokens(last)
+  const cacheHits = hit !== undefined || hidesCache
   const whole = cacheHits && last ? unpruned(request, last.request) : request
   const fits = outputRoom(context?.contextWindow, tokensOf(whole) * density) >= MIN_SUMMARY_TOKENS
   // The effort is part of the cached prefix on some providers, and dsh's summarizer does not pass it on.
@@ -84,7 +89,7 @@ async function targetOf(
     lowerEfforts: current < 0 ? offered : offered.slice(0, current),
     supportsToolChoice: supported,
     cacheHits,
-    hidesCachedTokens,
+    hidesCachedTokens: hidesCache,
     noneLosesCache: observed.noneLosesCache || noneLosesCache(route, hit),
     cached: { ...(fits ? whole : request), ...(reasoningEffort !== undefined && { reasoningEffort }) },
     banToken: token === undefined ? undefined : { token, sent: host.llm.supportsLogitBias?.(provider, model) === true },
@@ -93,13 +98,22 @@ async function targetOf(
   }
 }
 
+/** Writes the record once on trial, so that a fault in it costs the record and not the summary. */
+function factsFor({ host }: Mount, history: readonly Entry[], bytes: number): Promise<Facts | undefined> {
+  return guarded(() => {
+    const facts = factsOf(history, pathsOf(host))
+    writeRecord(facts, { bytes })
+    return facts
+  })
+}
+
 export async function prepare(mount: Mount, request: Request, state: SessionState): Promise<Job> {
   const { host, settings } = mount
   const session = request.sessionId === undefined ? undefined : host.get('sessions')?.get(request.sessionId)
-  const conversation = await conversationOf(host, session)
+  const conversation = (await guarded(() => conversationOf(host, session))) ?? new Conversation([])
   const header = session?.requestHeader()?.config
   const last = state.gauge.on(header ?? request)
-  const density = last?.density ?? 1
+  const density = densityOf(last)
   const context: Context = { mount, request, session, state, conversation, density }
   const asked = await targetOf(request, context)
   const reroute = await rerouteOf(mount, request)
@@ -120,21 +134,24 @@ export async function prepare(mount: Mount, request: Request, state: SessionStat
   const expectation = expectationOf(request)
   // An engine that asks for JSON parses the reply, so nothing may stand in it or beside it.
   const takesText = expectation.kind !== 'json'
+  const recordBytes = recordBytesFor(host, request, window ?? ASSUMED_WINDOW_TOKENS)
+  const { proved, isLastChance } = state.step
   return {
     request,
     expectation,
     targets: reroute && routeName(reroute) !== routeName(asked) ? [await targetOf(reroute, context), asked] : [asked],
     history,
-    facts: settings.record && takesText ? factsOf(history, pathsOf(host)) : undefined,
-    recall: takesText && hasTool(host, host.get('agents')?.get(request.sessionId ?? ''), RECALL_TOOL),
-    recordBytes: recordBytesFor(host, request, window ?? ASSUMED_WINDOW_TOKENS),
+    facts: settings.record && takesText ? await factsFor(mount, history, recordBytes) : undefined,
+    recall:
+      takesText && settings.recall && hasTool(host, host.get('agents')?.get(request.sessionId ?? ''), RECALL_TOOL),
+    recordBytes,
     hasNews: !isSessions || replaced.flatMap(entriesOf).some(({ kind }) => kind !== 'checkpoint'),
     hasImages: replaced.some(hasImages),
-    roomChars: isSessions ? (replacedTokens - FRAME_TOKENS) * CHARS_PER_TOKEN : Infinity,
+    roomChars: isSessions ? (replacedTokens - FRAME_TOKENS) * DSH_CHARS_PER_TOKEN : Infinity,
     windowTokens: window ?? ASSUMED_WINDOW_TOKENS,
     density,
-    occasion: state.compactions.running?.manual ? 'manual' : state.inquiry.lastChance ? 'last-chance' : 'pressure',
-    overflow: state.inquiry.proved && { error: state.inquiry.proved, aboveTokens: last?.largest ?? 0 },
+    occasion: state.compactions.running?.manual ? 'manual' : isLastChance ? 'last-chance' : 'pressure',
+    overflow: proved && { error: proved, aboveTokens: last?.largestTokens ?? 0 },
     lastResort: settings.lastResort && takesText,
     toolResultMaxChars: settings.toolResultMaxChars,
     streak: state.compactions.streak,

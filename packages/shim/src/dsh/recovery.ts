@@ -1,39 +1,53 @@
 /** Runs around dsh's own answer to a failed main request: its retries, and its compaction after an overflow. */
 import { turnEndedNotice } from '../chat/notices.ts'
 import { PREFIX } from '../compaction/causes.ts'
+import type { DshAction } from '../compaction/evidence.ts'
 import { OVERFLOW } from '../compaction/failure.ts'
-import { isAnswered } from './collect.ts'
 import { type Action, automaticEngine, llmError, type RequestError } from './host.ts'
 import { guarded, type Mount } from './mount.ts'
 import { shortenAtOverflow } from './shorten-step.ts'
+import { testRoute } from './test-request.ts'
 
 type Next = () => Promise<Action>
 
-/** Once dsh's retries are over, a request that may be too large is sent again if its test request is answered. */
-async function inquire({ host, sessions }: Mount, error: RequestError, next: Next): Promise<Action> {
-  const { agent, failure, retryPolicy, signal } = error
-  const { inquiry } = sessions.of(agent.session.id)
+const RETRY: Action = { kind: 'retry' }
+
+function dshAction(action: Action, { retryPolicy }: RequestError): DshAction {
+  if (action?.kind !== 'retry') return 'gives-up'
+  return retryPolicy?.mode === 'always' ? 'retries-for-ever' : 'retries'
+}
+
+/** Where dsh's own retries leave the evidence of an overflow short, this sends the requests that are missing. */
+async function gatherEvidence(mount: Mount, error: RequestError, next: Next): Promise<Action> {
+  const { id } = error.agent.session
+  const { evidence } = mount.sessions.of(id)
   const action = await next()
-  const dsh = action?.kind !== 'retry' ? 'gave-up' : retryPolicy?.mode === 'always' ? 'retries-for-ever' : 'retries'
-  if (signal.aborted || !inquiry.needsTest(dsh)) return action
-  const answered = await guarded(() => inquiry.test((request) => isAnswered(host.llm, request), failure))
-  return answered ? { kind: 'retry' } : action
+  const need = evidence.nextNeed(dshAction(action, error))
+  if (need === undefined || error.signal.aborted) return action
+  if (need === 'resend') return RETRY
+  const wasAnswered = (await guarded(() => testRoute(mount, id, 'in-doubt'))) === true
+  evidence.addTest(wasAnswered)
+  return wasAnswered ? RETRY : action
 }
 
 /** If the turn ends all the same, its error says why. Where no compaction could have helped, it is the provider's own. */
 async function recover(mount: Mount, { agent, failure, signal }: RequestError, next: Next): Promise<Action> {
-  const { inquiry, compactions } = mount.sessions.of(agent.session.id)
-  if (await guarded(() => shortenAtOverflow(mount, agent, 'ahead'))) return { kind: 'retry' }
-  const action = await inquiry.recover(next)
+  const { step, compactions } = mount.sessions.of(agent.session.id)
+  if (await guarded(() => shortenAtOverflow(mount, agent, 'ahead'))) return RETRY
+  step.wasRecovered = true
+  step.isLastChance = true
+  const action = await next().finally(() => {
+    step.isLastChance = false
+  })
   if (action?.kind === 'retry' || signal.aborted) return action
-  if (await guarded(() => shortenAtOverflow(mount, agent, 'failed'))) return { kind: 'retry' }
-  if (inquiry.hopeless) return action
-  const { code, message } = inquiry.proved ?? failure
+  if (await guarded(() => shortenAtOverflow(mount, agent, 'failed'))) return RETRY
+  if (step.testAnswered === false) return action
+  const { code, message } = step.proved ?? failure
   const explained = `${PREFIX}${turnEndedNotice(compactions.failed).join(' ')} (${code}: ${message})`
   throw await llmError(mount.host, { ...failure, message: explained })
 }
 
 export function aroundRecovery(mount: Mount, error: RequestError, next: Next): Promise<Action> {
   if (!automaticEngine(mount.host, error.agent)) return next()
-  return error.failure.code === OVERFLOW ? recover(mount, error, next) : inquire(mount, error, next)
+  return error.failure.code === OVERFLOW ? recover(mount, error, next) : gatherEvidence(mount, error, next)
 }

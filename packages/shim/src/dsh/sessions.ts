@@ -2,14 +2,15 @@
 import { Rows } from '../chat/rows.ts'
 import { BoundedMap } from '../compaction/bounded-map.ts'
 import { Compactions } from '../compaction/compactions.ts'
-import { Inquiry } from '../compaction/evidence.ts'
+import { Evidence } from '../compaction/evidence.ts'
 import { Gauge } from '../compaction/gauge.ts'
+import type { FailedStep } from '../compaction/step.ts'
 import type { LogEvent } from '../conversation/types.ts'
 
 export interface SessionState {
   readonly gauge: Gauge
-  /** Of the running step. */
-  readonly inquiry: Inquiry
+  readonly evidence: Evidence
+  step: FailedStep
   readonly compactions: Compactions
   readonly rows: Rows
 }
@@ -32,7 +33,8 @@ export class Sessions {
   of(sessionId: string | undefined): SessionState {
     const state = this.#states.get(sessionId ?? '') ?? {
       gauge: new Gauge(),
-      inquiry: new Inquiry(),
+      evidence: new Evidence(),
+      step: {},
       compactions: new Compactions(),
       rows: new Rows(),
     }
@@ -41,10 +43,13 @@ export class Sessions {
   }
 
   observe(sessionId: string, event: LogEvent): void {
-    const { inquiry, compactions } = this.of(sessionId)
+    const state = this.of(sessionId)
     this.#served.set(sessionId, true)
-    if (event.type === 'step/end') inquiry.close()
-    compactions.observe(event)
+    if (event.type === 'step/end') {
+      state.evidence.endStep()
+      state.step = {}
+    }
+    state.compactions.observe(event)
   }
 
   forget(sessionId: string): void {

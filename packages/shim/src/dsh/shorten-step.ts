@@ -7,16 +7,19 @@ import type { Block, LogEvent, Message } from '../conversation/types.ts'
 import { addressOf } from '../recall/excerpts.ts'
 import { RECALL_TOOL } from '../recall/passages.ts'
 import { condense } from '../text/condense/index.ts'
-import { CHARS_PER_TOKEN, largestFitting } from '../text/fit.ts'
-import { isAnswered } from './collect.ts'
+import { largestFitting } from '../text/fit.ts'
+import { charsWithin, fewestTokensIn, tokensIn } from '../text/tokens.ts'
 import { type Agent, automaticEngine, hasTool, type Host, serviceFor, type Session } from './host.ts'
 import { eventsOf } from './log.ts'
 import type { Mount } from './mount.ts'
+import { testRoute } from './test-request.ts'
 import { triggerOf } from './trigger.ts'
 
 /** Less would hold little but the note. */
 const MIN_RESULT_CHARS = 300
 const DWARFS = 4
+/** Text of a kind that the session has not had, such as a hex dump, may take this many times our estimate. */
+const MAX_DENSITY = 3
 
 const charsIn = (entries: readonly Entry[], cap = Infinity): number =>
   entries.reduce((total, { text }) => total + Math.min(text.length, cap), 0)
@@ -27,13 +30,14 @@ function newestResults<Kind extends Entry>(entries: readonly Kind[]): Kind[] {
 }
 
 /** The request as it would be sent now, by our own estimate: a provider's counts may be far off. */
-function measure(session: Session): { fixedTokens: number; stepChars: number; restChars: number } {
+function measure(session: Session): { fixedTokens: number; stepTokens: number; restTokens: number } {
+  const sum = (entries: readonly Entry[]): number => entries.reduce((total, { text }) => total + tokensIn(text), 0)
   const messages = session.deriveMessages()
-  const tokens = tokensOf({ provider: '', model: '', ...session.requestHeader(), messages })
   // dsh adds its own context again after a compaction, so that counts as fixed.
   const history = messages.flatMap(entriesOf).filter(({ kind }) => kind !== 'context')
-  const [all, stepChars] = [charsIn(history), charsIn(newestResults(history))]
-  return { fixedTokens: tokens - all / CHARS_PER_TOKEN, stepChars, restChars: all - stepChars }
+  const stepTokens = sum(newestResults(history))
+  const fixedTokens = tokensOf({ ...session.requestHeader(), messages }) - sum(history)
+  return { fixedTokens, stepTokens, restTokens: sum(history) - stepTokens }
 }
 
 /** Images and other blocks stay. Up to dsh 0.1.5, a result's text is in a block of its own. */
@@ -69,7 +73,11 @@ async function shortenStep(host: Host, agent: Agent, windowTokens: number): Prom
   const events = await eventsOf(host, session)
   const { entries, visible } = new Conversation(events)
   const results = newestResults(visible)
-  const free = (windowTokens - RESERVED_TOKENS - measure(session).fixedTokens) * CHARS_PER_TOKEN
+  const freeTokens = windowTokens - RESERVED_TOKENS - measure(session).fixedTokens
+  const free = charsWithin(
+    freeTokens,
+    results.map(({ text }) => text),
+  )
   const room = Math.floor(Math.min(charsIn(results), free) / 2)
   const cap = largestFitting(MIN_RESULT_CHARS, room, (chars) => charsIn(results, chars) <= room) ?? MIN_RESULT_CHARS
 
@@ -87,35 +95,40 @@ async function shortenStep(host: Host, agent: Agent, windowTokens: number): Prom
   return tooLong.length > 0
 }
 
-/** Before a step: results that could not fit the declared window even with no other history, nor once dsh has pruned. */
+/** Whether the newest results overflow the window with no other history, even by a thrifty tokenizer's count. */
+function isOversized(session: Session, windowTokens: number): boolean {
+  const messages = session.deriveMessages()
+  const lastReply = messages.findLastIndex(({ role }) => role === 'assistant')
+  const results = newestResults(messages.slice(lastReply + 1).flatMap(entriesOf))
+  const stepTokens = results.reduce((total, { text }) => total + fewestTokensIn(text), 0)
+  // This runs before every step, and most are far too small to need the rest measured.
+  if (stepTokens < windowTokens / 16) return false
+  const { fixedTokens } = measure(session)
+  return fixedTokens < windowTokens && fixedTokens + stepTokens > windowTokens
+}
+
+/** Before a step. dsh's own pruner gets the first try. */
 export async function shortenOversizedStep(host: Host, agent: Agent): Promise<void> {
   const { windowTokens = Infinity } = (await triggerOf(host, agent)) ?? {}
-  const isOversized = (): boolean => {
-    const { fixedTokens, stepChars } = measure(agent.session)
-    return fixedTokens < windowTokens && fixedTokens + stepChars / CHARS_PER_TOKEN > windowTokens
-  }
-  if (!automaticEngine(host, agent) || !isOversized()) return
+  if (!automaticEngine(host, agent) || !isOversized(agent.session, windowTokens)) return
   serviceFor(host, agent, 'toolResultPruner')?.pruneSession(agent.session)
-  if (isOversized()) await shortenStep(host, agent, windowTokens)
+  if (isOversized(agent.session, windowTokens)) await shortenStep(host, agent, windowTokens)
 }
 
 /**
  * For an overflow that is established. Before dsh's recovery, the results must dwarf the rest of the history, so that
  * a compaction could free little. Once that has failed, it is enough that they outweigh it.
- * dsh gives its overflow code to some other errors too, so the request must also be the largest yet on a route that answers.
+ * dsh gives its overflow code to some other errors too, so the request must also be able to be the largest yet, on a
+ * route that answers.
  * @returns whether the request is worth sending again.
  */
-export async function shortenAtOverflow(
-  { host, sessions }: Mount,
-  agent: Agent,
-  recovery: 'ahead' | 'failed',
-): Promise<boolean> {
-  const { gauge, inquiry } = sessions.of(agent.session.id)
-  const { fixedTokens, stepChars, restChars } = measure(agent.session)
+export async function shortenAtOverflow(mount: Mount, agent: Agent, recovery: 'ahead' | 'failed'): Promise<boolean> {
+  const { host, sessions } = mount
+  const { fixedTokens, stepTokens, restTokens } = measure(agent.session)
+  if (stepTokens <= restTokens * (recovery === 'ahead' ? DWARFS : 1)) return false
   const route = agent.session.requestHeader()?.config
-  const isLargestYet =
-    fixedTokens + (stepChars + restChars) / CHARS_PER_TOKEN > ((route && gauge.on(route)?.largest) ?? 0)
-  if (!isLargestYet || stepChars <= restChars * (recovery === 'ahead' ? DWARFS : 1)) return false
-  if ((await inquiry.test((request) => isAnswered(host.llm, request))) === false) return false
+  const last = route && sessions.of(agent.session.id).gauge.on(route)
+  if (fixedTokens + restTokens + MAX_DENSITY * stepTokens <= (last?.largestTokens ?? 0)) return false
+  if ((await testRoute(mount, agent.session.id, 'known')) === false) return false
   return shortenStep(host, agent, (await triggerOf(host, agent))?.windowTokens ?? Infinity)
 }

@@ -1,20 +1,21 @@
 /** Answers dsh's summary request with the outcome of a compaction, and tells the user what dsh made of it. */
 import { failureNotice, modelFreeNotice, type Notice, rerouteNotice, summaryLine } from '../chat/notices.ts'
 import { waitingNotice } from '../chat/progress.ts'
-import type { StreamedReply } from '../compaction/assembler.ts'
-import { causeOf, CAUSES } from '../compaction/causes.ts'
+import { ReplyAssembler, type StreamedReply } from '../compaction/assembler.ts'
+import { causeOf, CAUSES, PREFIX } from '../compaction/causes.ts'
 import { compact, type Outside, type Report } from '../compaction/compact.ts'
-import { loggedError, postponedError } from '../compaction/logged-error.ts'
+import { loggedError } from '../compaction/logged-error.ts'
 import type { Chunk, Finish, Request } from '../conversation/types.ts'
 import { totalUsage } from '../conversation/usage.ts'
+import { expectationOf } from '../judge/expectation.ts'
+import { judge } from '../judge/index.ts'
 import { announce, showRow } from './chat.ts'
-import { isAnswered } from './collect.ts'
 import { sender } from './flight.ts'
 import { guarded, type Mount, print } from './mount.ts'
 import { prepare } from './prepare.ts'
 import { replay } from './replay.ts'
 import type { SessionState } from './sessions.ts'
-import { freesTooLittle } from './trigger.ts'
+import { testRoute } from './test-request.ts'
 
 /** The shortest time for which hosted providers keep a prefix. */
 const CACHE_LIFETIME_MS = 5 * 60_000
@@ -31,20 +32,18 @@ function finishOf({ outcome, attempts }: Report): Finish {
   return { kind: error.code === 'ABORTED' ? 'aborted' : 'error', failure: error }
 }
 
-/** dsh asks under pressure at every step. The answer to a try that is of no use, if this is one. */
-async function skip(mount: Mount, request: Request, state: SessionState): Promise<string | undefined> {
-  const { compactions, inquiry } = state
-  if (!compactions.maySkip || inquiry.lastChance) return undefined
-  if (compactions.takePause()) return loggedError(compactions.streak.attempts, true)
-  return (await freesTooLittle(mount, request)) ? postponedError(request) : undefined
+/** dsh asks under pressure at every step. The answer to a try that falls into a pause, if this one does. */
+function skip({ compactions, step }: SessionState): string | undefined {
+  if (!compactions.maySkip || step.isLastChance || !compactions.takePause()) return undefined
+  return loggedError(compactions.streak.attempts, true)
 }
 
-function outsideFor(mount: Mount, { sessionId }: Request, { inquiry, rows }: SessionState): Outside {
+function outsideFor(mount: Mount, { sessionId }: Request, { rows }: SessionState): Outside {
   const { llm } = mount.host
   rows.forget('waiting')
   return {
     send: sender(llm),
-    canGoOn: () => inquiry.test((request) => isAnswered(llm, request)),
+    canGoOn: () => testRoute(mount, sessionId, 'known'),
     waiting(attempts, waitMs) {
       if (waitMs < NOTICEABLE_WAIT_MS) return
       announce(mount, sessionId, 'waiting', waitingNotice(attempts), 'success')
@@ -54,7 +53,7 @@ function outsideFor(mount: Mount, { sessionId }: Request, { inquiry, rows }: Ses
 
 async function answer(mount: Mount, options: Request): Promise<StreamedReply> {
   const state = mount.sessions.of(options.sessionId)
-  const skipped = await skip(mount, options, state)
+  const skipped = skip(state)
   if (skipped) return { content: [], finish: noSummary(skipped) }
 
   const cacheWasWarm = Date.now() - (state.gauge.on(options)?.at ?? 0) < CACHE_LIFETIME_MS
@@ -72,6 +71,17 @@ async function answer(mount: Mount, options: Request): Promise<StreamedReply> {
   return { content: report.outcome === 'failed' ? [] : report.checkpoint, usage, finish: finishOf(report) }
 }
 
+/** After a fault in the shim's own code, dsh's request goes as it is. Its reply is judged all the same. */
+async function judged(request: Request, stream: AsyncIterable<Chunk>): Promise<StreamedReply> {
+  const assembler = new ReplyAssembler(request.maxTokens)
+  for await (const chunk of stream) assembler.push(chunk)
+  const { reply } = assembler
+  if (reply.finish.failure !== undefined) return reply
+  const verdict = judge(reply, expectationOf(request))
+  if (verdict.ok) return { ...reply, content: verdict.content }
+  return { content: [], finish: noSummary(`${PREFIX}the history is kept, because ${CAUSES[verdict.cause].reason}.`) }
+}
+
 /** @param options - the caller's own object. */
 export async function* summarize(
   mount: Mount,
@@ -79,7 +89,7 @@ export async function* summarize(
   next: () => AsyncIterable<Chunk>,
 ): AsyncIterable<Chunk> {
   const reply = await guarded(() => answer(mount, options))
-  if (reply === undefined) return yield* next()
+  if (reply === undefined) return yield* replay(await judged(options, next()))
   // The patched summarizer retries a failed request that still has the field, and the retries have been made.
   Reflect.deleteProperty(options, 'toolChoice')
   yield* replay(reply)
@@ -105,8 +115,9 @@ function tell(mount: Mount, sessionId: string | undefined, state: SessionState, 
   if (error?.code === 'ABORTED') return
   // dsh answers a failed /compact with a fixed sentence. After an overflow, the turn's own error tells.
   if (state.compactions.running?.manual) state.rows.forget(fix)
-  const needsTheUser =
-    state.compactions.running?.manual || (!state.inquiry.lastChance && kind !== 'passing' && cause !== 'not-smaller')
+  // Too little history to compact is no fault, and stock dsh says nothing of it either.
+  else if (cause === 'not-smaller') return
+  const needsTheUser = state.compactions.running?.manual || (!state.step.isLastChance && kind !== 'passing')
   say(failureNotice(attempts, mount.settings), needsTheUser && fix)
 }
 

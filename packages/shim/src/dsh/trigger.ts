@@ -1,10 +1,9 @@
 /** Where a session's compaction starts, and starting it where dsh's own trigger cannot fire. */
 import { crowdedNotice } from '../chat/progress.ts'
+import { densityOf } from '../compaction/gauge.ts'
 import { fixedIn, freedBy, type Priced, spanToCompact, usefulTokens } from '../compaction/room.ts'
 import { compactionStart, policyFor, type Start, type Trigger } from '../compaction/start.ts'
-import { entriesOf } from '../conversation/messages.ts'
-import { tokensOf } from '../conversation/size.ts'
-import type { Request } from '../conversation/types.ts'
+import { isAbsurd, tokensOf } from '../conversation/size.ts'
 import { routeName } from '../options/route.ts'
 import { announce } from './chat.ts'
 import {
@@ -39,11 +38,21 @@ interface Pressure extends Trigger {
   density: number
 }
 
+/** dsh's meter rests on the provider's last count. Where that is absurd, the estimate stands in. */
+function hasReached(start: Start, session: Session, meter: Services['tokenMeter']): boolean {
+  const { totalTokens, surfaceTokens } = meter.measure(session)
+  if (totalTokens < start.tokens) return false
+  const header = tokensOf({ ...session.requestHeader(), messages: [] })
+  // dsh's estimate counts images and past reasoning, and ours holds for any script.
+  const estimated = header + Math.max(surfaceTokens, tokensOf({ messages: session.deriveMessages() }))
+  return estimated >= start.tokens || !isAbsurd(totalTokens, estimated)
+}
+
 async function pressureOn({ host, sessions }: Mount, agent: Agent | undefined): Promise<Pressure | undefined> {
   if (agent === undefined) return undefined
   const [trigger, meter] = [await triggerOf(host, agent), serviceFor(host, agent, 'tokenMeter')]
-  if (!trigger?.start || !meter || meter.measure(agent.session).totalTokens < trigger.start.tokens) return undefined
-  const density = sessions.of(agent.session.id).gauge.on(trigger.route)?.density ?? 1
+  if (!trigger?.start || !meter || !hasReached(trigger.start, agent.session, meter)) return undefined
+  const density = densityOf(sessions.of(agent.session.id).gauge.on(trigger.route))
   return { ...trigger, start: trigger.start, meter, density }
 }
 
@@ -52,21 +61,11 @@ async function visibleIn(host: Host, session: Session, { meter }: Pressure): Pro
   return meter.measure(session).nodes.map(({ seq, tokens }) => ({ seq, tokens, entries: entriesAt.get(seq) ?? [] }))
 }
 
-/** Whether dsh's trigger asks for a compaction that would free too little to be worth it. */
-export async function freesTooLittle(mount: Mount, request: Request): Promise<boolean> {
-  const pressure = await pressureOn(mount, mount.host.get('agents')?.get(request.sessionId ?? ''))
-  if (pressure?.start.by !== 'dsh') return false
-  const { start, meter, density } = pressure
-  const replaced = request.messages.slice(0, -1).filter(({ role }) => role !== 'system')
-  const priced = replaced.map((message) => ({ tokens: meter.estimateMessage(message), entries: entriesOf(message) }))
-  return freedBy(priced) * density < usefulTokens(start)
-}
-
 /** Says once that the fixed part of the request leaves compactions little to free. */
 async function reportCrowding(mount: Mount, { session }: Agent, pressure: Pressure): Promise<void> {
   if (mount.sessions.of(session.id).rows.hasShown('crowded')) return
-  const { route, start, windowTokens, density } = pressure
-  const header = tokensOf({ ...route, ...session.requestHeader(), messages: [] })
+  const { start, windowTokens, density } = pressure
+  const header = tokensOf({ ...session.requestHeader(), messages: [] })
   const fixed = Math.round(density * (header + fixedIn(await visibleIn(mount.host, session, pressure))))
   if (fixed <= Math.max(windowTokens / 2, 0.75 * start.tokens)) return
   announce(mount, session.id, 'crowded', crowdedNotice(fixed, windowTokens))
@@ -84,7 +83,7 @@ async function compactForDsh(mount: Mount, agent: Agent, pressure: Pressure, sig
   announced.add(routeName(route))
 
   serviceFor(host, agent, 'toolResultPruner')?.pruneSession(agent.session)
-  if (meter.measure(agent.session).totalTokens < start.tokens) return
+  if (!hasReached(start, agent.session, meter)) return
   const span = spanToCompact(await visibleIn(host, agent.session, pressure), start.retainTokens)
   const [first, last] = [span[0], span.at(-1)]
   if (!first || !last || freedBy(span) * density < usefulTokens(start)) return

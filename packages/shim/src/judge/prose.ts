@@ -1,6 +1,7 @@
 /** Tells an account of a conversation from a turn in it, for text that has no sections to go by. */
+import { tokensIn } from '../text/tokens.ts'
 import type { History } from './expectation.ts'
-import { isListItem } from './markdown.ts'
+import { isListItem, linesOf } from './markdown.ts'
 import { MOST_WORDS, shareRestated } from './repeats.ts'
 import {
   ACKNOWLEDGING,
@@ -18,6 +19,8 @@ const SENTENCE_END = /(?<=[.!?])\s|(?<=[。！？])(?=.)|\n/
 const SHORT_REPLY_CHARS = 200
 const OPENING_CHARS = 2000
 const MIN_WORDS = 3
+/** Less prose than this is a turn in the conversation, and stands for no sections. */
+const MIN_HANDOVER = { sentences: 3, tokens: 50 }
 /** A user's message with fewer words than this is restated by many an ordinary answer. */
 const MIN_RESTATED_WORDS = 8
 
@@ -61,19 +64,26 @@ export function isAccount(lines: readonly string[]): boolean {
   return !goesOn && wordCount(text.slice(0, OPENING_CHARS)) >= MIN_WORDS
 }
 
-/** For a model that ignores the sections: it must state the task and go on, or else say what is done and what is left. */
+/** A sentence or two that announce a step, or say neither what the task is nor where it stands. */
+export function isRemark(text: string): boolean {
+  const lines = linesOf(text)
+  const sentences = bodyOf(lines).split(SENTENCE_END)
+  if (sentences.length >= MIN_HANDOVER.sentences || tokensIn(text) >= MIN_HANDOVER.tokens) return false
+  if (ANNOUNCING.test(sentences.at(-1) ?? '')) return true
+  return !opensWithTask(lines) && !(WORK_SO_FAR.test(text) && WORK_AHEAD.test(text))
+}
+
+/** For a model that ignores the sections: a paragraph that states the task, or says what is done and what is left. */
 export function handsOver(lines: readonly string[], history: History | undefined): boolean {
-  if (!isAccount(lines)) return false
   const text = bodyOf(lines)
-  const [first = '', second] = firstSentences(lines, 2)
-  const [behind, ahead] = [WORK_SO_FAR.test(text), WORK_AHEAD.test(text)]
-  if (opensWithTask(lines)) return second !== undefined || /[,;，；] ?\p{L}/u.test(first)
+  const sentences = text.split(SENTENCE_END)
+  if (sentences.length < MIN_HANDOVER.sentences || tokensIn(text) < MIN_HANDOVER.tokens) return false
+  if (!isAccount(lines) || ANNOUNCING.test(sentences.at(-1) ?? '')) return false
+  if (opensWithTask(lines)) return true
   // With no such opening, only one paragraph that is addressed to nobody can be told from a turn.
   if (text.includes('\n') || PERSONAL.test(text)) return false
+  const [behind, ahead] = [WORK_SO_FAR.test(text), WORK_AHEAD.test(text)]
   if (behind && ahead) return true
   const userSentences = history?.user.flatMap((said) => said.split(SENTENCE_END)) ?? []
-  return (
-    second !== undefined &&
-    shareRestated(first, userSentences, MIN_RESTATED_WORDS) >= (behind || ahead ? MOST_WORDS : 1)
-  )
+  return shareRestated(sentences[0] ?? '', userSentences, MIN_RESTATED_WORDS) >= (behind || ahead ? MOST_WORDS : 1)
 }

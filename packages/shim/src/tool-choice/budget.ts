@@ -1,10 +1,11 @@
 /** Shares a gated request's budget out among the parts of its history. */
 import type { Entry } from '../conversation/entry.ts'
-import { ENTRY_CHARS } from '../conversation/size.ts'
 import { isStep, type Limits } from './transcript.ts'
 
 /** Room for a mark of the cut and little else. */
 const MIN_CHARS = 40
+/** The line that starts a part of the transcript. */
+const ENTRY_CHARS = 24
 
 const sum = (lengths: readonly number[]): number => lengths.reduce((total, length) => total + length, 0)
 
