@@ -1,7 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { writeRecord } from '../src/checkpoint/budget.ts'
-import { factsOf, withoutOldCredentials } from '../src/checkpoint/facts.ts'
+import { factsOf } from '../src/checkpoint/facts.ts'
 import { writeModelFree } from '../src/checkpoint/model-free.ts'
 import { decisionsIn } from '../src/conversation/decisions.ts'
 import { stateAfter } from '../src/conversation/state.ts'
@@ -188,13 +188,4 @@ test('old credentials are masked wherever they recur, and the request in progres
     'Now use API_KEY=fresh-value',
   ])
   expect(writeModelFree(log.history, 'it failed', 16_384, 4000)).toMatch(/in with \[masked\][^]*psql \[masked\]/)
-})
-
-test('a stored checkpoint loses the credentials of a request that has ended, but not those of an active goal', () => {
-  const log = new Log().goal('create', 'Deploy with API_KEY=of-the-goal').say('The password is hunter22.')
-  const stored = `${SUMMARY} It is hunter22.\n\n${writeRecord(factsOf(log.history), { bytes: 4000 })}`
-  const masked = withoutOldCredentials(stored, log.end().history)
-  expect(masked).toBe(stored.replaceAll('hunter22', '[masked]'))
-  expect(withoutOldCredentials(masked, log.history)).toBe(masked)
-  expect(withoutOldCredentials(masked, log.goal('clear').history)).not.toContain('of-the-goal')
 })

@@ -54,17 +54,3 @@ export function factsOf(history: readonly Entry[], pathOf?: PathOf): Facts {
     },
   }
 }
-
-/**
- * A stored checkpoint as the next turn may see it. It changes only if its record holds a credential of a request that
- * was then in progress, or was written by release 0.1.0, which masked nothing.
- * @param history - tells whether the goal is still active, and so keeps its own.
- */
-export function withoutOldCredentials(checkpoint: string, history: readonly Entry[]): string {
-  const { before, record = '', decisions } = readRecord(checkpoint)
-  const mask = maskerFor(decisions)
-  const hasGoal = history.findLast(({ goal }) => goal)?.goal?.phase === 'active'
-  const ended = decisions.filter(({ ending, road }) => ending === undefined && !(hasGoal && road === 'goal'))
-  const masked = ended.reduce((rest, { text }) => rest.replaceAll(`\n${text}\n`, () => `\n${mask(text)}\n`), record)
-  return masked === record ? checkpoint : `${mask(before)}\n\n${masked}`
-}

@@ -16,7 +16,6 @@ import { createMount, guarded, type Mount, print } from './mount.ts'
 import { handOverRecalls } from './recall-command.ts'
 import { offerRecall } from './recall-tool.ts'
 import { aroundRecovery } from './recovery.ts'
-import { registerRemask } from './remask.ts'
 import { registerRestore } from './restore.ts'
 import { shortenOversizedStep } from './shorten-step.ts'
 import { compactionEnded, summarize } from './summary-request.ts'
@@ -129,7 +128,6 @@ export function apply(ctx: Context, config?: Config): void {
     { prepend: true },
   )
   registerRestore(mount, serves)
-  registerRemask(mount, serves)
   handOverRecalls(host, serves)
   registerCommand(host, ownerOf)
   offerRecall(host, ownerOf)
