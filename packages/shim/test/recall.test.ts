@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto'
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { Conversation } from '../src/conversation/conversation.ts'
@@ -147,35 +146,50 @@ describe('seeing more', () => {
   })
 })
 
-describe('credentials', () => {
-  const secret = 'Zq8vLm2Rw7Xk'
-  const padded = `${'x '.repeat(600)}password=${secret}${' y'.repeat(600)}`
-  const session = compacted([step(`host=db\n${padded}`, { command: `${'a'.repeat(90)} password=${secret} deploy` })])
-
-  test('are masked in lines, labels and any part that is read', () => {
-    const start = 'host=db\n'.length + padded.indexOf(secret)
-    for (const query of ['password', 'host', 'deploy', `@2:${start}`, `@2:${start + 3}`]) {
-      expect(recall(session, query, 128_000)).toEqual({ found: true, text: expect.not.stringMatching(/Zq8|w7Xk/) })
+describe('text comes back exactly', () => {
+  /** All of a passage, as a model would put its parts together. */
+  function readAll(session, address) {
+    let whole = ''
+    while (address) {
+      const answer = ask(session, address, 16_384)
+      const ending = answer.split('\n').at(-1)
+      whole += quotedIn(answer)[0]?.text ?? ''
+      if (ending.startsWith('To read on')) whole += '\n'
+      address = /recall (@\S+)$/.exec(ending)?.[1]
     }
-    expect(ask(session, 'password')).toContain('password=[masked]')
+    return whole
+  }
+
+  test('recall-alters-code: code and credentials, by words and by address', () => {
+    const file = `password: SecretStr\nconnect(user=name, password=db_pw)\nDB_PASSWORD=Zq8vLm2Rw7Xk`
+    const session = compacted([step(file, { file_path: 'db.py' }, 'read')])
+    for (const query of ['password', 'Zq8vLm2Rw7Xk', '@2:0']) expect(quotedIn(ask(session, query))[0].text).toBe(file)
   })
 
-  test('that the user gave are masked where they stand bare', () => {
-    const told = compacted([say('The password is tulip-4711.'), step('login with tulip-4711 failed')])
-    expect(ask(told, 'login')).toContain('login with [masked] failed')
+  test('a file with CRLF keeps its line ends around a match', () => {
+    const file = 'all:\r\n\tcc -o `needle` a.c\r\nclean:'
+    expect(quotedIn(ask(compacted([step(file)]), 'needle'))[0].text).toBe(file)
   })
 
-  test('in a key file that was read with line numbers are masked', () => {
-    const body = [0, 1, 2, 3, 4, 5, 6, 7].map((row) => createHash('sha384').update(`${row}`).digest('base64'))
-    const lines = ['-----BEGIN PRIVATE KEY-----', ...body, 'q3Zr8A==', '-----END PRIVATE KEY-----']
-    const answer = ask(compacted([step(numbered(lines.length, (at) => `${at + 1}: ${lines[at]}`))]), '@2:0')
-    expect(answer).toContain('END PRIVATE KEY')
-    for (const line of lines.slice(1, -1)) expect(answer).not.toContain(line.slice(-8))
+  test('a long number in a call is not rounded', () => {
+    const [call, answer] = step('ok')
+    call.data.message.content[0].arguments = '{"id":1234567890123456789,"parent":null}'
+    expect(readAll(compacted([[call, answer]]), '@1:0')).toBe('id: 1234567890123456789\nparent: null')
   })
 
-  test('cannot be guessed: a right guess and a wrong one get the same answer', () => {
-    expect(ask(session, secret.slice(0, 7))).toBe(ask(session, 'Zq8vLm9'))
-    expect(ask(session, 'password=Zq8v')).toBe(ask(session, 'password=Zq8w'))
+  test('a message, a written file and a result, over any number of parts', async () => {
+    const piece = fc.oneof(
+      fc.constantFrom('\n', '\r\n', '\t', '  ', '\n```\n', '`', '\\n', '"', '\f', '\u200f', '…', '😀'.repeat(700)),
+      fc.string({ unit: 'grapheme' }),
+    )
+    const property = fc.property(fc.array(piece, { maxLength: 30 }), (pieces) => {
+      const file = `a${pieces.join('')}`
+      const coloured = `\x1b[1m\r${file}`
+      const session = compacted([say(coloured), step(file, { content: coloured }, 'write')])
+      const read = ['@1:0', '@2:0', '@3:0'].map((address) => readAll(session, address))
+      expect(read).toEqual([coloured, `content: ${coloured}`, file])
+    })
+    await fc.assert(property, { seed: 24, numRuns: 100 })
   })
 })
 
@@ -210,9 +224,10 @@ test('any text comes back inside its quotation, well formed, and within the size
     (outputs, query, windowTokens) => {
       const answer = ask(compacted(outputs.map((text) => step(text))), query, windowTokens)
       expect(Buffer.byteLength(answer)).toBeLessThan(Math.min(6000, windowTokens / 4))
-      expect(answer).not.toMatch(/[^\P{Cc}\n\t]|[\p{Cs}\p{Bidi_Control}]/u)
+      expect(answer.isWellFormed()).toBe(true)
+      if (query === 'needle') expect(answer).not.toMatch(/[^\P{Cc}\r\n\t]|\p{Bidi_Control}/u)
       const outside = answer.replace(/^@\d.*\n(`{3,})\n[^]*?\n\1\n\n/gm, '')
-      expect(outside).toMatch(/^Quoted from the history .*\n\n(?:To read on|That is its end).*$/)
+      expect(outside).toMatch(/^Quoted from the history .*\n\n(?:To read on|The last line|That is its end).*$/)
     },
   )
   await fc.assert(property, { seed: 20, numRuns: 150 })

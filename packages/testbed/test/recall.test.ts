@@ -57,7 +57,7 @@ test.each(SCENARIO_RELEASES)('dsh %s: what is hidden comes back, by the tool and
     const answer = await byTool(id, 'Rounding')
     expect(answer).toMatch(/turn 1, .* UTC, result of read \(file_path: deploy.log\)/)
     expect(answer).toContain(FACT)
-    expect(answer).toContain('password=[masked]')
+    expect(answer).toContain(`password=${SECRET}`)
     const before = timesInLastRequest()
     expect((await web.command(id, '/compaction recall 订单 E4711')).text).toContain(answer)
     await beforeNextMessage?.()

@@ -35,9 +35,9 @@ function labelOf({ passage, start }: Match): string {
 export function withContext({ passage, start, end }: Match, lines: number): Match {
   for (let line = 0; line < lines; line++) {
     const before = passage.text.slice(Math.max(0, start - MAX_CONTEXT_CHARS), start)
-    start -= (start > MAX_CONTEXT_CHARS ? /(?<=\n).*\n$/ : /(?<=^|\n).*\n$/).exec(before)?.[0].length ?? 0
+    start -= (start > MAX_CONTEXT_CHARS ? /(?<=\n)[^\n]*\n$/ : /(?<=^|\n)[^\n]*\n$/).exec(before)?.[0].length ?? 0
     const after = passage.text.slice(end, end + MAX_CONTEXT_CHARS)
-    end += (after.length === MAX_CONTEXT_CHARS ? /^\n.*(?=\n)/ : /^\n.*/).exec(after)?.[0].length ?? 0
+    end += (after.length === MAX_CONTEXT_CHARS ? /^\n[^\n]*(?=\n)/ : /^\n[^\n]*/).exec(after)?.[0].length ?? 0
   }
   return { passage, start, end }
 }
@@ -54,7 +54,13 @@ function joined(matches: Match[]): Match[] {
 
 function textOf({ passage: { text }, start, end }: Match): string {
   const cut = (outside = '\n'): string => (outside === '\n' ? '' : '…')
-  return cut(text[start - 1]) + text.slice(start, end).replace(/[^\n\t]+/g, escapeControls) + cut(text[end])
+  return cut(text[start - 1]) + text.slice(start, end).replace(/[^\r\n\t]+/g, escapeControls) + cut(text[end])
+}
+
+/** With nothing added or spelled out, so that it can be copied. A provider may refuse half of a surrogate pair. */
+export function exactExcerpt(match: Match): string {
+  const { passage, start, end } = match
+  return quote({ label: labelOf(match), text: passage.text.slice(start, end).toWellFormed() })
 }
 
 /** One quotation for each passage, in the order of their first matches. */

@@ -1,8 +1,8 @@
 /** Answers a query about the part of a session that the model no longer sees. docs/checkpoints.md has the rules. */
 import type { Conversation } from '../conversation/conversation.ts'
 import { CHARS_PER_TOKEN, largestFitting } from '../text/fit.ts'
-import { addressOf, excerpts, withContext } from './excerpts.ts'
-import { maskingFor, type Passage, passagesOf } from './passages.ts'
+import { addressOf, exactExcerpt, excerpts, withContext } from './excerpts.ts'
+import { type Passage, passagesOf } from './passages.ts'
 import { parseQuery, type Query, substringQuery } from './query.ts'
 import { type Match, search } from './search.ts'
 
@@ -38,16 +38,22 @@ function fitted(most: number, maxBytes: number, parts: (size: number) => string[
   return size === undefined ? undefined : { text: textFor(size), found: true }
 }
 
+/** A part that ends with a line leaves that line's break to the fence. */
+function endingAt({ id, text }: Passage, end: number): string {
+  if (end === text.length) return 'That is its end.'
+  if (text[end] === '\n') return `To read on, recall ${addressOf(id, end + 1)}`
+  return `The last line goes on. To read on, recall ${addressOf(id, end)}`
+}
+
 function readOn(passage: Passage, start: number, maxBytes: number): Recalled {
   const { id, text } = passage
   if (start >= text.length) return plainly(`That text has ended. ${addressOf(id, 0)} reads it from its start.`)
   const answer = fitted(Math.min(text.length - start, maxBytes), maxBytes, (chars) => {
     const part = text.slice(start, start + chars)
-    const lines = start + chars < text.length && part.lastIndexOf('\n') > chars / 2 ? part.replace(/\n.*$/, '') : part
+    const lines =
+      start + chars < text.length && part.lastIndexOf('\n') > chars / 2 ? part.replace(/\n[^\n]*$/, '') : part
     const end = start + lines.replace(/[\ud800-\udbff]$/, '').length
-    const next = text[end] === '\n' ? end + 1 : end
-    const ending = next < text.length ? `To read on, recall ${addressOf(id, next)}` : 'That is its end.'
-    return [...excerpts([{ passage, start, end }]), ending]
+    return [exactExcerpt({ passage, start, end }), endingAt(passage, end)]
   })
   return answer ?? plainly("The model's window has no room for an answer.")
 }
@@ -73,15 +79,14 @@ export function recall(conversation: Conversation, query: unknown, windowTokens:
   const passages = passagesOf(conversation)
   if (passages.length === 0) return plainly('Nothing is hidden yet: the whole session is still in the conversation.')
   const maxBytes = answerBytes(windowTokens)
-  const masked = maskingFor(conversation)
 
   const [, id, start] = ADDRESS.exec(asked) ?? []
   const addressed = passages.find((passage) => passage.id === id)
-  if (addressed) return readOn(masked(addressed), Number(start), maxBytes)
+  if (addressed) return readOn(addressed, Number(start), maxBytes)
 
   const skipped = Number(SKIP.exec(asked)?.[1] ?? 0)
   const words = asked.replace(SKIP, '')
-  const find = (wanted: Query): Match[] => search(passages, wanted, masked, skipped + MAX_MATCHES + 1)
+  const find = (wanted: Query): Match[] => search(passages, wanted, skipped + MAX_MATCHES + 1)
   const found = find(parseQuery(words))
   const matches = (found.length > 0 ? found : find(substringQuery(words))).slice(skipped)
   const [best] = matches

@@ -81,22 +81,8 @@ function ranked(lines: readonly Match[], { terms, words, phrases }: Query, weigh
     .map(({ match }) => match)
 }
 
-/**
- * The best `limit` matches, in masked passages. Masking is too slow for a whole session, so a first search picks the
- * passages and a second one reads them masked. A guess at a credential therefore matches nothing.
- */
-export function search(
-  passages: readonly Passage[],
-  query: Query,
-  masked: (passage: Passage) => Passage,
-  limit: number,
-): Match[] {
+/** The best `limit` matches. */
+export function search(passages: readonly Passage[], query: Query, limit: number): Match[] {
   const { lines, weights } = scan(passages, query.terms)
-  const picked = new Set(
-    ranked(lines, query, weights)
-      .slice(0, limit)
-      .map(({ passage }) => passage),
-  )
-  const safe = passages.filter((passage) => picked.has(passage)).map(masked)
-  return ranked(scan(safe, query.terms).lines, query, weights).slice(0, limit)
+  return ranked(lines, query, weights).slice(0, limit)
 }

@@ -1,7 +1,6 @@
 /** Makes queries for lines of a session's tool results, by rule. docs/benchmarks.md says how. */
 import type { Entry } from '../../../../shim/src/conversation/entry.ts'
 import { plainText } from '../../../../shim/src/text/condense/lines.ts'
-import { mask } from '../../../../shim/src/text/mask.ts'
 import { NAME_KINDS } from '../names/uses.ts'
 
 export const WAYS = [
@@ -35,9 +34,7 @@ const plainWords = (text: string): string[] =>
     .toLowerCase()
     .split(' ') ?? []
 
-/** A line that holds a credential is never shown whole, by design. */
-const isAskable = (line: string): boolean =>
-  line.length >= LINE_CHARS.min && line.length <= LINE_CHARS.max && mask(line) === line
+const isAskable = (line: string): boolean => line.length >= LINE_CHARS.min && line.length <= LINE_CHARS.max
 
 function spread<Item>(items: readonly Item[]): Item[] {
   const count = Math.min(MAX_QUESTIONS, items.length)
