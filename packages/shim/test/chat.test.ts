@@ -34,12 +34,12 @@ function logOf(count, chars) {
 }
 const failed = (log, error) => log.add('compaction/end', { compactionId: `f${log.events.length}`, error })
 
-test('chatter that stock dsh saved is not taken for the last good summary, and a restore is masked', () => {
-  const log = new Log().say('The password is hunter22.').end().compact(`${SUMMARY} It is hunter22.`)
+test('chatter that stock dsh saved is not taken for the last good summary, and a restore masks only its record', () => {
+  const log = new Log().say('API_KEY=first111').end().compact(`${SUMMARY} DB_PASSWORD=hunter22`)
   const { restore } = lossesIn(log.compact(CHATTER).compact('Let me look.').conversation)
   expect(restore.what).toBe('1 of your messages and the last good summary')
-  expect(restore.text).toContain(`${SUMMARY} It is [masked].`)
-  expect(restore.text).not.toMatch(/real timer|hunter22/)
+  expect(restore.text).toContain(`${SUMMARY} DB_PASSWORD=hunter22`)
+  expect(restore.text).not.toMatch(/real timer|first111/)
 })
 
 test('a summary that was made from junk does not count until a record has come', () => {
@@ -80,10 +80,20 @@ test('a cut is reported, and a healthy session gets no advice', () => {
   expect(overviewOf(logOf(2, 50).compact(SUMMARY), { record: false })).toMatch(/^Partly.* Nothing needs doing/)
 })
 
-test('the masked copy of a checkpoint is not counted as a summary', () => {
-  const log = new Log().say('The password is hunter22.')
-  log.compact(withRecord(log)).end().compact(withRecord(log))
+test('key-for-the-day: a masked message counts as masked, and needs nothing doing', () => {
+  const log = new Log().say(`For every call today use PAY_KEY=${'sk'}_test_q7Zk2LmX9vB4nR8tY1cW5hJ3`).end()
+  log.compact(withRecord(log))
+  expect(overviewOf(log)).toMatch(/^Protected. Nothing needs doing[^]*: 1 with a credential masked\. Recall has/)
+  log.say('Why does it say [masked]?').end().compact(withRecord(log))
+  expect(lossesIn(log.conversation)).toEqual({ seen: { whole: 1, masked: 1, cut: 0, gone: 0, stateCut: false } })
+})
+
+test('a stored masked copy is not counted as a summary, and its bare mark counts as masked', () => {
+  const log = new Log().say('DB_PASSWORD=hunter22')
+  const checkpoint = withRecord(log)
+  log.compact(checkpoint).end().compact(checkpoint.replace('hunter22', '[masked]'))
   expect(overviewOf(log)).toContain('So far: 1 summary.')
+  expect(lossesIn(log.conversation).seen).toMatchObject({ whole: 0, masked: 1 })
 })
 
 test('an outage has one fix, whether it ended in a failure or in a model-free checkpoint', () => {
@@ -125,9 +135,7 @@ test('a session of release 0.1.0 is read whole, with its log and without', () =>
     expect(`${summary}\n\n${record}`).toBe(text)
   }
 
-  const said = conversation.entries
-    .filter(({ kind }) => kind === 'user')
-    .map(({ text }) => text.replace('hunter22', '[masked]'))
+  const said = conversation.entries.filter(({ kind }) => kind === 'user').map(({ text }) => text)
   const fromLog = factsOf(conversation.entries)
   expect(fromLog.decisions.map(({ text }) => text)).toEqual(said)
   const alone = [{ kind: 'checkpoint', text: checkpoints.at(-1).text }]

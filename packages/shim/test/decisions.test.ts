@@ -5,6 +5,7 @@ import { factsOf } from '../src/checkpoint/facts.ts'
 import { writeModelFree } from '../src/checkpoint/model-free.ts'
 import { decisionsIn } from '../src/conversation/decisions.ts'
 import { stateAfter } from '../src/conversation/state.ts'
+import { recall } from '../src/recall/index.ts'
 import { SUMMARY } from './fixtures.ts'
 import { Log } from './log.ts'
 
@@ -177,15 +178,51 @@ test('the files are those that a call really changed, code-mode calls included',
   expect(stateAfter(log.history).files).toEqual(['made.ts', 'mcp.ts', 'by-code.ts', 'twice.ts'])
 })
 
-test('old credentials are masked wherever they recur, and the request in progress keeps its own', () => {
-  const log = new Log().say('Log in; the password is hunter22. Never touch main.')
-  log.call('bash', { command: 'login admin hunter22' }).reply('数据库的密码是什么？').end().say('x9y8z7w6').end()
-  log.compact(`${SUMMARY} Logged in with hunter22.`).say('Now use API_KEY=fresh-value')
-  log.call('bash', { command: 'psql x9y8z7w6' })
-  expect(factsOf(log.history).decisions.map(({ text }) => text)).toEqual([
-    'Log in; the password is [masked]. Never touch main.',
-    '[masked]',
-    'Now use API_KEY=fresh-value',
-  ])
-  expect(writeModelFree(log.history, 'it failed', 16_384, 4000)).toMatch(/in with \[masked\][^]*psql \[masked\]/)
+const recordOf = (log, limits) => writeRecord(factsOf(log.history), { bytes: 100_000, ...limits })
+const addressesIn = (text) => Array.from(text.matchAll(/\[masked[^\]]*recall_history (@[\d.:]+)\]/g), (mark) => mark[1])
+
+test('ordinary-words: earlier messages that only look like credentials stand whole', () => {
+  const said = [
+    'Set MAX_TOKEN=200000. Never write more than 200000 rows.',
+    'STORAGE_KEY="todos-v2"',
+    'privateKey: Uint8Array',
+    'Fill in 1q7Zk2LmX9vB4nR8tY1cW5hJ3pD6sF0gA_x-Tb4Rw9Qe.',
+  ]
+  const log = new Log()
+  for (const text of said) log.say(text).end()
+  const record = recordOf(log.say('Go on.'))
+  for (const text of said) expect(record).toContain(`\n${text}\n`)
+})
+
+test('an earlier credential is masked, but not that of the request in progress or of an active goal', () => {
+  const log = new Log().say('Use DB_PASSWORD=hunter22. Never touch main.').end()
+  log.goal('create', 'Deploy with API_KEY=goal4711').say('Now use API_KEY=fresh4711')
+  const record = recordOf(log)
+  expect(record).toMatch(/DB_PASSWORD=\[masked.*ask the user\]\. Never touch main[^]*goal4711[^]*fresh4711/)
+  expect(record).not.toMatch(/hunter22|recall_history/)
+})
+
+test("each mark's address gives its value back", () => {
+  const log = new Log().say(`A_SECRET=first111\n${'Some words. '.repeat(2000)}B_SECRET=second222`)
+  const questions = [{ id: 'db', question: 'Which login?' }]
+  log.call(
+    'ask_user_question',
+    { questions },
+    JSON.stringify({ answers: [{ id: 'db', custom: 'password="third333"' }] }),
+  )
+  log.call('todo_write', { todos: [{ content: 'Set C_SECRET=fourth444', status: 'pending' }] })
+  log.reply('Shall I use D_SECRET=fifth555 there?').end().say('Yes.').compact(SUMMARY)
+  const answers = addressesIn(recordOf(log, { recall: true })).map((at) => recall(log.conversation, at, 8192).text)
+  const values = ['first111', 'second222', 'third333', 'fifth555', 'fourth444']
+  expect(answers).toEqual(values.map((value) => expect.stringContaining(value)))
+})
+
+test('a model-free checkpoint masks its steps, and carries the summary as it was saved', () => {
+  const summary = `${SUMMARY} It is DB_PASSWORD=hunter22.`
+  const log = new Log().say('Go').compact(summary).call('bash', { command: 'API_KEY="fresh4711" make' })
+  const written = writeModelFree(log.history, 'it failed', 16_384, 4000, true)
+  expect(written).toContain(summary)
+  expect(written).not.toContain('fresh4711')
+  const [address] = addressesIn(written)
+  expect(recall(log.compact(written).conversation, address, 16_384).text).toContain('API_KEY="fresh4711" make')
 })

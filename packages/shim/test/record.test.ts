@@ -197,7 +197,7 @@ test("in the least room the user's words go before the working state", () => {
   const state = { ...NO_STATE, todos: lines, files: lines, skills: lines, running: lines }
   const facts = { ...factsFrom(['First.', 'Now.']), state }
   const record = writeRecord(facts, { bytes: 700 })
-  expect(coverageOf(record, facts)).toEqual({ whole: 2, cut: 0, gone: 0, stateCut: true })
+  expect(coverageOf(record, facts)).toEqual({ whole: 2, masked: 0, cut: 0, gone: 0, stateCut: true })
 })
 
 test('a checkpoint names recall once, with or without a record', () => {

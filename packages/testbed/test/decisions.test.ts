@@ -139,7 +139,7 @@ test.each(SCENARIO_RELEASES)(
     const expectAllIn = (request, goalEnding) => {
       const { record } = checkpointIn(request)
       const inOrder = [
-        `The user said (answered):\n\`\`\`\`\n${RULE} The key is [masked], for the API.\n`,
+        `The user said (answered):\n\`\`\`\`\n${RULE} The key is [masked`,
         quoted('The user said (stopped):', 'Empty the bucket.'),
         `2. Write to both for a week.\n\`\`\`\n${quoted('The user said (answered):', 'Yes, option 2.')}`,
         `Which hosts?\n\`\`\`\n${quoted('The user replied (answered):', 'staging only, never prod')}`,
@@ -167,7 +167,9 @@ test.each(SCENARIO_RELEASES)(
     expectAllIn(await until('a summary', () => model.hanging.parent), 'in progress')
     await Promise.all([stop(), started])
     await chat.run('/goal pause')
-    expect(await chat.run('/compaction')).toMatch(/^Protected. Nothing needs doing.\n[^]*them: \d+ whole\.$/)
+    expect(await chat.run('/compaction')).toMatch(
+      /^Protected. Nothing needs doing.\n[^]*them: \d+ whole, 1 with a credential masked\./,
+    )
 
     await chat.restartWith([shimRow()])
     chat.behaviour = CASES.hopeless

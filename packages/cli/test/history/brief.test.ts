@@ -97,7 +97,7 @@ it('does not call a request answered whose turn ended because junk had replaced 
   expect(await endings()).toEqual(['answered', 'broken off', 'answered'])
 })
 
-it("masks an earlier turn's credential wherever it stands, but not that of the request in progress", async () => {
+it("masks an earlier turn's credential and the steps, but not the summary or the request in progress", async () => {
   const [old, current] = ['sk-Ab3dEf6hIj9kLm2nOp5q', 'ghp_Zy8xWv5uTs2rQp9oNm6l']
   const log = new Log()
     .turn()
@@ -108,8 +108,9 @@ it("masks an earlier turn's credential wherever it stands, but not that of the r
     .turn()
     .user(`Push with ${current} now.`)
   const output = await brief(log)
-  expect(output).not.toContain(old)
-  expect(output.match(/\[masked\]/g)).toHaveLength(3)
+  expect(output).toContain(`- The key is ${old}`)
+  expect(output.split(old)).toHaveLength(2)
+  expect(output.match(/\[masked[^\]]*ask the user\]/g)).toHaveLength(2)
   expect(output).toContain(current)
 })
 

@@ -5,12 +5,20 @@ import type { Losses, Restore } from './restore.ts'
 
 export const isPartial = ({ cut, gone }: Coverage): boolean => cut + gone > 0
 
-function tally({ whole, cut, gone }: Coverage): string {
-  const counts = [whole > 0 && `${whole} whole`, cut > 0 && `${cut} cut short`, gone > 0 && `${gone} left out`]
+function tally({ whole, masked, cut, gone }: Coverage): string {
+  const counts = [
+    whole > 0 && `${whole} whole`,
+    masked > 0 && `${masked} with a credential masked`,
+    cut > 0 && `${cut} cut short`,
+    gone > 0 && `${gone} left out`,
+  ]
   return counts.filter(Boolean).join(', ')
 }
 
-export const keptLine = (seen: Coverage): string => `Your earlier messages, as the model has them: ${tally(seen)}.`
+export function keptLine(seen: Coverage): string {
+  const line = `Your earlier messages, as the model has them: ${tally(seen)}.`
+  return seen.masked > 0 ? `${line} Recall has each masked value.` : line
+}
 
 export const cutNotice = (seen: Coverage): Notice => [
   `${seen.cut + seen.gone} of your messages did not fit whole in the checkpoint. Repeat any part that still matters.`,

@@ -112,7 +112,7 @@ function memory({ losses, restoring }: Situation): string[] {
   const { seen, restore } = losses
   if (restore && restoring) return [`Your next message brings back ${broughtBy(restore)}`]
   return [
-    (seen.whole > 0 || isPartial(seen)) && keptLine(seen),
+    (seen.whole + seen.masked > 0 || isPartial(seen)) && keptLine(seen),
     seen.stateCut && 'The lists of files and open work are cut short for space.',
     restore && `/compaction restore gives back ${restore.what}.`,
   ].filter((line) => typeof line === 'string')

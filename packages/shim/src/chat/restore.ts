@@ -1,7 +1,7 @@
 /** Works out what the model no longer sees of a session, and what can be given back. */
 import { recordBudget, writeRecord } from '../checkpoint/budget.ts'
 import { type Coverage, coverageOf } from '../checkpoint/coverage.ts'
-import { factsOf, maskerOf } from '../checkpoint/facts.ts'
+import { factsOf } from '../checkpoint/facts.ts'
 import { isRestore, RESTORE_OPENING, SUMMARY_LABEL } from '../checkpoint/parts.ts'
 import { PREFACE, readRecord } from '../checkpoint/record.ts'
 import { checkpointKind, lastGoodSummary } from '../checkpoint/verdict.ts'
@@ -30,6 +30,8 @@ export interface Losses {
   /** Absent if nothing more can be given back. */
   restore?: Restore
 }
+
+const uncut = ({ whole, masked }: Coverage): number => whole + masked
 
 /** The summary that junk replaced, unless a restore has given it back. */
 function summaryBeforeJunk(history: readonly Entry[]): string | undefined {
@@ -65,19 +67,19 @@ export function lossesOf(
   const files = hasRecord
     ? []
     : facts.state.files.filter((path) => !checkpoint.text.includes(path) && record?.includes(path))
-  const addsDecisions = sent.gone < seen.gone || sent.whole > seen.whole
+  const addsDecisions = sent.gone < seen.gone || sent.whole > seen.whole || uncut(sent) > uncut(seen)
   const summary = summaryBeforeJunk([...hidden, ...visible.filter(isRestore)])
   if (!addsDecisions && files.length === 0 && !summary) return { seen }
 
   const withRecord = addsDecisions || files.length > 0
   const what = [
-    withRecord && sent.whole + sent.cut > 0 && `${sent.whole + sent.cut} of your messages`,
+    withRecord && uncut(sent) + sent.cut > 0 && `${uncut(sent) + sent.cut} of your messages`,
     files.length > 0 && counted(files.length, "changed file's name", "changed files' names"),
     summary && 'the last good summary',
   ]
   const text = [
     `${RESTORE_OPENING} ${GUIDE}`,
-    summary && quote({ label: SUMMARY_LABEL, text: cutMiddle(maskerOf(hidden)(summary), bytes) }),
+    summary && quote({ label: SUMMARY_LABEL, text: cutMiddle(summary, bytes) }),
     withRecord && record,
   ]
   return {

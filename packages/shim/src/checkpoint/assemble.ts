@@ -72,6 +72,7 @@ export function modelFreeCheckpoint(material: Material, why: string): Block[] | 
     why,
     material.windowTokens,
     Math.min(budget, roomChars - textOf(record).length),
+    material.recall,
   )
   return text === undefined ? undefined : [{ type: 'text', text }, ...record]
 }

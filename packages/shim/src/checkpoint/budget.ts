@@ -3,6 +3,7 @@ import { type Decision, endOf, questionIn } from '../conversation/decisions.ts'
 import type { State } from '../conversation/state.ts'
 import { escapeControls } from '../text/escape.ts'
 import { CHARS_PER_TOKEN, cutMiddle, largestFitting, type Stretch } from '../text/fit.ts'
+import { maskedFacts } from './facts.ts'
 import { type Facts, writeDecision, writeFrame, writeGap, writeState, writeStateGap } from './record.ts'
 import { rulesIn, rulesWithin } from './rules.ts'
 
@@ -109,9 +110,10 @@ function writerOf(
   }
 }
 
-/** Undefined if there is nothing to record, or no room for any of it. */
-export function writeRecord(facts: Facts, limits: Limits): string | undefined {
-  const { bytes, chars = bytes, recall } = limits
+/** With old credentials masked. Undefined if there is nothing to record, or no room for any of it. */
+export function writeRecord(unmasked: Facts, limits: Limits): string | undefined {
+  const { bytes, chars = bytes, recall = false } = limits
+  const facts = maskedFacts(unmasked, recall)
   const all = facts.decisions.length
   if (all === 0 && Object.values(facts.state).flat().length === 0 && !recall) return undefined
   const tasks = tasksIn(facts.decisions)

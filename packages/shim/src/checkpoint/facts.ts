@@ -1,15 +1,13 @@
-/** What code knows for certain about a history, with its old credentials masked. */
+/** What code knows for certain about a history. */
 import { decisionsIn, type PathOf } from '../conversation/decisions.ts'
 import type { Entry, Span, Turn } from '../conversation/entry.ts'
 import { covers } from '../conversation/spans.ts'
 import { stateAfter } from '../conversation/state.ts'
-import { maskerFor } from '../text/mask.ts'
+import { addressesIn } from '../recall/addresses.ts'
+import { mask } from '../text/mask.ts'
 import { isRestore } from './parts.ts'
 import { type Facts, readRecord } from './record.ts'
 import { verdictOn } from './verdict.ts'
-
-/** Also masks what the user gave as a credential anywhere in `history`. */
-export const maskerOf = (history: readonly Entry[]): ((text: string) => string) => maskerFor(decisionsIn(history))
 
 /** A model whose task was replaced by junk soon ends its turn. That is no answer, unless a restore came in time. */
 function withLostTurns(history: readonly Entry[]): Entry[] {
@@ -35,22 +33,30 @@ export function factsOf(history: readonly Entry[], pathOf?: PathOf): Facts {
     kind === 'checkpoint' && !replaces ? readRecord(text) : [],
   )
   const decisions = [...carried.flatMap(({ decisions }) => decisions), ...decisionsIn(withLostTurns(history), pathOf)]
-  const { goal, todos, skills, running, files, question } = stateAfter(history)
-  const mask = maskerFor(decisions)
+  const state = stateAfter(history)
+  const files = [...new Set([...carried.flatMap(({ files }) => files), ...state.files])]
+  return { decisions, state: { ...state, files }, addresses: addressesIn(history) }
+}
+
+/**
+ * The facts as the record may show them. The request in progress keeps its own credentials.
+ * @param recall - the reader has the `recall_history` tool.
+ */
+export function maskedFacts({ decisions, state, addresses }: Facts, recall: boolean): Facts {
+  const masked = (text: string): string => mask(text, recall ? addresses?.(text) : undefined)
   return {
     decisions: decisions.map((decision) => {
-      // The task may need its own credentials. Without a log, the last decision is taken for the task.
+      // Without a log, the last decision is taken for the task.
       const inProgress = decision.ending ? decision.ending === 'in-progress' : decision === decisions.at(-1)
       const { text, asked } = decision
-      return { ...decision, text: inProgress ? text : mask(text), asked: asked && mask(asked) }
+      return { ...decision, text: inProgress ? text : masked(text), asked: asked && masked(asked) }
     }),
     state: {
-      goal: goal.map(mask),
-      todos: todos.map(mask),
-      skills,
-      running: running.map(mask),
-      files: [...new Set([...carried.flatMap(({ files }) => files), ...files])],
-      question: question.map(mask),
+      ...state,
+      goal: state.goal.map(masked),
+      todos: state.todos.map(masked),
+      running: state.running.map(masked),
+      question: state.question.map(masked),
     },
   }
 }

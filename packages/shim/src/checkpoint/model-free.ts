@@ -1,11 +1,12 @@
 /** The last resort: a checkpoint that code builds when no model will. */
 import { withCalls } from '../conversation/calls.ts'
 import type { Entry } from '../conversation/entry.ts'
+import { addressesIn } from '../recall/addresses.ts'
 import { clip } from '../text/condense/clip.ts'
 import { escapeControls } from '../text/escape.ts'
 import { cutMiddle, largestFitting } from '../text/fit.ts'
+import { mask } from '../text/mask.ts'
 import { quote } from '../text/quote.ts'
-import { maskerOf } from './facts.ts'
 import { MODEL_FREE_OPENING, SUMMARY_LABEL } from './parts.ts'
 import { lastGoodSummary } from './verdict.ts'
 
@@ -18,14 +19,19 @@ const isStep = ({ kind }: Entry): boolean => kind === 'call' || kind === 'assist
 /** The record has what came of these, and their arguments may be out of date. */
 const RECORDED_TOOLS = new Set<string | undefined>(['exit_plan_mode', 'todo_write', 'create_goal', 'update_goal'])
 
-/** The last `count` steps, a line each. */
-export function lastSteps(history: readonly Entry[], count: number, mask: (text: string) => string): string[] {
+/**
+ * The last `count` steps, a line each, with credentials masked.
+ * @param recall - the reader has the `recall_history` tool.
+ */
+export function lastSteps(history: readonly Entry[], count: number, recall = false): string[] {
+  const addresses = recall ? addressesIn(history) : undefined
   const failed = new Set(Array.from(withCalls(history), ([{ isError }, call]) => isError && call))
   return history
     .filter(isStep)
     .slice(-count)
     .map((step) => {
-      const detail = RECORDED_TOOLS.has(step.tool) ? '' : clip(mask(step.text), STEP_CHARS).replace(/\s+/g, ' ')
+      const text = RECORDED_TOOLS.has(step.tool) ? '' : step.text
+      const detail = clip(mask(text, addresses?.(text)), STEP_CHARS).replace(/\s+/g, ' ')
       return escapeControls([step.tool ?? 'said:', detail, failed.has(step) && '(failed)'].filter(Boolean).join(' '))
     })
 }
@@ -40,14 +46,13 @@ export function writeModelFree(
   why: string,
   windowTokens: number,
   maxChars: number,
+  recall = false,
 ): string | undefined {
-  const mask = maskerOf(history)
-  const good = lastGoodSummary(history)
-  const summary = good && { text: mask(good.text) }
-  const since = history.slice((good?.index ?? -1) + 1)
+  const summary = lastGoodSummary(history)
+  const since = history.slice((summary?.index ?? -1) + 1)
   const total = since.filter(isStep).length
   const maxSteps = Math.min(MAX_STEPS, Math.max(MIN_STEPS, Math.floor(windowTokens / TOKENS_PER_STEP)), total)
-  const steps = lastSteps(since, maxSteps, mask)
+  const steps = lastSteps(since, maxSteps, recall)
 
   const render = (summaryChars: number, stepCount: number): string => {
     const label = `Steps already taken${summary ? ' since' : ''}, the last ${stepCount} of ${total}:`

@@ -2,12 +2,15 @@
 import type { Decision } from '../conversation/decisions.ts'
 import type { Turn } from '../conversation/entry.ts'
 import type { State } from '../conversation/state.ts'
+import type { Addresses } from '../recall/addresses.ts'
 import { escapeControls } from '../text/escape.ts'
 import { quote, readQuotations } from '../text/quote.ts'
 
 export interface Facts {
   decisions: Decision[]
   state: State
+  /** Where recall finds what the record masks. */
+  addresses?: Addresses
 }
 
 const OPEN = '<session-record>'

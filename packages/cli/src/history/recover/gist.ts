@@ -1,6 +1,6 @@
 /** Gathers what a model needs to take a task up again, without holding the tool results of a long session. */
 import { isRestore } from '../../../../shim/src/checkpoint/parts.ts'
-import { factsOf, maskerOf } from '../../../../shim/src/checkpoint/facts.ts'
+import { factsOf } from '../../../../shim/src/checkpoint/facts.ts'
 import { lastSteps } from '../../../../shim/src/checkpoint/model-free.ts'
 import type { Facts } from '../../../../shim/src/checkpoint/record.ts'
 import { decisionsIn } from '../../../../shim/src/conversation/decisions.ts'
@@ -11,13 +11,12 @@ import { GAP, type ReadObserver } from '../log/events.ts'
 import { readHistory } from './history.ts'
 import type { Target } from './locate.ts'
 
-/** Old credentials are masked in all of it, as in the record. */
 export interface Gist {
   facts: Facts
   /** The newest change last. */
   files: string[]
   summary: string | undefined
-  /** One line each, the newest last. */
+  /** One line each, the newest last, with credentials masked. */
   steps: string[]
   hasGap: boolean
 }
@@ -73,12 +72,11 @@ export async function readGist(target: Target, observer: ReadObserver): Promise<
       }
     }
   }
-  const mask = maskerOf(deciding)
   return {
     facts: factsOf([...deciding, ...reply]),
     files: [...files],
-    summary: summary && mask(summary),
-    steps: lastSteps(recent, MAX_STEPS, mask),
+    summary,
+    steps: lastSteps(recent, MAX_STEPS),
     hasGap,
   }
 }
