@@ -551,14 +551,15 @@ describe('where only the request can be read', () => {
   })
 
   test('summarizing a checkpoint alone does not wear its record down', async () => {
-    let answer = GOOD
+    const long = `${SUMMARY}\n${longOutput(30).toUpperCase().replaceAll('0', '-')}`
+    let answer = { text: long }
     const host = await startHost(() => answer)
     const rules = longOutput(40)
     const { text: first } = await host.compact({
       messages: [said(rules), ...toolTurn('a', longOutput(400)), user(INSTRUCTION)],
     })
     const alone = { messages: [asCheckpoint(first), user(INSTRUCTION)] }
-    answer = { text: `${SUMMARY}\n- The suite takes about four minutes, and it must be run from the top folder.` }
+    answer = { text: `${long}\n- The suite takes about four minutes, and it must be run from the top folder.` }
     expect((await host.compact(alone)).finish.kind).toBe('error')
     answer = { text: checkpoint({ titles: TITLES.slice(0, 2), bodies: ['Fix login.', 'Timers.'] }) }
     expect((await host.compact(alone)).text).toContain(rules)

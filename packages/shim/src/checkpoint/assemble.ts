@@ -2,7 +2,7 @@
 import type { Entry } from '../conversation/entry.ts'
 import { textOf } from '../conversation/messages.ts'
 import type { Block } from '../conversation/types.ts'
-import { CHARS_PER_TOKEN } from '../text/fit.ts'
+import { charsWithin } from '../text/tokens.ts'
 import { writeRecord } from './budget.ts'
 import { writeModelFree } from './model-free.ts'
 import { splitCheckpoint } from './parts.ts'
@@ -66,7 +66,10 @@ export function withRecord(summary: readonly Block[], material: Material): Block
 export function modelFreeCheckpoint(material: Material, why: string): Block[] | undefined {
   const { roomChars } = material
   const record = recordWithin(material, Math.max(roomChars - MODEL_FREE_CHARS, roomChars / 2, MIN_RECORD_CHARS))
-  const budget = material.windowTokens * MODEL_FREE_WINDOW_SHARE * CHARS_PER_TOKEN
+  const budget = charsWithin(
+    material.windowTokens * MODEL_FREE_WINDOW_SHARE,
+    material.history.map(({ text }) => text),
+  )
   const text = writeModelFree(
     material.history,
     why,

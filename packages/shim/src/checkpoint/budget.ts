@@ -2,7 +2,8 @@
 import { type Decision, endOf, questionIn } from '../conversation/decisions.ts'
 import type { State } from '../conversation/state.ts'
 import { escapeControls } from '../text/escape.ts'
-import { CHARS_PER_TOKEN, cutMiddle, largestFitting, type Stretch } from '../text/fit.ts'
+import { cutMiddle, largestFitting, type Stretch } from '../text/fit.ts'
+import { bytesWithin } from '../text/tokens.ts'
 import { maskedFacts } from './facts.ts'
 import { type Facts, writeDecision, writeFrame, writeGap, writeState, writeStateGap } from './record.ts'
 import { rulesIn, rulesWithin } from './rules.ts'
@@ -34,7 +35,7 @@ const SHARES: Record<keyof State | 'task' | 'asked' | 'attached', number> = {
  */
 export function recordBudget(windowTokens: number, freeTokens: number = Infinity): number {
   const affordable = Math.max(freeTokens / 2, windowTokens / 16)
-  return Math.floor(Math.min(MAX_TOKENS, windowTokens / 8, affordable)) * CHARS_PER_TOKEN
+  return bytesWithin(Math.min(MAX_TOKENS, windowTokens / 8, affordable))
 }
 
 /** The first request and the one at hand, with the goal and the plan that it may rest on. */

@@ -1,6 +1,7 @@
 /** Answers a query about the part of a session that the model no longer sees. docs/checkpoints.md has the rules. */
 import type { Conversation } from '../conversation/conversation.ts'
-import { CHARS_PER_TOKEN, largestFitting } from '../text/fit.ts'
+import { largestFitting } from '../text/fit.ts'
+import { bytesWithin } from '../text/tokens.ts'
 import { addressOf, exactExcerpt, excerpts, withContext } from './excerpts.ts'
 import { type Passage, passagesOf } from './passages.ts'
 import { parseQuery, type Query, substringQuery } from './query.ts'
@@ -27,7 +28,7 @@ const plainly = (text: string): Recalled => ({ text, found: false })
 
 /** In bytes, since a character of Chinese takes about as many tokens as three of English. */
 export const answerBytes = (windowTokens: number): number =>
-  Math.min(MAX_ANSWER_CHARS, windowTokens * WINDOW_SHARE * CHARS_PER_TOKEN) - 1
+  Math.min(MAX_ANSWER_CHARS, bytesWithin(windowTokens * WINDOW_SHARE)) - 1
 
 /** The answer for the largest size up to `most` that fits. */
 function fitted(most: number, maxBytes: number, parts: (size: number) => string[]): Recalled | undefined {

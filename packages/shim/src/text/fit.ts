@@ -1,8 +1,5 @@
 /** Fits text into a budget. */
 
-/** dsh's own estimate. */
-export const CHARS_PER_TOKEN = 4
-
 /** The largest whole number from `low` to `high` that `fits`, if any does. Smaller numbers must fit more easily. */
 export function largestFitting(low: number, high: number, fits: (value: number) => boolean): number | undefined {
   let best: number | undefined
