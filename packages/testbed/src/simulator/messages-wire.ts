@@ -3,6 +3,7 @@ import type { ServerResponse } from 'node:http'
 import {
   type Answer,
   callsIn,
+  finishReason,
   newCallId,
   OVERLOADED,
   pieces,
@@ -29,6 +30,8 @@ export interface MessagesRequest extends Pick<WireRequest, 'model' | 'max_tokens
   tool_choice?: { type: string }
   output_config?: { effort: string }
 }
+
+const STOP_REASONS = { content_filter: 'refusal', length: 'max_tokens', tool_calls: 'tool_use', stop: 'end_turn' }
 
 const blocksOf = (content: Block[] | string = []): Block[] =>
   typeof content === 'string' ? [{ type: 'text', text: content }] : content
@@ -84,10 +87,11 @@ export function sendMessagesAnswer(response: ServerResponse, answer: Answer, usa
     send('content_block_stop', { index: index++ })
   }
 
+  const counted = (counts: object): object => ({ usage: answer.omitsUsage ? {} : counts })
   const cached = usage.prompt_tokens_details.cached_tokens
   const input = { input_tokens: usage.prompt_tokens - cached, cache_read_input_tokens: cached }
   response.writeHead(200, { 'content-type': 'text/event-stream' })
-  send('message_start', { message: { id: 'reply', role: 'assistant', usage: { ...input, output_tokens: 0 } } })
+  send('message_start', { message: { id: 'reply', role: 'assistant', ...counted({ ...input, output_tokens: 0 }) } })
   const thoughts = pieces(answer.reasoning).map((thinking) => ({ type: 'thinking_delta', thinking }))
   sendBlock({ type: 'thinking', thinking: '' }, thoughts)
   const texts = pieces(answer.text).map((text) => ({ type: 'text_delta', text }))
@@ -101,8 +105,8 @@ export function sendMessagesAnswer(response: ServerResponse, answer: Answer, usa
     send('error', { error: OVERLOADED })
     return void response.end()
   }
-  const reason = answer.truncated ? 'max_tokens' : answer.call ? 'tool_use' : 'end_turn'
-  send('message_delta', { delta: { stop_reason: reason }, usage: { output_tokens: usage.completion_tokens } })
+  const reason = STOP_REASONS[finishReason(answer)]
+  send('message_delta', { delta: { stop_reason: reason }, ...counted({ output_tokens: usage.completion_tokens }) })
   send('message_stop')
   response.end()
 }

@@ -1,4 +1,7 @@
-/** A simulated model provider on loopback, with a context window and a prefix cache. It counts 4 characters a token. */
+/**
+ * A simulated model provider on loopback, with a context window and a prefix cache. It counts 4 characters a token, and
+ * in the input a token for each Chinese character.
+ */
 import { realpathSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { fromMessages, type MessagesRequest, sendMessagesAnswer } from './messages-wire.ts'
@@ -81,10 +84,12 @@ export function cutAt(cap: number, answer: Answer): Answer {
   return { reasoning, text, truncated: true, reports: { outputTokens: cap } }
 }
 
+const widenChinese = (text: string): string => text.replace(/\p{sc=Han}/gu, (han) => han.repeat(CHARS_PER_TOKEN))
+
 /** The prompt as the model's template lays it out. The machine's temporary folder counts as `/tmp`, to keep figures alike. */
 function rendered({ tools = [], messages }: WireRequest, showsTools: boolean): string[] {
   const parts = [showsTools ? tools : [], ...messages]
-  return parts.map((part) => JSON.stringify(part).replaceAll(TEMPORARY_DIR, '/tmp'))
+  return parts.map((part) => widenChinese(JSON.stringify(part).replaceAll(TEMPORARY_DIR, '/tmp')))
 }
 
 export async function startProvider(options: ProviderOptions): Promise<SimulatedProvider> {

@@ -28,6 +28,13 @@ function noteLines(note: number, count: number): string[] {
 /** About 5 KB by default. */
 export const noteText = (note: number, lines: number = NOTE_LINES): string => `${noteLines(note, lines).join('\n')}\n`
 
+/** In lines of 40 characters. */
+export function chineseNoteText(note: number, lines: number): string {
+  const han = (index: number): string => String.fromCodePoint(0x4e00 + ((note * 7919 + index) ** 2 % 20_011))
+  const line = (row: number): string => Array.from({ length: 40 }, (_, column) => han(40 * row + column)).join('')
+  return Array.from({ length: lines }, (_, row) => `${line(row)}\n`).join('')
+}
+
 export function writeTaskFiles(folder: string, steps: number = DEFAULT_STEPS): void {
   for (let note = 1; note <= steps; note++) writeFileSync(join(folder, `note-${note}.txt`), noteText(note))
 }

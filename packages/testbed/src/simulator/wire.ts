@@ -36,6 +36,8 @@ export interface Answer {
   call?: Call | Call[]
   /** The reply used up its output cap. */
   truncated?: boolean
+  /** A content filter ends the reply. */
+  filtered?: boolean
   /** Send the content, then keep the stream open until the client leaves. */
   hang?: boolean
   /** With `hang`: close the connection in the middle of the stream. */
@@ -44,6 +46,7 @@ export interface Answer {
   stall?: boolean
   /** Usage to report in place of the true counts. */
   reports?: { inputTokens?: number; outputTokens?: number; cachedTokens?: number }
+  omitsUsage?: boolean
 }
 
 export interface WireUsage {
@@ -72,11 +75,23 @@ export function sendError(response: ServerResponse, error: NonNullable<Answer['e
   response.end(message === '' ? '' : JSON.stringify({ error: { message } }))
 }
 
+export function finishReason({
+  filtered,
+  truncated,
+  call,
+}: Answer): 'content_filter' | 'length' | 'tool_calls' | 'stop' {
+  if (filtered) return 'content_filter'
+  if (truncated) return 'length'
+  return call ? 'tool_calls' : 'stop'
+}
+
 export function sendAnswer(response: ServerResponse, answer: Answer, usage: WireUsage): void {
   if (answer.error) return sendError(response, answer.error)
   const send = (delta: object, finish: string | null = null): void => {
     const choices = [{ index: 0, delta, finish_reason: finish }]
-    response.write(`data: ${JSON.stringify({ id: 'reply', choices, ...(finish && { usage }) })}\n\n`)
+    response.write(
+      `data: ${JSON.stringify({ id: 'reply', choices, ...(finish && !answer.omitsUsage && { usage }) })}\n\n`,
+    )
   }
   response.writeHead(200, { 'content-type': 'text/event-stream' })
   send({ role: 'assistant' })
@@ -88,6 +103,6 @@ export function sendAnswer(response: ServerResponse, answer: Answer, usage: Wire
   }
   if (answer.hang) return
   if (answer.overloaded) return void response.end(`data: ${JSON.stringify({ error: OVERLOADED })}\n\n`)
-  send({}, answer.truncated ? 'length' : answer.call ? 'tool_calls' : 'stop')
+  send({}, finishReason(answer))
   response.end('data: [DONE]\n\n')
 }
