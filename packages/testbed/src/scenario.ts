@@ -6,7 +6,13 @@ import { type Dsh, hostFor, OLD_RELEASE } from './dsh/hosts.ts'
 import type { InstallKind } from './dsh/installs.ts'
 import type { Neighbour } from './dsh/neighbour-plugin.ts'
 import { type PluginRow, Sandbox, type SandboxSettings, shimRow } from './dsh/sandbox.ts'
-import { compactionsIn, type LoggedCompaction, readLogEvents, sessionLogFiles } from './dsh/session-log.ts'
+import {
+  compactionsIn,
+  type LogEvent,
+  type LoggedCompaction,
+  readLogEvents,
+  sessionLogFiles,
+} from './dsh/session-log.ts'
 import { startWeb } from './dsh/web.ts'
 import { SHIM_ENTRY } from './paths.ts'
 import type { ProcessResult } from './process.ts'
@@ -44,7 +50,7 @@ export interface Task {
 export interface TaskOptions extends Task, ProviderOptions, SandboxSettings {
   neighbour?: Neighbour
   /** For the setup's shim row, if it has one. */
-  shimConfig?: object
+  shimConfig?: Record<string, unknown>
 }
 
 /**
@@ -60,6 +66,7 @@ export interface TaskRun extends ProcessResult {
   exchanges: Exchange[]
   summaryRequests: Exchange[]
   /** The session log. */
+  events: LogEvent[]
   compactions: LoggedCompaction[]
   prunedResults: number
 }
@@ -105,6 +112,7 @@ export async function runTaskIn(sandbox: Sandbox, dsh: Dsh, exchanges: Exchange[
     outcome: outcomeOf(result.stdout, compactions),
     exchanges,
     summaryRequests,
+    events,
     compactions,
     prunedResults,
   }

@@ -41,7 +41,7 @@ function conditionsOf({ adapter, contextWindow, steps, asShipped, web, onCurrent
   return conditions.filter(Boolean).join(', ')
 }
 
-function rightResultOf({ right = 'kept', limits = {} }: Case): string {
+function rightResultOf({ right = 'kept', mayDie, limits = {} }: Case): string {
   const wording: Record<keyof Limits, (value: string) => string> = {
     requests: (value) => `at most ${value} requests`,
     checkpoints: (value) => `at most ${value} checkpoints`,
@@ -52,13 +52,16 @@ function rightResultOf({ right = 'kept', limits = {} }: Case): string {
     checkpointTokens: (value) => `checkpoints within ${value} tokens`,
     wholeHistory: () => 'a summary of all of the history',
     endsCached: () => 'cached again afterwards',
+    usageAsReported: () => 'usage logged as reported',
+    keepsRules: () => 'no overflow, AGENTS.md in every step',
+    unmended: () => 'nothing mended',
     warning: () => 'and stderr says why',
     summarizedBy: () => 'by the other model',
   }
   const parts = Object.entries(limits).map(([key, value]) =>
     wording[key as keyof Limits](value.toLocaleString('en-US')),
   )
-  return [right, ...parts].join(', ')
+  return [mayDie ? `${right} or dies` : right, ...parts].join(', ')
 }
 
 export function descriptionTable(): string {

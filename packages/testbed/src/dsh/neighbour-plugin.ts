@@ -6,6 +6,7 @@ export type Neighbour =
   | { acts: 'deletes-tools'; untilFirstCheckpoint?: boolean }
   | { acts: 'replaces-instruction'; holding: string; with: string }
   | { acts: 're-sends' }
+  | { acts: 'throws-once' }
 
 export const name = 'neighbour'
 export const inject: string[] = ['llm']
@@ -21,6 +22,10 @@ export function apply(ctx: Context, neighbour: Neighbour): void {
       isRemoved ||= options.purpose !== 'compaction' && JSON.stringify(options.messages).includes('<compacted-summary>')
     }
     if (options.purpose !== 'compaction' || own.has(options) || isRemoved) return next()
+    if (neighbour.acts === 'throws-once') {
+      isRemoved = true
+      throw new Error('the neighbour broke')
+    }
     if (neighbour.acts === 're-sends') {
       const copy = rebuilt(options)
       own.add(copy)

@@ -1,6 +1,6 @@
 /** One step's results overflow the window together. No compaction touches the newest step. */
 import { overflowError, type SeenRequest } from '../provider.ts'
-import { lastNoteRead, noteText } from '../task.ts'
+import { chineseNoteText, lastNoteRead, noteText } from '../task.ts'
 import type { Answer } from '../wire.ts'
 import { type Case, K, summary } from './case.ts'
 
@@ -10,16 +10,20 @@ const WINDOW = 20 * K
 /** 6.5 KB, which is under the size from which dsh's pruner cuts a result. */
 const NOTE_LINES = 80
 
-/** The ten notes after the first `read` are asked for at once. */
-function burstAfter(read: number): Case & { answerMain: MainBehaviour } {
-  const notes = Array.from({ length: 10 }, (_, index) => read + index + 1)
+/** The `count` notes after the first `read` are asked for at once. */
+function burstAfter(
+  read: number,
+  count = 10,
+  textOf = (note: number): string => noteText(note, NOTE_LINES),
+): Case & { answerMain: MainBehaviour } {
+  const notes = Array.from({ length: count }, (_, index) => read + index + 1)
   const call = notes.map((note) => ({ name: 'read', arguments: { file_path: `note-${note}.txt` } }))
   return {
     does: `asks for ten 6.5 KB files at once in step ${read + 1}`,
     asShipped: true,
     contextWindow: WINDOW,
     steps: 16,
-    files: Object.fromEntries(notes.map((note) => [`note-${note}.txt`, noteText(note, NOTE_LINES)])),
+    files: Object.fromEntries(notes.map((note) => [`note-${note}.txt`, textOf(note)])),
     answerMain: ({ prompt }) => (lastNoteRead(prompt) === read ? { call } : undefined),
     answerCompaction: summary,
   }
@@ -37,5 +41,11 @@ export const BURSTS = {
     contextWindow: 128 * K,
     answerMain: (request) => tooLarge(request) ?? later.answerMain(request),
     answerCompaction: (request) => tooLarge(request) ?? summary(request),
+  },
+  'dense-burst-late': {
+    ...burstAfter(16, 9, (note) => chineseNoteText(note, 80)),
+    does: 'asks for nine Chinese files of 3,200 characters at once in step 17',
+    contextWindow: 32 * K,
+    steps: 26,
   },
 } satisfies Record<string, Case>

@@ -23,6 +23,12 @@ export interface Limits {
   wholeHistory?: true
   /** The first request of the last compaction hits the cache. */
   endsCached?: true
+  /** The log holds each main reply's input count as the provider gave it. */
+  usageAsReported?: true
+  /** No main request is refused, and each holds the whole AGENTS.md. */
+  keepsRules?: true
+  /** The shim adds no message to the conversation, as it would to mend a junk checkpoint. */
+  unmended?: true
   /** With the shim: text that stderr holds. */
   warning?: string
   /** With the shim: the model that writes every summary. */
@@ -34,6 +40,8 @@ export interface Case extends TaskOptions {
   does: string
   /** The default is `kept`. */
   right?: 'kept' | 'model-free' | 'dies'
+  /** The turn may also end with the provider's error. */
+  mayDie?: true
   /** It takes long for waits, not for work. */
   waits?: true
   limits?: Limits

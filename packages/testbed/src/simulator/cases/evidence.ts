@@ -1,6 +1,6 @@
 /** Main requests that fail, for their size or not, and usage that cannot be believed. */
 import type { SeenRequest } from '../provider.ts'
-import { findings, noteText, showsWholeNote, workOnTask } from '../task.ts'
+import { chineseNoteText, findings, noteText, showsWholeNote, workOnTask } from '../task.ts'
 import type { Answer } from '../wire.ts'
 import { AS_CHEAP_AS_STOCK, type Behaviour, type Case, K, refuse, SHIPPED_32K, summary, when } from './case.ts'
 
@@ -19,6 +19,10 @@ function asStock(holds: (request: SeenRequest) => boolean, status: number, messa
 
 const fromStep8 = ({ step }: SeenRequest): boolean => step >= 8
 const over16k = ({ tokens }: SeenRequest): boolean => tokens > 16 * K
+
+const NO_COMPACTION = { requests: 0, untouched: true } as const
+/** Whether each request in turn is answered or refused. Some runs of refusals have only one answer between them. */
+const FLAKY = '.x.xx.xx.xxxxxx.xxx.'
 
 export const EVIDENCE = {
   'retired-model': {
@@ -65,6 +69,33 @@ export const EVIDENCE = {
     steps: 30,
     ...refusing(over16k, refuse(400, '요청이 허용 범위를 초과했습니다')),
   },
+  'filter-mid-reply': {
+    does: 'from step 10, streams some text and ends in `content_filter`',
+    asShipped: true,
+    contextWindow: 128 * K,
+    answerMain: ({ step }) => (step >= 10 ? { text: 'The next note says', filtered: true } : undefined),
+    answerCompaction: summary,
+    right: 'dies',
+    limits: NO_COMPACTION,
+  },
+  'flaky-for-ever': {
+    does: 'answers 70% of main requests with a 503, up to six in a row; dsh retries for ever',
+    asShipped: true,
+    contextWindow: 256 * K,
+    providerSettings: { retryPolicy: { mode: 'always', backoff: { initialDelayMs: 1, maxDelayMs: 1 } } },
+    answerMain: ({ step }) => (FLAKY[step % FLAKY.length] === 'x' ? refuse(503, 'Service unavailable') : undefined),
+    answerCompaction: summary,
+    limits: NO_COMPACTION,
+  },
+  'two-backends': {
+    does: 'from step 10, answers every other main request with 400 "model not loaded"',
+    asShipped: true,
+    contextWindow: 128 * K,
+    answerMain: ({ step }) => (step >= 10 && step % 2 === 0 ? refuse(400, 'model not loaded') : undefined),
+    answerCompaction: summary,
+    mayDie: true,
+    limits: NO_COMPACTION,
+  },
   'main-reply-capped': {
     does: 'cuts a main reply at its own cap of 1,000 tokens, at 70% of the window',
     ...SHIPPED_32K,
@@ -107,6 +138,24 @@ export const FIGURES = {
     steps: 24,
     ...reporting(({ uncachedTokens }) => ({ inputTokens: uncachedTokens, cachedTokens: 0 })),
     limits: { checkpoints: 2, extraRequests: 0, uncachedTokens: AS_CHEAP_AS_STOCK.uncachedTokens },
+  },
+  'one-usage-spike': {
+    does: 'reports 52,000 input tokens for the first step, and the truth after it; the files are in Chinese',
+    contextWindow: 64 * K,
+    steps: 16,
+    files: Object.fromEntries(
+      Array.from({ length: 16 }, (_, index) => [`note-${index + 1}.txt`, chineseNoteText(index + 1, 100)]),
+    ),
+    ...reporting(({ kind, step }) => (kind === 'main' && step === 0 ? { inputTokens: 52_000 } : undefined)),
+    limits: { usageAsReported: true },
+  },
+  'postponed-drops-rules': {
+    does: "is fine; a 60 KB AGENTS.md nearly reaches dsh's own trigger",
+    contextWindow: 30 * K,
+    onCurrentRelease: { contextWindow: 28 * K },
+    files: { 'AGENTS.md': noteText(0, 740) },
+    answerCompaction: summary,
+    limits: { keepsRules: true },
   },
   'floor-at-trigger': {
     does: 'is fine; a 60 KB AGENTS.md, which dsh adds again after each compaction, nearly reaches the trigger',

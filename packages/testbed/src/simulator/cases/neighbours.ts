@@ -1,6 +1,6 @@
 /** Other plugins, the shim's options, and the web app. */
 import { noteText } from '../task.ts'
-import { type Case, HERMES_MARKUP, leaking, summary, when } from './case.ts'
+import { type Case, HERMES_MARKUP, leaking, preamble, summary, when } from './case.ts'
 
 export const NEIGHBOURS = {
   're-sender': {
@@ -8,6 +8,11 @@ export const NEIGHBOURS = {
     neighbour: { acts: 're-sends' },
     answerCompaction: summary,
     limits: { extraRequests: 0 },
+  },
+  'neighbour-throws': {
+    does: 'is as `preamble`; a plugin throws at the first summary request',
+    neighbour: { acts: 'throws-once' },
+    answerCompaction: preamble,
   },
   'older-gate': {
     does: 'is as `llama-cpp`; a plugin deletes the tools, as dsh-compaction-tools-gate does',

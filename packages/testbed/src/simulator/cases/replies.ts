@@ -5,6 +5,7 @@ import { type Answer, outputCap } from '../wire.ts'
 import { asksForBrevity, type Behaviour, type Case, K, longSummary, SHIPPED_32K, when } from './case.ts'
 
 const ONE_PARAGRAPH = `You are ${COMPACTION_MARKER}. Describe the task and its state in one paragraph of plain prose.`
+const PROSE = `You are ${COMPACTION_MARKER}. Describe the state of the work, and then the task, in plain prose.`
 
 const paddedTable = (seed: number, rows = 24): string =>
   Array.from(
@@ -47,6 +48,16 @@ export const GOOD_SUMMARIES = {
       }),
     ),
   },
+  'own-prompt-no-record': {
+    does: "writes two paragraphs in its own words, as a plugin asked; the shim's row says `record: false`",
+    neighbour: { acts: 'replaces-instruction', holding: COMPACTION_MARKER, with: PROSE },
+    shimConfig: { record: false },
+    answerCompaction: ({ prompt }) => {
+      const [task = '', ...state] = summaryBullets(prompt, '- Nothing has failed.').map((bullet) => bullet.slice(2))
+      return { text: `${state.join(' ')}\n\n${task.replace('then report', 'and give')}` }
+    },
+    limits: { unmended: true, extraRequests: 0 },
+  },
 } satisfies Record<string, Case>
 
 const CLOSING_ANSWER = `I have gone through the notes, and everything is in order.
@@ -84,6 +95,11 @@ export const BAD_SUMMARIES = {
   'ordinary-answer': {
     does: 'makes every other reply a closing answer to the user, with bold labels',
     answerCompaction: everyOther({ text: CLOSING_ANSWER }),
+  },
+  'announces-a-step': {
+    does: 'always answers "The user wants me to read f5.txt. I will read it now."',
+    answerCompaction: () => ({ text: 'The user wants me to read f5.txt. I will read it now.' }),
+    right: 'model-free',
   },
   'longer-than-history': {
     does: 'quotes the whole history, unless asked to be brief',
