@@ -561,8 +561,12 @@ describe('where only the request can be read', () => {
     const alone = { messages: [asCheckpoint(first), user(INSTRUCTION)] }
     answer = { text: `${long}\n- The suite takes about four minutes, and it must be run from the top folder.` }
     expect((await host.compact(alone)).finish.kind).toBe('error')
-    answer = { text: checkpoint({ titles: TITLES.slice(0, 2), bodies: ['Fix login.', 'Timers.'] }) }
-    expect((await host.compact(alone)).text).toContain(rules)
+    answer = {
+      text: checkpoint({ titles: TITLES.slice(0, 2), bodies: ['Fix login.', 'Timers.'] }),
+      usage: { inputTokens: 1, outputTokens: 20 },
+    }
+    const again = await host.compact(alone)
+    expect(again.text, again.failure?.message).toContain(rules)
   })
 
   test('a record that the model hands back does not nest', async () => {

@@ -53,6 +53,7 @@ test('a request that it refuses for another reason leaves the history whole', as
   const change = (step) => (step >= 2 ? { tool_choice: 'too long' } : {})
   const { exitCode, stderr, refusals, events } = await runBehind({ change })
   expect(events.filter(({ type }) => type.startsWith('compaction/'))).toEqual([])
-  expect(refusals).toHaveLength(2)
+  // The request twice, and then the test request.
+  expect(refusals).toHaveLength(3)
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining(refusals[0])])
 })

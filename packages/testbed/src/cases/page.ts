@@ -30,18 +30,19 @@ export function resultTable(release: Release, cellAt: CellAt): string {
 }
 
 function conditionsOf({ adapter, contextWindow, steps, asShipped, web, onCurrentRelease }: Partial<Case>): string {
+  const onCurrent = onCurrentRelease && conditionsOf(onCurrentRelease)
   const conditions = [
     adapter === 'deepseek' && 'DeepSeek adapter',
     contextWindow && `window ${count(contextWindow)}`,
     steps && `${steps} steps`,
     asShipped && 'as shipped',
     web && '`dsh web`',
-    onCurrentRelease && `on ${CURRENT_RELEASE} ${conditionsOf(onCurrentRelease)}`,
+    onCurrent && `on ${CURRENT_RELEASE} ${onCurrent}`,
   ]
   return conditions.filter(Boolean).join(', ')
 }
 
-function rightResultOf({ right = 'kept', mayDie, limits = {} }: Case): string {
+function rightResultOf({ right = 'kept', mayDie, limits = {}, onCurrentRelease }: Partial<Case>): string {
   const wording: Record<keyof Limits, (value: string) => string> = {
     requests: (value) => `at most ${value} requests`,
     checkpoints: (value) => `at most ${value} checkpoints`,
@@ -61,7 +62,9 @@ function rightResultOf({ right = 'kept', mayDie, limits = {} }: Case): string {
   const parts = Object.entries(limits).map(([key, value]) =>
     wording[key as keyof Limits](value.toLocaleString('en-US')),
   )
-  return [mayDie ? `${right} or dies` : right, ...parts].join(', ')
+  const result = [mayDie ? `${right} or dies` : right, ...parts].join(', ')
+  if (onCurrentRelease?.limits === undefined) return result
+  return `${result}; on ${CURRENT_RELEASE} ${rightResultOf({ right, limits: onCurrentRelease.limits })}`
 }
 
 export function descriptionTable(): string {

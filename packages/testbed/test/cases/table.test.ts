@@ -10,7 +10,7 @@ import { EVIDENCE, FIGURES } from '../../src/simulator/cases/evidence.ts'
 const QUICK = {
   [CURRENT_RELEASE]: {
     'shim alone': `obedient llama-cpp hopeless small-window-no-room retired-model overflow-in-korean absurd-usage
-      overloaded-in-stream first-step-burst`,
+      overloaded-in-stream first-step-burst announces-a-step dense-burst-late`,
     both: 'openai',
   },
   [OLD_RELEASE]: { 'shim alone': 'forgetful cap-below-budget floor-at-trigger', 'patches alone': 'preamble' },

@@ -46,7 +46,7 @@ export interface Case extends TaskOptions {
   waits?: true
   limits?: Limits
   /** Other conditions for the current release, where it needs them to meet the same behaviour. */
-  onCurrentRelease?: Pick<TaskOptions, 'contextWindow' | 'steps'>
+  onCurrentRelease?: Pick<Case, 'contextWindow' | 'steps' | 'limits'>
 }
 
 export type Behaviour = (request: SeenRequest) => Answer

@@ -123,14 +123,16 @@ export const FIGURES = {
     ...SHIPPED_32K,
     steps: 24,
     ...reporting(({ tokens }) => ({ inputTokens: 9000 * tokens })),
-    limits: { checkpoints: 2, extraRequests: 0 },
+    limits: { usageAsReported: true },
+    onCurrentRelease: { limits: { usageAsReported: true, checkpoints: 2, extraRequests: 0 } },
   },
   'cache-counted-twice': {
     does: 'adds the cached tokens to the input once more',
     ...SHIPPED_32K,
     steps: 24,
     ...reporting(({ tokens, uncachedTokens }) => ({ inputTokens: 2 * tokens - uncachedTokens })),
-    limits: { checkpoints: 2, extraRequests: 0 },
+    limits: { usageAsReported: true, costRatio: 1.02 },
+    onCurrentRelease: { limits: { usageAsReported: true, checkpoints: 2, extraRequests: 0 } },
   },
   'cache-left-out': {
     does: 'reports only the input that was not cached',
@@ -164,7 +166,8 @@ export const FIGURES = {
     steps: 20,
     files: { 'AGENTS.md': noteText(0, 740) },
     answerCompaction: summary,
-    limits: { checkpoints: 7, extraRequests: 0, warning: 'Little room is left' },
+    limits: { costRatio: 1.02, warning: 'Little room is left' },
+    onCurrentRelease: { limits: { checkpoints: 7, extraRequests: 0, warning: 'Little room is left' } },
   },
   'small-web-window': {
     does: "is fine; the web profile's tools fill most of the window",
