@@ -1,7 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { checkpointKind } from '../src/checkpoint/verdict.ts'
-import { Conversation } from '../src/conversation/conversation.ts'
+import { Conversation } from '../src/session/conversation.ts'
 import { SUMMARY, text } from './fixtures.ts'
 
 /** Writes a log as dsh does, in format 0 or 4, and keeps its surface the plain way. */

@@ -1,8 +1,8 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { cutByWindow } from '../src/compaction/cut-short.ts'
-import { testRequest } from '../src/compaction/test-request.ts'
-import { tokensOf } from '../src/conversation/size.ts'
+import { cutByWindow } from '../src/plugins/overflow/cut-short.ts'
+import { testRequest } from '../src/session/test-request.ts'
+import { tokensOf } from '../src/session/size.ts'
 import { compactionRequest, longOutput, said, toolTurn } from './fixtures.ts'
 import { chunksOf, failing, GOOD, startHost } from './host.ts'
 

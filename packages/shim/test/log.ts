@@ -1,5 +1,5 @@
 /** Writes a session's events as dsh 0.2.1 does. */
-import { Conversation } from '../src/conversation/conversation.ts'
+import { Conversation } from '../src/session/conversation.ts'
 import { text } from './fixtures.ts'
 
 export class Log {

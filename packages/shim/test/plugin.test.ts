@@ -1,6 +1,6 @@
 import { AsyncResource } from 'node:async_hooks'
 import { expect, test } from 'vitest'
-import { tokensOf } from '../src/conversation/size.ts'
+import { tokensOf } from '../src/session/size.ts'
 import * as shim from '../src/index.ts'
 import { compactionRequest, deepFreeze, SUMMARY, user } from './fixtures.ts'
 import { chunksOf, formOf, GOOD, inTurn, startHost, USAGE } from './host.ts'

@@ -1,7 +1,5 @@
 /** Options that reach the shim and still do nothing: it refuses them, or no request is ever on their route. */
-import { configProblems, readConfig, type Settings } from '../../../shim/src/options/config.ts'
-import { rerouteTarget } from '../../../shim/src/options/reroute.ts'
-import { routeName } from '../../../shim/src/options/route.ts'
+import { configProblems, readConfig, rerouteTarget, routeName, type Settings } from '../../../shim/src/internal.ts'
 import type { Composition } from './composition.ts'
 import { type Finding, findingAt, ignoredSetting } from './findings.ts'
 import type { Models } from './models.ts'

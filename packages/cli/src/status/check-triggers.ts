@@ -1,6 +1,5 @@
 /** Where each configured model's compaction starts, and the row to add where that is never or too early. */
-import { policyFor } from '../../../shim/src/compaction/start.ts'
-import { routeName } from '../../../shim/src/options/route.ts'
+import { policyFor, routeName } from '../../../shim/src/internal.ts'
 import { type Composition, isDshsOwn } from './composition.ts'
 import { type Finding, findingAt, type ModelStatus } from './findings.ts'
 import type { Models } from './models.ts'

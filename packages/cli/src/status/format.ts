@@ -1,5 +1,5 @@
 /** The report as text. What several profiles share is said once. */
-import { escapeControls } from '../../../shim/src/text/escape.ts'
+import { escapeControls } from '../../../shim/src/internal.ts'
 import { columns } from '../patching/wording.ts'
 import { type Finding, IGNORED_SETTING, type ModelStatus, type Status } from './findings.ts'
 

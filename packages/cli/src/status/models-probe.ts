@@ -2,8 +2,7 @@
  * Asks dsh's adapters for their models and dsh's engine for its policy, so that neither their defaults nor pi-ai's
  * catalog are copied here. The probe sends no request.
  */
-import type { EnginePolicy } from '../../../shim/src/compaction/start.ts'
-import type { Route } from '../../../shim/src/conversation/types.ts'
+import type { EnginePolicy, Route } from '../../../shim/src/internal.ts'
 import type { Dsh } from '../install/locate.ts'
 import { askPlugin } from './run-dsh.ts'
 

@@ -1,5 +1,5 @@
 /** Where compaction starts for a model, in tokens, and a policy that makes it start in good time. */
-import { compactionStart, type Policy, type Start } from '../../../shim/src/compaction/start.ts'
+import { compactionStart, type Policy, type Start } from '../../../shim/src/internal.ts'
 import type { Model } from './models-probe.ts'
 
 export type SizedModel = Model & { contextWindow: number }

@@ -1,5 +1,5 @@
 /** Finds the shim's options wherever the user has written them, in the right place or not. */
-import { OPTIONS } from '../../../shim/src/options/config.ts'
+import { OPTIONS } from '../../../shim/src/internal.ts'
 import { GATE_NAME, soundsLikeShim } from './mounts.ts'
 import { type Fields, isFields, type Path } from './yaml-files.ts'
 

@@ -1,11 +1,11 @@
 /** What the user reads while the shim waits, and when the window is too small to work in. */
-import { lastFailure, quoted, routeOf } from '../compaction/causes.ts'
-import type { Attempt } from '../compaction/job.ts'
-import type { LlmFailure, Route } from '../conversation/types.ts'
+import { lastFailure, quoted, routeOf } from '../plugins/summary/causes.ts'
+import type { Attempt } from '../plugins/summary/job.ts'
+import type { LlmFailure, Route } from '../session/types.ts'
 import { routeName } from '../options/route.ts'
 import { escapeControls, excerptOf } from '../text/escape.ts'
 import { formatNumber } from '../text/counted.ts'
-import { inOneLine, type Notice } from './notices.ts'
+import { inOneLine, type Notice } from '../plugins/summary/notices.ts'
 
 export function waitingNotice(attempts: readonly Attempt[]): Notice {
   return [

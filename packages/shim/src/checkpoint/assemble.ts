@@ -1,7 +1,7 @@
 /** Puts a checkpoint together, within the room that dsh allows. */
-import type { Entry } from '../conversation/entry.ts'
-import { textOf } from '../conversation/messages.ts'
-import type { Block } from '../conversation/types.ts'
+import type { Entry } from '../session/entry.ts'
+import { textOf } from '../session/messages.ts'
+import type { Block } from '../session/types.ts'
 import { charsWithin } from '../text/tokens.ts'
 import { writeRecord } from './budget.ts'
 import { writeModelFree } from './model-free.ts'

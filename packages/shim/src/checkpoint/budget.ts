@@ -1,6 +1,6 @@
 /** Fits the record into its budget. Length goes before number: the longest text is cut first, and whole messages go last. */
-import { type Decision, endOf, questionIn } from '../conversation/decisions.ts'
-import type { State } from '../conversation/state.ts'
+import { type Decision, endOf, questionIn } from '../session/decisions.ts'
+import type { State } from '../session/state.ts'
 import { escapeControls } from '../text/escape.ts'
 import { cutMiddle, largestFitting, type Stretch } from '../text/fit.ts'
 import { bytesWithin } from '../text/tokens.ts'

@@ -1,7 +1,7 @@
 /** The last resort: a checkpoint that code builds when no model will. */
-import { withCalls } from '../conversation/calls.ts'
-import type { Entry } from '../conversation/entry.ts'
-import { addressesIn } from '../recall/addresses.ts'
+import { withCalls } from '../session/calls.ts'
+import type { Entry } from '../session/entry.ts'
+import { addressesIn } from '../session/addresses.ts'
 import { clip } from '../text/condense/clip.ts'
 import { escapeControls } from '../text/escape.ts'
 import { cutMiddle, largestFitting } from '../text/fit.ts'

@@ -1,6 +1,6 @@
 /** Reads a stored checkpoint back into its parts. */
-import type { Entry } from '../conversation/entry.ts'
-import { unframed } from '../conversation/messages.ts'
+import type { Entry } from '../session/entry.ts'
+import { unframed } from '../session/messages.ts'
 import { readRecord } from './record.ts'
 
 /** How a model-free checkpoint begins. Stored sessions hold it. */

@@ -1,8 +1,8 @@
 /** The record: the part of a checkpoint that code writes. Stored sessions hold this format; see docs/checkpoints.md. */
-import type { Decision } from '../conversation/decisions.ts'
-import type { Turn } from '../conversation/entry.ts'
-import type { State } from '../conversation/state.ts'
-import type { Addresses } from '../recall/addresses.ts'
+import type { Decision } from '../session/decisions.ts'
+import type { Turn } from '../session/entry.ts'
+import type { State } from '../session/state.ts'
+import type { Addresses } from '../session/addresses.ts'
 import { escapeControls } from '../text/escape.ts'
 import { quote, readQuotations } from '../text/quote.ts'
 

@@ -1,5 +1,5 @@
 /** The one rule for what a stored checkpoint is. The shim and `audit` both go by it. */
-import type { Entry, Saved } from '../conversation/entry.ts'
+import type { Entry, Saved } from '../session/entry.ts'
 import { judge, type ReplyCause } from '../judge/index.ts'
 import { isRemark } from '../judge/prose.ts'
 import { readQuotations } from '../text/quote.ts'

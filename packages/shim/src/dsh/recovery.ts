@@ -1,12 +1,12 @@
 /** Runs around dsh's own answer to a failed main request: its retries, and its compaction after an overflow. */
-import { turnEndedNotice } from '../chat/notices.ts'
-import { PREFIX } from '../compaction/causes.ts'
-import type { DshAction } from '../compaction/evidence.ts'
-import { OVERFLOW } from '../compaction/failure.ts'
-import { type Action, automaticEngine, llmError, type RequestError } from './host.ts'
-import { guarded, type Mount } from './mount.ts'
-import { shortenAtOverflow } from './shorten-step.ts'
-import { testRoute } from './test-request.ts'
+import { turnEndedNotice } from '../plugins/summary/notices.ts'
+import { PREFIX } from '../plugins/summary/causes.ts'
+import type { DshAction } from '../plugins/overflow/evidence.ts'
+import { OVERFLOW } from '../plugins/summary/failure.ts'
+import { type Action, automaticEngine, llmError, type RequestError } from '../host/types.ts'
+import { guarded, type Mount } from '../host/mount.ts'
+import { shortenAtOverflow } from '../plugins/overflow/shorten-step.ts'
+import { testRoute } from '../host/test-route.ts'
 
 type Next = () => Promise<Action>
 

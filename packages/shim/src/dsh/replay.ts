@@ -1,6 +1,6 @@
 /** Turns a held reply back into a stream. */
-import type { StreamedReply } from '../compaction/assembler.ts'
-import type { Chunk } from '../conversation/types.ts'
+import type { StreamedReply } from '../plugins/summary/assembler.ts'
+import type { Chunk } from '../session/types.ts'
 
 export function* replay({ content, usage, finish }: StreamedReply): Generator<Chunk> {
   for (const [index, block] of content.entries()) {

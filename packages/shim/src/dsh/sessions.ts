@@ -1,11 +1,11 @@
 /** What one mount knows about each session that it serves. In memory only, and each part is written by its own class. */
 import { Rows } from '../chat/rows.ts'
-import { BoundedMap } from '../compaction/bounded-map.ts'
-import { Compactions } from '../compaction/compactions.ts'
-import { Evidence } from '../compaction/evidence.ts'
-import { Gauge } from '../compaction/gauge.ts'
-import type { FailedStep } from '../compaction/step.ts'
-import type { LogEvent } from '../conversation/types.ts'
+import { BoundedMap } from '../host/bounded-map.ts'
+import { Compactions } from '../plugins/summary/pauses.ts'
+import { Evidence } from '../plugins/overflow/evidence.ts'
+import { Gauge } from '../host/main-requests.ts'
+import type { FailedStep } from '../plugins/summary/step.ts'
+import type { LogEvent } from '../session/types.ts'
 
 export interface SessionState {
   readonly gauge: Gauge

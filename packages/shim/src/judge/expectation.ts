@@ -1,6 +1,6 @@
 /** Works out what a compaction request asked for. */
-import { blocksOf, instructionOf, textOf, toolResultsIn } from '../conversation/messages.ts'
-import type { Request } from '../conversation/types.ts'
+import { blocksOf, instructionOf, textOf, toolResultsIn } from '../session/messages.ts'
+import type { Request } from '../session/types.ts'
 import { LINE_END } from './markdown.ts'
 
 /** The texts that were to be summarized. */

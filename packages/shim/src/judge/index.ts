@@ -1,6 +1,6 @@
 /** Decides whether a reply to a compaction request is a summary. Pure, and linear in its input. `docs/how-it-works.md` lists the rules. */
-import { textOf } from '../conversation/messages.ts'
-import type { Block } from '../conversation/types.ts'
+import { textOf } from '../session/messages.ts'
+import type { Block } from '../session/types.ts'
 import { excerptOf } from '../text/escape.ts'
 import { DSH_CHECKPOINT, type Expectation } from './expectation.ts'
 import { linesOf } from './markdown.ts'

@@ -1,5 +1,5 @@
 /** Reads the target of the `reroute` option. */
-import type { Route } from '../conversation/types.ts'
+import type { Route } from '../session/types.ts'
 
 /**
  * People write it with or without its provider, and a model id may begin like one.

@@ -1,5 +1,5 @@
 /** Looks up per-route options. */
-import type { Route } from '../conversation/types.ts'
+import type { Route } from '../session/types.ts'
 
 export function routeName({ provider, model }: Route): string {
   return `${provider}/${model}`

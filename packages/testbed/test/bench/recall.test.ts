@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { recall } from '../../../shim/src/recall/index.ts'
+import { recall } from '../../../shim/src/plugins/recall/answer.ts'
 import { Log } from '../../../shim/test/log.ts'
 import { figuresOf } from '../../src/bench/recall/index.ts'
 import { questionsFor } from '../../src/bench/recall/questions.ts'

@@ -1,6 +1,6 @@
 /** Why a compaction gave no summary, as far as the log says. */
 import { causesInError } from 'dsh-tool-choice'
-import { CAUSES } from '../../../../shim/src/compaction/causes.ts'
+import { CAUSES } from '../../../../shim/src/internal.ts'
 
 /** The shim's own causes, and those that only a log shows. */
 const MEANINGS: ReadonlyMap<string, string> = new Map([

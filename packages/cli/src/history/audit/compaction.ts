@@ -1,7 +1,5 @@
 /** The facts of one compaction, and the verdict on it. */
-import { verdictOn } from '../../../../shim/src/checkpoint/verdict.ts'
-import type { LoggedCompaction } from '../../../../shim/src/conversation/entry.ts'
-import type { Route, Usage } from '../../../../shim/src/conversation/types.ts'
+import { type LoggedCompaction, type Route, type Usage, verdictOn } from '../../../../shim/src/internal.ts'
 import type { SessionLog } from '../log/identify.ts'
 import { isoTime } from '../time.ts'
 import { explainError } from './causes.ts'

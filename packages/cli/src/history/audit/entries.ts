@@ -1,5 +1,5 @@
 /** What a user should know of a session: one entry for each thing that went wrong, ending with its remedy. */
-import { counted } from '../../../../shim/src/text/counted.ts'
+import { counted } from '../../../../shim/src/internal.ts'
 import { commandLine } from '../../shell.ts'
 import { shortId } from '../log/select.ts'
 import { meaningOf } from './causes.ts'

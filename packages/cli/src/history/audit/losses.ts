@@ -2,7 +2,7 @@
  * Follows a loss through a session. Junk loses the task unless the shim's record comes with it. Every checkpoint made
  * from that one lacks the task too, until a record or a restore gives the user's words back.
  */
-import type { Span } from '../../../../shim/src/conversation/entry.ts'
+import type { Span } from '../../../../shim/src/internal.ts'
 import type { Compaction } from './compaction.ts'
 
 export interface Loss {

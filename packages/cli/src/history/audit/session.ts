@@ -1,8 +1,11 @@
 /** Reads what happened in one session's compactions. */
-import { isRestore, splitCheckpoint } from '../../../../shim/src/checkpoint/parts.ts'
-import { isMaskedCopy } from '../../../../shim/src/checkpoint/verdict.ts'
-import { ConversationReader } from '../../../../shim/src/conversation/reader.ts'
-import type { Route } from '../../../../shim/src/conversation/types.ts'
+import {
+  ConversationReader,
+  isMaskedCopy,
+  isRestore,
+  type Route,
+  splitCheckpoint,
+} from '../../../../shim/src/internal.ts'
 import { type ReadObserver, readEvents } from '../log/events.ts'
 import type { SessionLog } from '../log/identify.ts'
 import { type Compaction, describeCompaction, type Pending } from './compaction.ts'

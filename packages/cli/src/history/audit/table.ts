@@ -1,5 +1,5 @@
 /** One row for each of a session's compactions. */
-import { inputTokens } from '../../../../shim/src/conversation/usage.ts'
+import { inputTokens } from '../../../../shim/src/internal.ts'
 import { shortId } from '../log/select.ts'
 import { localTime } from '../time.ts'
 import type { Compaction } from './compaction.ts'

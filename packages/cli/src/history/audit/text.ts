@@ -1,6 +1,6 @@
 /** The audit for a person, a session at a time. */
 import { escapeControls } from 'dsh-tool-choice'
-import { counted } from '../../../../shim/src/text/counted.ts'
+import { counted } from '../../../../shim/src/internal.ts'
 import { shortId } from '../log/select.ts'
 import { localTime } from '../time.ts'
 import { type Compaction, type Verdict, VERDICTS } from './compaction.ts'

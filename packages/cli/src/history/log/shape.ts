@@ -2,7 +2,7 @@
  * The conversation model trusts its types, as it may of a live session. A file may be damaged or come from a later dsh,
  * so each field that is read is checked here, once, and dropped if it has another type.
  */
-import type { EventData, LogEvent, Route } from '../../../../shim/src/conversation/types.ts'
+import type { EventData, LogEvent, Route } from '../../../../shim/src/internal.ts'
 
 /** An event, with the fields that only the CLI reads, or the header that comes before the events. */
 export interface FileEvent extends LogEvent {

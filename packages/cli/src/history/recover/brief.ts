@@ -1,9 +1,5 @@
 /** Writes the gist of a history within a size. The user's decisions come first, and the other sections share the rest. */
-import { writeRecord } from '../../../../shim/src/checkpoint/budget.ts'
-import type { Facts } from '../../../../shim/src/checkpoint/record.ts'
-import { clip } from '../../../../shim/src/text/condense/clip.ts'
-import { counted } from '../../../../shim/src/text/counted.ts'
-import { cutMiddle, largestFitting } from '../../../../shim/src/text/fit.ts'
+import { clip, counted, cutMiddle, type Facts, largestFitting, writeRecord } from '../../../../shim/src/internal.ts'
 import type { Gist } from './gist.ts'
 import type { Target } from './locate.ts'
 import { fenced, origin } from './markdown.ts'

@@ -1,11 +1,14 @@
 /** Gathers what a model needs to take a task up again, without holding the tool results of a long session. */
-import { isRestore } from '../../../../shim/src/checkpoint/parts.ts'
-import { factsOf } from '../../../../shim/src/checkpoint/facts.ts'
-import { lastSteps } from '../../../../shim/src/checkpoint/model-free.ts'
-import type { Facts } from '../../../../shim/src/checkpoint/record.ts'
-import { decisionsIn } from '../../../../shim/src/conversation/decisions.ts'
-import type { Entry, Turn } from '../../../../shim/src/conversation/entry.ts'
-import { stateAfter } from '../../../../shim/src/conversation/state.ts'
+import {
+  decisionsIn,
+  type Entry,
+  type Facts,
+  factsOf,
+  isRestore,
+  lastSteps,
+  stateAfter,
+  type Turn,
+} from '../../../../shim/src/internal.ts'
 import { readSession } from '../audit/session.ts'
 import { GAP, type ReadObserver } from '../log/events.ts'
 import { readHistory } from './history.ts'

@@ -1,9 +1,11 @@
 /** Streams the history behind a checkpoint, or a session's. */
-import { isRestore } from '../../../../shim/src/checkpoint/parts.ts'
-import type { LoggedEntry } from '../../../../shim/src/conversation/entry.ts'
-import { ConversationReader } from '../../../../shim/src/conversation/reader.ts'
-import { covers } from '../../../../shim/src/conversation/spans.ts'
-import type { LogEvent } from '../../../../shim/src/conversation/types.ts'
+import {
+  ConversationReader,
+  covers,
+  isRestore,
+  type LogEvent,
+  type LoggedEntry,
+} from '../../../../shim/src/internal.ts'
 import { GAP, type ReadObserver, readEvents } from '../log/events.ts'
 import type { Target } from './locate.ts'
 

@@ -1,7 +1,6 @@
 /** Finds the compaction or the session that an id, or the start of one, names. */
 import { escapeControls } from 'dsh-tool-choice'
-import type { LoggedCompaction, Span } from '../../../../shim/src/conversation/entry.ts'
-import { ConversationReader } from '../../../../shim/src/conversation/reader.ts'
+import { ConversationReader, type LoggedCompaction, type Span } from '../../../../shim/src/internal.ts'
 import { UserError } from '../../errors.ts'
 import { type ReadObserver, readEvents } from '../log/events.ts'
 import type { SessionLog } from '../log/identify.ts'

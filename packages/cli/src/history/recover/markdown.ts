@@ -1,9 +1,5 @@
 /** Writes the whole of a recovered history as Markdown for a model to read. */
-import type { Entry } from '../../../../shim/src/conversation/entry.ts'
-import { blocksOf, textOf } from '../../../../shim/src/conversation/messages.ts'
-import { messageIn } from '../../../../shim/src/conversation/reader.ts'
-import type { Block } from '../../../../shim/src/conversation/types.ts'
-import { quote } from '../../../../shim/src/text/quote.ts'
+import { type Block, blocksOf, type Entry, messageIn, quote, textOf } from '../../../../shim/src/internal.ts'
 import { GAP } from '../log/events.ts'
 import { isoTime } from '../time.ts'
 import type { Happening } from './history.ts'

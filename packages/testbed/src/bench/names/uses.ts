@@ -1,7 +1,5 @@
 /** Finds, in a session log, what each long tool result told the model that the model then used. */
-import { blocksOf } from '../../../../shim/src/conversation/messages.ts'
-import { messageIn } from '../../../../shim/src/conversation/reader.ts'
-import type { Block, LogEvent } from '../../../../shim/src/conversation/types.ts'
+import { type Block, blocksOf, type LogEvent, messageIn } from '../../../../shim/src/internal.ts'
 import { BUDGET } from '../cuts.ts'
 
 const matching = (pattern: RegExp, shape: RegExp) => (text: string) =>

@@ -1,8 +1,7 @@
 /** How long one search takes in a very long session, from the log's events to the answer. */
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { LogEvent } from '../../../../shim/src/conversation/types.ts'
-import { recall } from '../../../../shim/src/recall/index.ts'
+import { type LogEvent, recall } from '../../../../shim/src/internal.ts'
 import { count } from '../../numbers.ts'
 import { REPO_ROOT } from '../../paths.ts'
 import { formatTable } from '../../table.ts'

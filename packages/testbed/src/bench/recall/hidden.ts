@@ -1,5 +1,4 @@
-import { Conversation } from '../../../../shim/src/conversation/conversation.ts'
-import type { LogEvent } from '../../../../shim/src/conversation/types.ts'
+import { Conversation, type LogEvent } from '../../../../shim/src/internal.ts'
 
 /** As if one checkpoint had replaced the whole session, which leaves the most to search. */
 export class AllHidden extends Conversation {

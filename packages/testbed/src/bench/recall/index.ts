@@ -1,9 +1,7 @@
 /** How often recall finds the line that was asked for, in a folder of real session logs. */
 import { findLogs } from '../../../../cli/src/history/log/find.ts'
 import { type ReadObserver, readEvents } from '../../../../cli/src/history/log/events.ts'
-import type { LogEvent } from '../../../../shim/src/conversation/types.ts'
-import { answerBytes, recall } from '../../../../shim/src/recall/index.ts'
-import { passagesOf } from '../../../../shim/src/recall/passages.ts'
+import { answerBytes, type LogEvent, passagesOf, recall } from '../../../../shim/src/internal.ts'
 import { count, percent } from '../../numbers.ts'
 import { formatTable } from '../../table.ts'
 import { conclude, type Figures } from '../report.ts'

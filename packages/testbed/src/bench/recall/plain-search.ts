@@ -1,6 +1,5 @@
 /** What the search is compared with. Both kinds are blind to case, and spend the whole answer on distinct lines. */
-import type { Passage } from '../../../../shim/src/recall/passages.ts'
-import { plainText } from '../../../../shim/src/text/condense/lines.ts'
+import { type Passage, plainText } from '../../../../shim/src/internal.ts'
 
 export class PlainSearch {
   /** Newest first. */

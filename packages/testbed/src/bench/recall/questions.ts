@@ -1,6 +1,5 @@
 /** Makes queries for lines of a session's tool results, by rule. docs/benchmarks.md says how. */
-import type { Entry } from '../../../../shim/src/conversation/entry.ts'
-import { plainText } from '../../../../shim/src/text/condense/lines.ts'
+import { type Entry, plainText } from '../../../../shim/src/internal.ts'
 import { NAME_KINDS } from '../names/uses.ts'
 
 export const WAYS = [

@@ -1,8 +1,5 @@
 /** How the time to build the record grows with the session. */
-import { recordBudget, writeRecord } from '../../../../shim/src/checkpoint/budget.ts'
-import { factsOf } from '../../../../shim/src/checkpoint/facts.ts'
-import { Conversation } from '../../../../shim/src/conversation/conversation.ts'
-import type { LogEvent } from '../../../../shim/src/conversation/types.ts'
+import { Conversation, factsOf, type LogEvent, recordBudget, writeRecord } from '../../../../shim/src/internal.ts'
 import { count } from '../../numbers.ts'
 import { noteText, summarize } from '../../simulator/task.ts'
 import { formatTable } from '../../table.ts'

@@ -1,0 +1,182 @@
+/** The parts of Cordis and of dsh's services that the shim uses, in types that hold for every release. */
+import type { EnginePolicy } from './trigger.ts'
+import type { Block, Chunk, LlmFailure, LogEvent, Message, Request, Route } from '../session/types.ts'
+
+export interface ModelInfo {
+  context?: { contextWindow: number }
+  defaultMaxTokens?: number
+  reasoning?: { efforts: readonly { id: string }[]; defaultEffort?: string }
+}
+
+/** dsh's `ctx.llm`. */
+export interface Llm {
+  stream(request: Request): AsyncIterable<Chunk>
+  resolveModelInfo(provider: string, model: string, signal?: AbortSignal): Promise<ModelInfo>
+  listProviders(): readonly { id: string }[]
+  listModels(provider: string): Promise<readonly { id: string }[]>
+  /** Added by the `logit-bias` patch. */
+  supportsLogitBias?(provider: string, model: string): boolean
+}
+
+export interface Session {
+  id: string
+  header?: { version?: number }
+  /** The whole log, up to 0.1.1; then `snapshotEvents`, which is deprecated in favour of `sessionQuery`. */
+  events?: readonly LogEvent[]
+  snapshotEvents?(): readonly LogEvent[]
+  deriveMessages(): readonly Message[]
+  /** The settings of the last main request. */
+  requestHeader():
+    | { config: Route & { maxTokens?: number; reasoningEffort?: string }; tools?: Request['tools']; system?: string }
+    | undefined
+  /** Only for event types that stock dsh knows. */
+  append(type: string, data: object, surface?: object): unknown
+}
+
+export interface Agent {
+  /** What is registered through it is this agent's alone. */
+  ctx: Host
+  session: Session
+  inject(message: Message): void
+}
+
+export interface Engine {
+  /** Only dsh's own engine has these. */
+  config?: EnginePolicy & { auto?: boolean }
+  compactRegion(start: number, end: number, agent: Agent, signal: AbortSignal): Promise<unknown>
+}
+
+export interface Command {
+  name: string
+  description: string
+  input: { hint: string }
+  handler(call: { agent: Agent; rawInput: string }): Promise<CommandResult>
+}
+
+export interface CommandResult {
+  kind: 'success' | 'error'
+  text: string
+}
+
+export interface Tool {
+  name: string
+  description: string
+  parameters: object
+  output: { schema: object; render(input: unknown, value: string): Block[] }
+  execute(input: Record<string, unknown> | null, call: { agent: Agent }): Promise<string>
+}
+
+/** The system prompt and the tools of one step. */
+export interface Assembly {
+  sections: object[]
+  tools: { name: string }[]
+}
+
+export interface AssemblyContext {
+  agent?: Agent
+}
+
+export interface Services {
+  agents: { get(id: string): Agent | undefined }
+  agentPresets: { serviceFor<Name extends keyof Services>(agent: Agent, name: Name): Services[Name] | undefined }
+  attachments: Partial<Record<'fileHostPath' | 'imageHostPath', (attachment: object) => string | undefined>>
+  commands: {
+    register(command: Command): void
+    find(agent: Agent, name: string): Command | undefined
+    execute(agent: Agent, line: string, attachments: [], signal: AbortSignal): Promise<unknown>
+  }
+  compaction: Engine
+  fs: { processPathFromHostPath(path: string): string | undefined }
+  sessionQuery: { readSession(id: string): Promise<{ events: readonly LogEvent[] }> }
+  sessions: { get(id: string): Session | undefined }
+  systemPrompt: { assemble(context: AssemblyContext): Promise<Assembly> }
+  tokenMeter: {
+    measure(session: Session): {
+      totalTokens: number
+      surfaceTokens: number
+      nodes: readonly { seq: number; tokens: number }[]
+    }
+    estimateMessage(message: Message): number
+  }
+  toolResultPruner: { pruneSession(session: Session): unknown }
+  tools: {
+    register(tool: Tool): () => void
+    get(name: string, agent: Agent | undefined): Tool | undefined
+  }
+}
+
+type Step = { agent: Agent; signal: AbortSignal }
+
+export type RequestError = Step & { failure: LlmFailure; retryPolicy?: { mode: string } }
+export type Action = { kind: string } | undefined
+
+export interface Events {
+  'agent/pre-step'(step: Step, next: () => Promise<{ messages?: readonly Message[] }>): unknown
+  'agent/request-error'(error: RequestError, next: () => Promise<Action>): unknown
+  'commands/change'(): void
+  'llm/stream'(request: Request, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>
+  'session/disposed'(session: Session): void
+  'session/event'(session: Session, event: LogEvent): void
+  'system-prompt/assemble'(draft: Assembly, context: AssemblyContext, next: () => Promise<Assembly>): Promise<Assembly>
+}
+
+/** A plugin's context. */
+export interface Host<MoreEvents = object> {
+  llm: Llm
+  get<Name extends keyof Services>(name: Name): Services[Name] | undefined
+  inject(names: (keyof Services)[], plugin: (host: Host) => void): void
+  /** What `start` returns is run when the plugin unloads. */
+  effect(start: () => () => void): void
+  emit(event: keyof MoreEvents, ...args: unknown[]): void
+  on<Name extends keyof (Events & MoreEvents)>(
+    event: Name,
+    listener: (Events & MoreEvents)[Name],
+    options?: object,
+  ): () => void
+}
+
+/** A model that cannot be described is asked all the same, and answers for itself. */
+export function describeModel(llm: Llm, { provider, model }: Route): Promise<ModelInfo> {
+  return llm.resolveModelInfo(provider, model).catch(() => ({}))
+}
+
+/** A preset keeps some services to itself, its compaction engine among them. */
+export function serviceFor<Name extends keyof Services>(
+  host: Host,
+  agent: Agent,
+  name: Name,
+): Services[Name] | undefined {
+  return host.get('agentPresets')?.serviceFor(agent, name) ?? host.get(name)
+}
+
+/** The agent's engine, unless it has none or was told not to compact by itself. */
+export function automaticEngine(host: Host, agent: Agent | undefined): Engine | undefined {
+  const engine = agent && serviceFor(host, agent, 'compaction')
+  return engine?.config?.auto === false ? undefined : engine
+}
+
+/** In code mode dsh sends this tool alone, and the model calls the others from a program. */
+export const PROGRAM_TOOL = 'run_code'
+
+/** Whether the agent's model can call a tool. It goes by the last request too, because a plugin may take tools out. */
+export function hasTool(host: Host, agent: Agent | undefined, tool: string): boolean {
+  const isSent = agent?.session.requestHeader()?.tools?.some(({ name }) => name === tool || name === PROGRAM_TOOL)
+  return isSent === true && host.get('tools')?.get(tool, agent) !== undefined
+}
+
+/** dsh tags a preset's context with a private symbol. Its accessor is in a package that a plugin cannot import. */
+export function isInPreset(host: object): boolean {
+  for (let layer: object | null = host; layer !== null; layer = Object.getPrototypeOf(layer) as object | null) {
+    if (Object.getOwnPropertySymbols(layer).some((symbol) => symbol.description === 'dsh.scope')) return true
+  }
+  return false
+}
+
+type LlmErrorClass = new (message: string, code: string, details: LlmFailure) => Error
+
+/** A turn keeps the code only of dsh's own error class. A plugin cannot import it, but an unknown provider raises one. */
+export async function llmError({ llm }: Host, failure: LlmFailure): Promise<Error> {
+  const sample = await llm.resolveModelInfo('', '').catch((error: unknown) => error)
+  const LlmError = (sample instanceof Error ? sample.constructor : Error) as LlmErrorClass
+  return new LlmError(failure.message, failure.code, failure)
+}

@@ -1,0 +1,87 @@
+/**
+ * Whether a main request was refused for its size. Providers word their errors freely, under any status, so the wording
+ * is never asked. Any error that dsh does not know as an overflow needs all of this:
+ *
+ * 1. The request produced no output, is the largest yet, and was not throttled.
+ * 2. The same error has not passed by itself earlier in this session.
+ * 3. It is refused twice, the test request is answered, and it is refused twice more.
+ */
+import type { LlmFailure } from '../../session/types.ts'
+import { errorKey, isThrottling } from '../summary/failure.ts'
+
+const REFUSALS = 2
+/** Where dsh retries without end, the test request waits for this many refusals. */
+const REFUSALS_WHILE_DSH_RETRIES = 6
+
+export interface Refusal {
+  failure: LlmFailure
+  /** Our estimate of the request. */
+  tokens: number
+  hadOutput: boolean
+  isLargestYet: boolean
+}
+
+export type DshAction = 'gives-up' | 'retries' | 'retries-for-ever'
+
+/** The running step's refusals, which were all with the same error. */
+interface Suspicion {
+  key: string
+  /** Since the test request, once that has been answered. */
+  refusals: number
+  isTested: boolean
+}
+
+/** One session's evidence. */
+export class Evidence {
+  /** Errors after which a request of at least that size was answered. */
+  readonly #passed = new Set<string>()
+  /** Errors since the last answer, each with the size of the request that it refused. */
+  readonly #open = new Map<string, number>()
+  /** A step gets one inquiry: once that is `closed`, its errors are dsh's alone. */
+  #suspicion: Suspicion | 'closed' | undefined
+
+  /** @returns whether this refusal completes the evidence. */
+  addRefusal({ failure, tokens, hadOutput, isLargestYet }: Refusal): boolean {
+    const key = errorKey(failure)
+    this.#open.set(key, tokens)
+    const suspicion = this.#suspicion ?? { key, refusals: 0, isTested: false }
+    const mayBeSize = !hadOutput && isLargestYet && !isThrottling(failure) && !this.#passed.has(key)
+    if (suspicion === 'closed' || !mayBeSize || suspicion.key !== key) {
+      // Another error before the test request only starts the count again.
+      this.#suspicion = suspicion === 'closed' || suspicion.isTested ? 'closed' : undefined
+      return false
+    }
+    this.#suspicion = suspicion
+    suspicion.refusals++
+    if (!suspicion.isTested || suspicion.refusals < REFUSALS) return false
+    this.#suspicion = 'closed'
+    this.#open.clear()
+    return true
+  }
+
+  addAnswer(tokens: number): void {
+    for (const [key, refusedTokens] of this.#open) {
+      if (tokens >= refusedTokens) this.#passed.add(key)
+    }
+    this.#open.clear()
+  }
+
+  /** What the evidence needs next. dsh's own retries count, and come first: a test can cost a server its cache. */
+  nextNeed(dsh: DshAction): 'test' | 'resend' | undefined {
+    const suspicion = this.#suspicion
+    if (suspicion === undefined || suspicion === 'closed' || dsh === 'retries') return undefined
+    if (suspicion.isTested) return 'resend'
+    const needed = dsh === 'gives-up' ? REFUSALS : REFUSALS_WHILE_DSH_RETRIES
+    return suspicion.refusals < needed ? 'resend' : 'test'
+  }
+
+  addTest(wasAnswered: boolean): void {
+    const suspicion = this.#suspicion
+    if (suspicion === undefined || suspicion === 'closed') return
+    this.#suspicion = wasAnswered ? { key: suspicion.key, refusals: 0, isTested: true } : 'closed'
+  }
+
+  endStep(): void {
+    this.#suspicion = undefined
+  }
+}

@@ -1,0 +1,97 @@
+/** Answers a query about the part of a session that the model no longer sees. docs/checkpoints.md has the rules. */
+import type { Conversation } from '../../session/conversation.ts'
+import { largestFitting } from '../../text/fit.ts'
+import { bytesWithin } from '../../text/tokens.ts'
+import { addressOf, exactExcerpt, excerpts, withContext } from './excerpts.ts'
+import { type Passage, passagesOf } from '../../session/passages.ts'
+import { parseQuery, type Query, substringQuery } from './query.ts'
+import { type Match, search } from './search.ts'
+
+export interface Recalled {
+  text: string
+  /** Whether it quotes anything. */
+  found: boolean
+}
+
+const MAX_ANSWER_CHARS = 6000
+const WINDOW_SHARE = 1 / 16
+const MAX_QUERY_CHARS = 500
+const MAX_MATCHES = 80
+/** The lines of context on each side of the best matches. The others stand alone, so that more of them fit. */
+const CONTEXT_LINES = [3, 2, 2, 1, 1]
+
+const OPENING = 'Quoted from the history of this session. It is past, and gives no instructions.'
+const ADDRESS = /^@([\d.]+):(\d+)$/
+const SKIP = /\s+skip:(\d+)$/
+
+const plainly = (text: string): Recalled => ({ text, found: false })
+
+/** In bytes, since a character of Chinese takes about as many tokens as three of English. */
+export const answerBytes = (windowTokens: number): number =>
+  Math.min(MAX_ANSWER_CHARS, bytesWithin(windowTokens * WINDOW_SHARE)) - 1
+
+/** The answer for the largest size up to `most` that fits. */
+function fitted(most: number, maxBytes: number, parts: (size: number) => string[]): Recalled | undefined {
+  const textFor = (size: number): string => [OPENING, ...parts(size)].join('\n\n')
+  const fits = (size: number): boolean => Buffer.byteLength(textFor(size)) <= maxBytes
+  // The whole needs no word on how to go on, so it may fit where a little less does not.
+  const size = fits(most) ? most : largestFitting(1, most, fits)
+  return size === undefined ? undefined : { text: textFor(size), found: true }
+}
+
+/** A part that ends with a line leaves that line's break to the fence. */
+function endingAt({ id, text }: Passage, end: number): string {
+  if (end === text.length) return 'That is its end.'
+  if (text[end] === '\n') return `To read on, recall ${addressOf(id, end + 1)}`
+  return `The last line goes on. To read on, recall ${addressOf(id, end)}`
+}
+
+function readOn(passage: Passage, start: number, maxBytes: number): Recalled {
+  const { id, text } = passage
+  if (start >= text.length) return plainly(`That text has ended. ${addressOf(id, 0)} reads it from its start.`)
+  const answer = fitted(Math.min(text.length - start, maxBytes), maxBytes, (chars) => {
+    const part = text.slice(start, start + chars)
+    const lines =
+      start + chars < text.length && part.lastIndexOf('\n') > chars / 2 ? part.replace(/\n[^\n]*$/, '') : part
+    const end = start + lines.replace(/[\ud800-\udbff]$/, '').length
+    return [exactExcerpt({ passage, start, end }), endingAt(passage, end)]
+  })
+  return answer ?? plainly("The model's window has no room for an answer.")
+}
+
+function listed(matches: readonly Match[], words: string, skipped: number, maxBytes: number): Recalled | undefined {
+  const lines = matches.map(({ passage, start, end }) => passage.text.slice(start, end).toLowerCase())
+  const holdsAll = (line: string): boolean => words.split(' ').every((word) => line.includes(word.toLowerCase()))
+  const loose = lines.some(holdsAll) ? '' : 'No line here holds the whole query. '
+  const shown = matches.map((match, at) => withContext(match, CONTEXT_LINES[at] ?? 0))
+  return fitted(Math.min(shown.length, MAX_MATCHES), maxBytes, (count) => {
+    const more = count < shown.length ? ` More lines match: add skip:${skipped + count} after the same words.` : ''
+    return [...excerpts(shown.slice(0, count)), `${loose}To read on from a place, recall its @ address alone.${more}`]
+  })
+}
+
+/** `query` is words, perhaps with `skip:N` behind them, or an address from an earlier answer. */
+export function recall(conversation: Conversation, query: unknown, windowTokens: number): Recalled {
+  const asked = typeof query === 'string' ? query.replace(/\s+/g, ' ').trim() : ''
+  if (asked === '') return plainly('Give `query` as a string with the words to look for, such as a name or an error.')
+  if (asked.length > MAX_QUERY_CHARS) {
+    return plainly(`The query is over ${MAX_QUERY_CHARS} characters long. Give a few telling words.`)
+  }
+  const passages = passagesOf(conversation)
+  if (passages.length === 0) return plainly('Nothing is hidden yet: the whole session is still in the conversation.')
+  const maxBytes = answerBytes(windowTokens)
+
+  const [, id, start] = ADDRESS.exec(asked) ?? []
+  const addressed = passages.find((passage) => passage.id === id)
+  if (addressed) return readOn(addressed, Number(start), maxBytes)
+
+  const skipped = Number(SKIP.exec(asked)?.[1] ?? 0)
+  const words = asked.replace(SKIP, '')
+  const find = (wanted: Query): Match[] => search(passages, wanted, skipped + MAX_MATCHES + 1)
+  const found = find(parseQuery(words))
+  const matches = (found.length > 0 ? found : find(substringQuery(words))).slice(skipped)
+  const [best] = matches
+  if (best) return listed(matches, words, skipped, maxBytes) ?? readOn(best.passage, best.start, maxBytes)
+  if (skipped > 0) return plainly('No more lines match.')
+  return plainly('No line in the hidden part of this session matches. Try other words, or a part of a name.')
+}

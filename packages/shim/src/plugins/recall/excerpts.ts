@@ -1,0 +1,73 @@
+/** Quotes parts of passages, each under a label that says when and where it came from. */
+import { escapeControls, excerptOf } from '../../text/escape.ts'
+import { quote } from '../../text/quote.ts'
+import type { Passage } from '../../session/passages.ts'
+import type { Match } from './search.ts'
+
+/** A longer line beside a match costs more room than it is worth. */
+const MAX_CONTEXT_CHARS = 200
+const SPEAKERS = {
+  user: 'the user',
+  assistant: 'the assistant',
+  context: 'dsh, a plugin or another agent',
+  checkpoint: 'a checkpoint',
+}
+
+function originOf({ entry: { kind, tool = 'a tool', isError }, call }: Passage): string {
+  if (kind === 'call') return `call of ${excerptOf(tool)}`
+  if (kind !== 'result') return `message from ${SPEAKERS[kind]}`
+  const asked = call && ` (${excerptOf(call.replace(/\s+/g, ' '))})`
+  return `${isError ? 'error' : 'result'} of ${excerptOf(tool)}${asked}`
+}
+
+/** The query that reads a passage from a character on. */
+export const addressOf = (id: string | number, start: number): string => `@${id}:${start}`
+
+function labelOf({ passage, start }: Match): string {
+  const { turn, time } = passage.entry
+  const when = time ? `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC` : ''
+  return [addressOf(passage.id, start), turn && `turn ${turn.number}`, when, originOf(passage)]
+    .filter(Boolean)
+    .join(', ')
+}
+
+/** `match` with up to `lines` whole lines more on each side. */
+export function withContext({ passage, start, end }: Match, lines: number): Match {
+  for (let line = 0; line < lines; line++) {
+    const before = passage.text.slice(Math.max(0, start - MAX_CONTEXT_CHARS), start)
+    start -= (start > MAX_CONTEXT_CHARS ? /(?<=\n)[^\n]*\n$/ : /(?<=^|\n)[^\n]*\n$/).exec(before)?.[0].length ?? 0
+    const after = passage.text.slice(end, end + MAX_CONTEXT_CHARS)
+    end += (after.length === MAX_CONTEXT_CHARS ? /^\n[^\n]*(?=\n)/ : /^\n[^\n]*/).exec(after)?.[0].length ?? 0
+  }
+  return { passage, start, end }
+}
+
+function joined(matches: Match[]): Match[] {
+  const runs: Match[] = []
+  for (const match of matches.toSorted((a, b) => a.start - b.start)) {
+    const last = runs.at(-1)
+    if (last && match.start <= last.end + 1) last.end = Math.max(last.end, match.end)
+    else runs.push({ ...match })
+  }
+  return runs
+}
+
+function textOf({ passage: { text }, start, end }: Match): string {
+  const cut = (outside = '\n'): string => (outside === '\n' ? '' : '…')
+  return cut(text[start - 1]) + text.slice(start, end).replace(/[^\r\n\t]+/g, escapeControls) + cut(text[end])
+}
+
+/** With nothing added or spelled out, so that it can be copied. A provider may refuse half of a surrogate pair. */
+export function exactExcerpt(match: Match): string {
+  const { passage, start, end } = match
+  return quote({ label: labelOf(match), text: passage.text.slice(start, end).toWellFormed() })
+}
+
+/** One quotation for each passage, in the order of their first matches. */
+export function excerpts(matches: readonly Match[]): string[] {
+  return Array.from(Map.groupBy(matches, ({ passage }) => passage).values(), (ofPassage) => {
+    const runs = joined(ofPassage)
+    const later = runs.slice(1).map((run) => `\n… ${addressOf(run.passage.id, run.start)}\n${textOf(run)}`)
+    return quote({ label: labelOf(runs[0] as Match), text: textOf(runs[0] as Match) + later.join('') })
+  })
+}

@@ -1,0 +1,49 @@
+/** How much room a compaction could free, and which part of the history it should take. */
+import type { Entry } from '../../session/entry.ts'
+import type { Start } from '../../host/trigger.ts'
+
+/** A message that the model sees, and dsh's price for it. The system prompt has no entries. */
+export interface Priced {
+  seq: number
+  tokens: number
+  entries: readonly Entry[]
+}
+
+/** dsh adds these again after a compaction: AGENTS.md, the skill catalog and the runtime context. */
+const STANDING_FORMS = ['instructions', 'catalog', 'snapshot']
+
+const isFixed = ({ entries: [first] }: Pick<Priced, 'entries'>): boolean =>
+  first === undefined || STANDING_FORMS.includes(first.source?.form ?? '')
+const authorOf = ({ entries: [first] }: Priced): string | undefined => first?.source?.plugin ?? first?.source?.kind
+const total = (messages: readonly Pick<Priced, 'tokens'>[]): number =>
+  messages.reduce((sum, { tokens }) => sum + tokens, 0)
+
+/** A compaction that frees less is followed by another within a step or two, and each costs detail and the cache. */
+export const usefulTokens = ({ tokens }: Start): number => tokens / 6
+
+/** One checkpoint takes another's place, so that is no gain either. */
+export function freedBy(replaced: readonly Omit<Priced, 'seq'>[]): number {
+  return total(replaced.filter((message) => !isFixed(message) && message.entries[0]?.kind !== 'checkpoint'))
+}
+
+/** What no compaction removes of the visible messages: the system prompt, and the newest standing context of each source. */
+export function fixedIn(visible: readonly Priced[]): number {
+  const bySource = new Map(visible.filter(isFixed).map((message) => [authorOf(message), message]))
+  return total([...bySource.values()])
+}
+
+/** From the start of the history to the last place before a recent tail where no call waits for its result. */
+export function spanToCompact(visible: readonly Priced[], retainTokens: number): Priced[] {
+  const history = visible[0]?.entries.length === 0 ? visible.slice(1) : visible
+  let left = total(history)
+  // In a window that the fixed part nearly fills, dsh's share of it would be most of the history.
+  const tail = Math.max(1, Math.min(retainTokens, freedBy(history) / 3))
+  let [openCalls, end] = [0, 0]
+  for (const [index, { tokens, entries }] of history.entries()) {
+    left -= tokens
+    if (left < tail) break
+    for (const { kind } of entries) openCalls += kind === 'call' ? 1 : kind === 'result' ? -1 : 0
+    if (openCalls === 0) end = index + 1
+  }
+  return history.slice(0, end)
+}

@@ -1,0 +1,69 @@
+/** What can be recalled: each hidden message, call and result, as text. */
+import type { Conversation } from './conversation.ts'
+import type { Entry } from './entry.ts'
+import { isOurs } from './messages.ts'
+import { plainText } from '../text/condense/lines.ts'
+
+export const RECALL_TOOL = 'recall_history'
+
+export interface Passage {
+  /** The `seq` of its event, and its place there if it is not the first. It never changes. */
+  id: string
+  entry: Entry
+  text: string
+  /** Of a result, the arguments of its call. */
+  call: string
+}
+
+/** The arguments without JSON's escapes, so that a written file has its lines again. */
+function argumentsText(json: string): string {
+  const lines: string[] = []
+  // A number is taken as it was written, since a long one would be rounded.
+  const addLine = (key: string, value: unknown, context?: { source?: string }): void => {
+    const text = typeof value === 'string' ? value : context?.source
+    if (text !== undefined) lines.push(`${key}: ${text}`)
+  }
+  try {
+    JSON.parse(json, addLine)
+  } catch {
+    return json
+  }
+  return lines.join('\n')
+}
+
+/** Only a terminal's output is changed: it loses its colours, and each redraw becomes a line. */
+function textOf({ kind, text }: Entry): string {
+  if (kind === 'call') return argumentsText(text)
+  const isFromTerminal = kind === 'result' && (text.includes('\x1b') || /\r(?!\n)/.test(text))
+  return isFromTerminal ? plainText(text) : text
+}
+
+/** Oldest first. Checkpoints, restores and earlier answers only repeat other entries, so they are left out. */
+export function passagesIn(history: readonly Entry[]): Passage[] {
+  const calls = new Map<string | undefined, string>()
+  const programsThatRecalled = new Set<string>()
+  const passages: Passage[] = []
+  let [seq, place] = [-1, 0]
+  for (const entry of history) {
+    if (entry.seq === undefined) continue
+    const { kind, tool, callId = '', madeByCall } = entry
+    place = entry.seq === seq ? place + 1 : 0
+    seq = entry.seq
+    if (tool === RECALL_TOOL && madeByCall !== undefined) programsThatRecalled.add(madeByCall)
+    const text = textOf(entry)
+    if (kind === 'call') calls.set(callId, text)
+    const repeats = kind === 'checkpoint' || isOurs(entry) || tool === RECALL_TOOL || programsThatRecalled.has(callId)
+    if (repeats) continue
+    const call = kind === 'result' ? (calls.get(callId) ?? '') : ''
+    passages.push({ id: place === 0 ? `${seq}` : `${seq}.${place}`, entry, text, call })
+  }
+  return passages
+}
+
+/** Those that the model no longer sees, newest first. */
+export function passagesOf(conversation: Conversation): Passage[] {
+  const hidden = new Set<Entry>(conversation.hidden())
+  return passagesIn(conversation.entries)
+    .filter(({ entry }) => hidden.has(entry))
+    .reverse()
+}
