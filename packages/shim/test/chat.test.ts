@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
-import { restoreAnswer } from '../src/plugins/restore/notices.ts'
-import { optionsNotice } from '../src/plugins/summary/notices.ts'
-import { overview } from '../src/plugins/command/overview.ts'
+import { lossStatus, restoreAnswer } from '../src/plugins/restore/notices.ts'
+import { compactionStatus } from '../src/plugins/summary/status.ts'
+import { optionsNotice, overview } from '../src/plugins/command/overview.ts'
 import { lossesOf } from '../src/plugins/restore/losses.ts'
 import { recordBudget, writeRecord } from '../src/checkpoint/budget.ts'
 import { factsOf } from '../src/checkpoint/facts.ts'
@@ -25,7 +25,10 @@ function lossesIn({ entries, visible }) {
   return lossesOf(hidden, visible, { windowTokens })
 }
 const overviewOf = ({ conversation }, config = {}) =>
-  overview({ ...readConfig(config), compactions: conversation.compactions, losses: lossesIn(conversation) })
+  overview(readConfig(config), [
+    compactionStatus(conversation.compactions, {}),
+    lossStatus(lossesIn(conversation), false, config.record !== false),
+  ])
 const withRecord = (log) => `${SUMMARY}\n\n${writeRecord(factsOf(log.history), { bytes: recordBudget(windowTokens) })}`
 function logOf(count, chars) {
   const log = new Log()
@@ -104,20 +107,9 @@ test('an outage has one fix, whether it ended in a failure or in a model-free ch
   expect(overviewOf(log).split('\n')[0]).toContain(`To fix it, ${fix}`)
 })
 
-test('a crowded window is the advice only while it lasts', () => {
-  const situation = {
-    ...readConfig({}),
-    compactions: [],
-    crowded: true,
-    trigger: { windowTokens, start: { tokens: 13_000 } },
-  }
-  expect(overview({ ...situation, usedTokens: 14_000 })).toMatch(/^Protected. Little room/)
-  expect(overview({ ...situation, usedTokens: 9000 })).toMatch(/^Protected. Nothing needs doing/)
-})
-
 test('a typo beside options that turn protection off is told truly', () => {
   const notice = optionsNotice(readConfig({ quite: true, record: false, lastResort: false }))
-  expect(notice[1]).toMatch(/Partly protected, with record and lastResort turned off\.$/)
+  expect(notice.why).toMatch(/Partly protected, with record and lastResort turned off\.$/)
 })
 
 /** Written by release 0.1.0 on dsh 0.1.0-rc.8. Tool output, dsh's own wording and the events that nobody reads were taken out. */

@@ -74,50 +74,30 @@ describe('a bad reply', () => {
     ])
   })
 
-  test('that came once costs no compaction its cache', async () => {
-    const host = await startHost(inTurn(CALL, GOOD, CALL, CALL), { supported: false })
+  /** How many requests each of `count` compactions takes, and how many of those are gated. */
+  async function costsOf(host, count) {
+    const costs = []
+    for (let round = 0; round < count; round++) {
+      expect((await host.compact(inSession)).blocks[0]).toEqual(text(SUMMARY))
+      const forms = host.takeForms()
+      costs.push({ requests: forms.length, gated: forms.filter((form) => form === 'gated').length })
+    }
+    return costs
+  }
+
+  test('that came once costs no later compaction its cache', async () => {
+    const host = await startHost(inTurn(CALL, CALL), { supported: false })
     host.hitCache()
-    for (let round = 0; round < 3; round++) await host.compact(inSession)
-    expect(host.takeForms()).toEqual(['cached', 'cached', 'cached', 'cached', 'gated', 'cached'])
+    expect((await costsOf(host, 6)).slice(1)).toEqual(Array(5).fill({ requests: 1, gated: 0 }))
   })
 
-  test('that came three times in a row gates the route, which is tried again now and then', async () => {
+  test('that keeps coming is mostly spared, and the cache is back soon after it stops', async () => {
     let calls = true
     const host = await startHost((request) => (calls && request.tools ? CALL : GOOD), { supported: false })
     host.hitCache()
-    const rounds = []
-    for (let round = 0; round < 14; round++) {
-      calls = round < 10
-      await host.compact(inSession)
-      rounds.push(
-        host
-          .takeForms()
-          .map(([letter]) => letter)
-          .join(''),
-      )
-    }
-    expect(rounds.join(' ')).toBe('ccg cg cg g g g g cg g g g g c c')
-  })
-
-  test('teaches nothing if another plugin had changed the request', async () => {
-    const host = await startHost(({ tools, messages }) => (tools || messages.length < 4 ? GOOD : MARKUP), {
-      supported: false,
-    })
-    host.hitCache()
-    const unload = host.ctx.on('llm/stream', (request, next) => delete request.tools && next())
-    for (let round = 0; round < 4; round++) await host.compact(inSession)
-    unload()
-    host.takeForms()
-    await host.compact(inSession)
-    expect(host.takeForms()).toEqual(['cached'])
-  })
-
-  test('that a full window cuts to a stump is followed by a smaller request, not by a plea to be brief', async () => {
-    const stump = { text: '##', finish: 'max-tokens', usage: { inputTokens: 9000, outputTokens: 1 } }
-    const host = await startHost(inTurn(stump), { supported: false, window: 12_288 })
-    await host.compact({ messages: [said('Go'), ...toolTurn('a', longOutput(400)), user(INSTRUCTION)] })
-    expect(sizeOf(host.requests[1])).toBeLessThan(0.8 * sizeOf(host.requests[0]))
-    expect(lastText(host.requests[1])).toBe(INSTRUCTION)
+    expect((await costsOf(host, 12)).slice(2).filter(({ requests }) => requests > 1)).toHaveLength(2)
+    calls = false
+    expect((await costsOf(host, 7)).slice(5)).toEqual(Array(2).fill({ requests: 1, gated: 0 }))
   })
 
   test.each([
@@ -144,199 +124,129 @@ describe('a bad reply', () => {
   })
 })
 
-describe('a rejected request', () => {
+describe('the remedies', () => {
   const image = { type: 'image', attachment: { id: 1 } }
   const messages = [said('Go'), message('user', image), ...toolTurn('a', longOutput(400)), user(INSTRUCTION)]
   const hasImage = (request) => JSON.stringify(request.messages).includes('"image"')
-  const repeatsRole = ({ messages }) => messages.some(({ role }, index) => role === messages[index - 1]?.role)
+  const holdsHistory = (request) =>
+    JSON.stringify(request.messages).includes(JSON.stringify(longOutput(400)).slice(1, -1))
+  const isBrief = (request) => /be brief/.test(lastText(request))
+  const thinking = { reasoning: 'Hmm.', finish: 'max-tokens' }
+  const cut = { text: SUMMARY.slice(0, 150), finish: 'max-tokens' }
+  const over = (chars) => (request) => sizeOf(request) > chars
 
-  test.each([
-    ['none, after the ban was suspected', (request) => request.toolChoice, rejection('no', 404), 3],
-    ['none, in a 403', (request) => request.toolChoice, failing('AUTH', '403 tool_choice is not on your plan'), 2],
-    ['the ban', (request) => request.logitBias, rejection('bad field'), 2],
-    ['a stated cap', ({ maxTokens }) => maxTokens > 600, rejection('max_tokens 范围是 [1, 600]'), 3],
-    ['a cap that is named by its value', ({ maxTokens }) => maxTokens > 700, rejection('1000 ist nicht erlaubt'), 2],
-    ['a cap, without a word', ({ maxTokens }) => maxTokens > 700, rejection(''), 4],
-    ['a cap that cannot be afforded', ({ maxTokens }) => maxTokens > 700, failing('QUOTA', 'fewer max_tokens', 402), 2],
-  ])('for %s is mended, and the route pays once', async (_, offends, refusal, requests) => {
-    const host = await startHost((request) => (offends(request) ? refusal : GOOD), {
-      cap: 700,
-      config: { banToken: 7 },
+  async function hostThat(fails, answer, options) {
+    const reply = (request) => (fails(request) ? (typeof answer === 'function' ? answer(request) : answer) : GOOD)
+    const host = await startHost(reply, { efforts: ['high', 'max', 'low', 'off'], ...options })
+    host.session.requestHeader = () => ({
+      config: { provider: 'local', model: 'stub', maxTokens: 700, reasoningEffort: 'max' },
     })
-    await host.compact({ messages })
-    expect(host.takeForms()).toHaveLength(requests)
-    await host.compact({ messages })
-    expect(host.requests).toHaveLength(1)
-    expect(JSON.stringify(host.requests[0].messages)).toContain(JSON.stringify(longOutput(400)))
-  })
+    return host
+  }
 
   test.each([
-    ['images', hasImage, rejection('At most 2 image(s)'), [2, 2, 2, 1]],
-    ['images, without a word', hasImage, rejection('', 422), [6, 2, 2, 1]],
-    ['roles, in a 500', repeatsRole, failing('SERVER', 'Conversation roles must alternate', 500), [2, 2, 2, 1]],
+    ['`none`', ({ toolChoice }) => toolChoice, rejection('no', 404)],
+    ['the ban', ({ logitBias }) => logitBias, rejection('bad field')],
+    ['the cap', ({ maxTokens }) => maxTokens > 700, rejection('')],
+    ['the cap, as more than the account can afford', ({ maxTokens }) => maxTokens > 700, failing('QUOTA', 'no', 402)],
+    ['the cap, as too large', ({ maxTokens, tools }) => maxTokens > 700 && !tools, OVERFLOW, { supported: false }],
+    ["another effort than the session's", ({ reasoningEffort }) => reasoningEffort !== 'max', rejection('不行')],
   ])(
-    'for %s is mended at the cost of the cache, so the cure must be needed three times',
-    async (_, offends, refusal, costs) => {
-      const host = await startHost((request) => (offends(request) ? refusal : GOOD), { cap: 700 })
-      for (const cost of costs) {
-        await host.compact({ messages })
-        expect(JSON.stringify(host.requests.at(-1).messages)).toContain(JSON.stringify(longOutput(400)).slice(1, -1))
-        expect(host.takeForms()).toHaveLength(cost)
+    'where %s is refused, the history stays whole and the route soon pays no more',
+    async (_, fails, answer, options) => {
+      const host = await hostThat(fails, answer, { config: { banToken: 7 }, ...options })
+      for (let round = 0; round < 3; round++) {
+        host.takeForms()
+        expect((await host.compact({ ...inSession, messages })).blocks[0]).toEqual(text(SUMMARY))
+        expect(host.requests.every(holdsHistory)).toBe(true)
       }
+      expect(host.takeForms()).toHaveLength(1)
     },
   )
 
   test.each([
-    ['a higher cap', { maxTokens: 50_000 }],
-    ['the effort', { maxTokens: 1000, reasoningEffort: 'max' }],
-  ])("gets %s of the session's main requests, from then on", async (_, settings) => {
-    const isLikeMain = (request) => Object.entries(settings).every(([key, value]) => request[key] === value)
-    const host = await startHost((request) => (isLikeMain(request) ? GOOD : rejection('不行')), {
-      efforts: ['high', 'max'],
-    })
-    host.session.requestHeader = () => ({ config: { provider: 'local', model: 'stub', ...settings } })
-    await host.compact(inSession)
-    expect(new Set(host.requests.splice(0).map(sizeOf)).size).toBe(1)
-    expect((await host.compact(inSession)).finish.kind).toBe('stop')
-    expect(host.takeForms()).toEqual(['none'])
+    ['refuses images', hasImage, rejection('', 422)],
+    ['refuses `none` in a 403', ({ toolChoice }) => toolChoice, failing('AUTH', '403 not on your plan')],
+    ['refuses the gate', ({ tools }) => !tools, rejection('tools are required'), { supported: false }],
+    ['writes junk without tools', ({ tools }) => !tools, MARKUP, { supported: false }],
+    ['times out on the gate', ({ tools }) => !tools, failing('TIMEOUT'), { supported: false }],
+    ['needs a higher cap', ({ maxTokens }) => maxTokens < 2000, cut],
+    ['has a cap of its own', (request) => !isBrief(request), cut],
+    ['calls a cut reply complete', (request) => !isBrief(request), { text: cut.text }],
+    [
+      'writes more than the history',
+      (request) => !isBrief(request),
+      { text: `${SUMMARY}\n${longOutput(600).toUpperCase()}.` },
+    ],
+    ['thinks for ever', ({ reasoningEffort }) => reasoningEffort !== 'off', thinking],
+    [
+      'thinks for ever, and cannot turn that off',
+      ({ reasoningEffort }) => reasoningEffort !== 'low',
+      ({ reasoningEffort }) => (reasoningEffort === 'off' ? rejection('cannot be off') : thinking),
+    ],
+  ])('a route that %s gives a summary of the whole history', async (_, fails, answer, options) => {
+    const host = await hostThat(fails, answer, options)
+    expect((await host.compact({ ...inSession, messages })).blocks[0]).toEqual(text(SUMMARY))
+    expect(host.requests.every(holdsHistory)).toBe(true)
   })
 
-  test.each(['input too long', '输入过长', 'mistral-large is retired'])(
-    'as "%s" shrinks only when the task would end',
+  test.each([
+    ['an overflow', OVERFLOW],
+    ['a 413', rejection('Payload', 413)],
+    ['a reply that has no room', { ...cut, text: '##' }],
+    ['input that is silently dropped', { ...GOOD, usage: { inputTokens: 200, outputTokens: 90 } }],
+  ])('after %s, a smaller request gives a summary', async (_, answer) => {
+    const host = await hostThat(over(12_000), answer, { efforts: undefined })
+    host.session.requestHeader = () => undefined
+    expect((await host.compact(inSession)).blocks[0]).toEqual(text(SUMMARY))
+    expect(sizeOf(host.requests.at(-1))).toBeLessThan(12_000)
+  })
+
+  test.each(['input too long', '输入过长', 'At most 8000 tokens, got 9000', 'mistral-large is retired'])(
+    'after the refusal "%s", the history shrinks only when the task would end',
     async (words) => {
-      const host = await startHost((request) => (sizeOf(request) > 15_000 ? rejection(words) : GOOD))
+      const host = await hostThat(over(15_000), rejection(words))
       expect((await host.compact(inSession)).finish.kind).toBe('error')
-      expect(Math.min(...host.requests.map(sizeOf))).toBeGreaterThan(15_000)
+      expect(host.requests.every(holdsHistory)).toBe(true)
       expect(splitCheckpoint((await host.lastChance()).text).summary).toBe(SUMMARY)
     },
   )
 
-  test('teaches only the change that helped, and only its own route', async () => {
-    const host = await startHost((request) => (hasImage(request) ? rejection('') : GOOD), { cap: 700 })
-    for (let round = 0; round < 3; round++) await host.compact({ messages })
-    host.takeForms()
-    await host.compact({ messages })
-    await host.compact({ messages, model: 'other' })
-    expect(host.requests.slice(0, 2).map((sent) => [formOf(sent), sent.maxTokens, hasImage(sent)])).toEqual([
-      ['none', 1000, false],
-      ['none', 1000, true],
-    ])
+  test('a loop that runs into the cap gets no more room', async () => {
+    const host = await startHost(inTurn({ ...cut, text: 'I will read the file now.\n'.repeat(150) }))
+    await host.compact()
+    expect(host.requests.map(({ maxTokens }) => maxTokens)).toEqual([1000, 1000])
   })
 
-  test('may be the gate, unless the strategy insists on it', async () => {
-    const answer = (request) => (request.tools ? GOOD : rejection('tools are required'))
-    const host = await startHost(answer, { supported: false, config: { strategy: { 'local/strict': 'gate' } } })
-    expect((await host.compact()).finish.kind).toBe('stop')
+  test('one cut reply does not make the next summary brief', async () => {
+    const host = await startHost(inTurn(cut))
+    for (let round = 0; round < 2; round++) await host.compact()
+    expect(isBrief(host.requests.at(-1))).toBe(false)
+  })
+
+  test('what worked on one route is not tried on another', async () => {
+    const host = await startHost((request) => (request.model === 'stub' && request.tools ? CALL : GOOD))
+    for (let round = 0; round < 2; round++) await host.compact()
     host.takeForms()
-    await host.compact({ model: 'strict' })
+    for (const model of ['stub', 'other']) await host.compact({ model })
+    expect(host.takeForms()).toEqual(['gated', 'none'])
+  })
+
+  test('the strategy `gate` holds for every retry', async () => {
+    const host = await hostThat(({ tools }) => !tools, rejection('no'), { config: { strategy: 'gate' } })
+    await host.compact(inSession)
     expect(new Set(host.takeForms())).toEqual(new Set(['gated']))
   })
-})
 
-describe('running out of room', () => {
-  const thinking = { reasoning: 'Hmm.', finish: 'max-tokens' }
-  const cut = (outputTokens, start = SUMMARY.slice(0, 150), finish = 'max-tokens') => ({
-    text: start,
-    finish,
-    usage: { inputTokens: 1, outputTokens },
-  })
-
-  test('reasoning gets each lower effort that the provider takes, then a larger cap', async () => {
-    const host = await startHost(inTurn(thinking, rejection('cannot be off'), thinking), {
-      efforts: ['high', 'low', 'off'],
-    })
-    await host.compact()
-    const sent = host.requests.map(({ reasoningEffort, maxTokens }) => `${reasoningEffort} ${maxTokens}`)
-    expect(sent).toEqual(['undefined 1000', 'off 1000', 'low 1000', 'low 2000'])
-  })
-
-  test.each([
-    ['a summary at its cap', cut(1000), 'none 2000'],
-    ['one that the provider calls complete', cut(1000, undefined, 'stop'), 'none 2000'],
-    ['a loop', cut(1000, 'I will read the file now.\n'.repeat(150)), 'none 1000 brief'],
-    ['a copied file', cut(1000, longOutput(80)), 'none 1000 brief'],
-    ["a summary at the server's own cap", cut(300), 'none 1000 brief'],
-    [
-      'one longer than the history',
-      { text: `${SUMMARY}\n${longOutput(500).toUpperCase().slice(0, 15_000)}` },
-      'none 1000 brief',
-      200,
-    ],
-  ])('%s', async (_, reply, retry, lines = 400) => {
-    const host = await startHost(inTurn(reply))
-    await host.compact({ messages: [said('Go'), ...toolTurn('a', longOutput(lines)), user(INSTRUCTION)] })
-    const sent = host.requests[1]
-    expect(`${formOf(sent)} ${sent.maxTokens}${/be brief/.test(lastText(sent)) ? ' brief' : ''}`).toBe(retry)
-  })
-
-  test('a cap that one odd error lowered is raised again when a summary needs it', async () => {
-    const host = await startHost(inTurn(rejection('max_tokens'), GOOD, cut(700)), { cap: 700 })
-    for (let round = 0; round < 3; round++) await host.compact()
-    expect(host.requests.map(({ maxTokens }) => maxTokens)).toEqual([1000, 700, 700, 1000, 1000])
-  })
-
-  test('a reply that a full window cut short gets a smaller request', async () => {
-    const host = await startHost(inTurn(cut(3)), { window: 9000 })
-    await host.compact()
-    expect(sizeOf(host.requests[1])).toBeLessThan(0.75 * sizeOf(host.requests[0]))
-  })
-})
-
-describe('a request that is too large', () => {
-  test.each([OVERFLOW, rejection('Payload', 413)])('shrinks in growing steps: $failure.message', async (overflow) => {
-    const host = await startHost(() => overflow)
-    await host.compact()
-    const sizes = host.requests.map(sizeOf)
-    for (const step of [1, 2, 3]) expect(sizes[step]).toBeLessThan(0.75 * sizes[step - 1])
-  })
-
-  test('goes straight under a stated limit, which is believed from the third time', async () => {
-    const host = await startHost((request) => {
-      const tokens = Math.ceil(sizeOf(request) / 4) + request.maxTokens
-      return tokens > 2500 ? failing('RATE_LIMIT', `Limite 2,500, demandé ${tokens}`, 429) : GOOD
-    })
-    for (let round = 0; round < 4; round++) await host.compact()
-    expect(host.takeForms()).toEqual(['none', 'gated', 'none', 'gated', 'none', 'gated', 'gated'])
-  })
-
-  test('reads a limit in characters as characters', async () => {
-    const host = await startHost((request) =>
-      sizeOf(request) > 8000 ? rejection(`At most 8000 characters, got ${sizeOf(request)}`) : GOOD,
-    )
-    await host.compact()
-    expect(host.takeForms()).toEqual(['none', 'gated'])
-  })
-
-  test('together with its cap gets the cap that is left, and keeps its history', async () => {
-    const host = await startHost((request) => {
-      const input = Math.ceil(sizeOf(request) / 4)
-      const words = `inputs + max_new_tokens must be <= 9000. Given: ${input} and ${request.maxTokens}`
-      return input + request.maxTokens > 9000 ? rejection(words, 422) : GOOD
-    })
-    await host.compact({ maxTokens: 8192 })
-    expect(host.takeForms()).toEqual(['none', 'none'])
-  })
-
-  test("cuts the user's text last, in the middle and with a mark", async () => {
+  test("the user's text is cut last, in the middle and with a mark", async () => {
     const paste = `START ${longOutput(4000)} END`
     const host = await startHost((request) => (sizeOf(request) > 4 * 8000 ? OVERFLOW : GOOD), { window: 8000 })
     const { text } = await host.compact({ messages: [said(paste), user(INSTRUCTION)] })
-    expect(host.requests).toHaveLength(2)
-    for (const shown of [JSON.stringify(host.requests[1].messages), text])
+    for (const shown of [JSON.stringify(host.requests.at(-1).messages), text])
       expect(shown).toMatch(/START[^]*left out[^]*END/)
   })
 
-  test('is seen where the server silently drops what does not fit', async () => {
-    const usageOf = (request) => ({
-      inputTokens: sizeOf(request) > 12_000 ? 200 : sizeOf(request) / 4,
-      outputTokens: 90,
-    })
-    const host = await startHost((request) => ({ ...GOOD, usage: usageOf(request) }), { supported: false })
-    expect((await host.compact()).finish.kind).toBe('stop')
-    expect(host.requests.map((request) => sizeOf(request) > 12_000)).toEqual([true, false])
-  })
-
-  test('is not sent again when there is nothing to shrink', async () => {
+  test('a request is not sent again when there is nothing to shrink', async () => {
     const host = await startHost(() => OVERFLOW, { supported: false })
     await host.compact({ system: undefined, messages: [user('Go'), ...toolTurn('a', 'ok'), user(INSTRUCTION)] })
     expect(host.requests).toHaveLength(1)
@@ -348,25 +258,27 @@ describe('a passing fault', () => {
     failing('SERVER', 'Upstream took too long to respond', 504),
     failing('SERVER', '503 The context is too large to load right now'),
     failing('RATE_LIMIT', 'too many tokens per minute: Limit 6000, Used 5000, Requested 4900', 429),
+    failing('RATE_LIMIT', '429 {"code":1302,"message":"Rate limit: 40000 tokens per minute"}'),
+    failing('PI_AI_ERROR', 'Request timed out after 450 seconds'),
     failing('TRANSPORT', 'fetch failed'),
     failing('STREAM_CLOSED'),
     failing('QUOTA', 'Quota exceeded for requests per minute', 429),
   ]
 
   test.each(FAULTS)('reaches dsh unchanged, pauses nothing and teaches nothing: $failure.message', async (fault) => {
-    const host = await startHost(inTurn(fault, fault))
-    for (let step = 0; step < 2; step++) expect((await host.compact(inSession)).failure).toEqual(fault.failure)
+    const host = await startHost(inTurn(fault))
+    expect((await host.compact(inSession)).failure).toEqual(fault.failure)
     await host.compact(inSession)
-    expect(host.takeForms()).toEqual(['none', 'none', 'none'])
+    expect(host.takeForms()).toEqual(['none', 'none'])
   })
 
   test.each(FAULTS)('is tried again in the last chance, with the whole history: $failure.message', async (fault) => {
     const host = await startHost(inTurn(...Array(4).fill(fault)))
     expect(splitCheckpoint((await host.lastChance()).text).summary).toBe(SUMMARY)
-    expect(new Set(host.requests.map(sizeOf)).size).toBe(1)
+    expect(Math.min(...host.requests.map(sizeOf))).toBeGreaterThan(longOutput(400).length)
     host.takeForms()
     await host.compact(inSession)
-    expect(host.takeForms()).toEqual(['none'])
+    expect(host.takeForms()).not.toContain('gated')
   })
 
   test.each([
@@ -383,19 +295,31 @@ describe('a passing fault', () => {
     expect(host.lines.filter((line) => line.includes('Waiting'))).toHaveLength(Math.min(1, waits.length))
   })
 
-  test('that is a timeout of the gate is followed by the cached request', async () => {
-    const host = await startHost((request) => (request.tools ? GOOD : failing('TIMEOUT')), { supported: false })
-    await host.compact()
-    expect(host.takeForms()).toEqual(['gated', 'cached'])
+  test('that comes for one form only is got round', async () => {
+    const host = await startHost((request) => (request.tools ? failing('SERVER', 'oops', 500) : GOOD))
+    const endings = []
+    for (let step = 0; step < 3; step++) endings.push((await host.compact(inSession)).finish.kind)
+    expect(endings).toContain('stop')
   })
 
-  test('that comes for one form only is believed once another has worked three times', async () => {
-    const host = await startHost((request) => (request.toolChoice ? failing('SERVER', 'oops', 500) : GOOD))
-    for (let step = 0; step < 10; step++) await host.compact(inSession)
-    const round = ['none', 'none', 'none', 'cached']
-    expect(host.takeForms()).toEqual([...round, ...round, ...round, 'cached'])
+  test('that is a time-out is not met at every step, and the user is told once', async () => {
+    const host = await startHost(() => failing('TIMEOUT', 'stream idle timeout after 300000ms'), { supported: false })
+    host.hitCache()
+    for (let step = 0; step < 8; step++) await host.compact(inSession)
+    expect(host.requests.length).toBeLessThanOrEqual(2)
+    expect(host.rows).toEqual([expect.stringContaining('idle timeout')])
   })
 })
+
+test.each([failing('QUOTA', 'insufficient quota', 429), failing('AUTH', 'bad key', 401), MARKUP])(
+  'the model that the user has picked since writes the summary: %#',
+  async (answer) => {
+    const host = await startHost(({ model }) => (model === 'stub' ? answer : GOOD))
+    host.ctx.provide('systemPrompt', { assemble: async () => ({ variables: { provider: 'local', model: 'picked' } }) })
+    expect((await host.compact(inSession)).blocks[0]).toEqual(text(SUMMARY))
+    expect(host.rows).toEqual([])
+  },
+)
 
 test.each([
   failing('AUTH', 'bad key', 401),
@@ -552,21 +476,21 @@ describe('where only the request can be read', () => {
 
   test('summarizing a checkpoint alone does not wear its record down', async () => {
     const long = `${SUMMARY}\n${longOutput(30).toUpperCase().replaceAll('0', '-')}`
-    let answer = { text: long }
+    const usage = { inputTokens: 1, outputTokens: 20 }
+    let answer = { text: long, usage }
     const host = await startHost(() => answer)
     const rules = longOutput(40)
     const { text: first } = await host.compact({
       messages: [said(rules), ...toolTurn('a', longOutput(400)), user(INSTRUCTION)],
     })
     const alone = { messages: [asCheckpoint(first), user(INSTRUCTION)] }
-    answer = { text: `${long}\n- The suite takes about four minutes, and it must be run from the top folder.` }
+    answer = { text: `${long}\n- The suite takes about four minutes, and it must be run from the top folder.`, usage }
     expect((await host.compact(alone)).finish.kind).toBe('error')
     answer = {
       text: checkpoint({ titles: TITLES.slice(0, 2), bodies: ['Fix login.', 'Timers.'] }),
-      usage: { inputTokens: 1, outputTokens: 20 },
+      usage,
     }
-    const again = await host.compact(alone)
-    expect(again.text, again.failure?.message).toContain(rules)
+    expect((await host.compact(alone)).text).toContain(rules)
   })
 
   test('a record that the model hands back does not nest', async () => {

@@ -60,10 +60,16 @@ export async function startHost(answer, { config, supported = true, efforts, win
   ctx.llm.registerAdapter(['local'], new ScriptedAdapter())
   const events = []
   const session = { id: 's', events, deriveMessages: () => [{}], requestHeader: () => undefined }
-  ctx.provide('sessions', { get: (id) => (id === session.id ? session : undefined) })
   const agent = { session }
   ctx.provide('agents', { get: (id) => (id === session.id ? agent : undefined) })
   ctx.provide('compaction', {})
+  const rows = []
+  let command
+  ctx.provide('commands', {
+    register: (registered) => (command = registered),
+    find: () => command,
+    execute: async (caller) => rows.push((await command.handler({ agent: caller, rawInput: '' })).text),
+  })
   const fiber = await ctx.plugin(shim, config)
 
   return {
@@ -72,6 +78,7 @@ export async function startHost(answer, { config, supported = true, efforts, win
     requests,
     mainRequests,
     lines,
+    rows,
     /** The forms of the requests since the last call. */
     takeForms: () => requests.splice(0).map(formOf),
     emit: (sessionId, type, data) => ctx.emit('session/event', { id: sessionId }, { type, data }),
@@ -91,7 +98,11 @@ export async function startHost(answer, { config, supported = true, efforts, win
     /** Compacts as dsh does after an overflow. */
     async lastChance(fields) {
       let result
-      const error = { agent, failure: { code: 'CONTEXT_WINDOW_EXCEEDED' }, signal: new AbortController().signal }
+      const error = {
+        agent,
+        failure: { code: 'CONTEXT_WINDOW_EXCEEDED', message: 'too long' },
+        signal: new AbortController().signal,
+      }
       await ctx.waterfall('agent/request-error', error, async () => {
         result = await this.compact({ sessionId: 's', ...fields })
         return { kind: 'retry' }

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest'
 import { verdictOn } from '../src/checkpoint/verdict.ts'
-import { isSummaryInTheMaking } from '../src/judge/index.ts'
 import { expectationOf, judge } from '../src/index.ts'
 import {
   BODIES,
@@ -148,28 +147,6 @@ describe('with the history in view', () => {
   test("the template's brackets may hold the model's own words", () => {
     expect(causeOf(checkpoint({ bodies: BODIES.map((body) => `[${body}]`) }), dsh)).toBeUndefined()
   })
-})
-
-describe('a reply that was cut off', () => {
-  const file = Array.from({ length: 40 }, (_, n) => `export const value${n} = compute(${n * n})`).join('\n')
-  const expectation = after(user('Fix it'), ...toolTurn('a', file))
-
-  test.each([
-    SUMMARY.slice(0, 30),
-    SUMMARY.slice(0, 200),
-    `<think>Plan.</think>${SUMMARY.slice(0, 60)}`,
-    REAL_SUMMARIES.chinese.slice(0, 30),
-    'The user asked for the login test to be',
-  ])('was a summary in the making: %j', (reply) => expect(isSummaryInTheMaking(reply, expectation)).toBe(true))
-
-  test.each([
-    '',
-    file,
-    `${SUMMARY.slice(0, 130)}\n${file}`,
-    `${SUMMARY}\n${'- Again and again.\n'.repeat(20)}- Ag`,
-    `<think>${SUMMARY}`,
-    'Thanks for sharing this! There is much to say about',
-  ])('was not: %#', (reply) => expect(isSummaryInTheMaking(reply, expectation)).toBe(false))
 })
 
 test('an excerpt is short and inert', () => {

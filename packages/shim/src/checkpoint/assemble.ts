@@ -22,6 +22,8 @@ export interface Material {
   roomChars: number
   /** Of the session's own model. */
   windowTokens: number
+  /** It stands for more than an earlier checkpoint. */
+  hasNews: boolean
 }
 
 const GAP = '\n\n'
@@ -51,11 +53,11 @@ export function withoutEchoedRecord(content: readonly Block[], material: Materia
 
 /** The most characters that `summary` may have, if the user's words are to stand beside it. */
 export function roomForSummary(material: Material, summary: string): number {
+  const recordChars = textOf(recordWithin(material, Infinity)).length
+  // dsh may ask for an earlier checkpoint alone to be summarized, step after step. That must not wear the record down.
+  if (!material.hasNews) return material.roomChars - recordChars
   const holdsAllWords = material.facts?.decisions.every(({ text }) => text && summary.includes(text)) ?? true
-  return (
-    material.roomChars -
-    (holdsAllWords ? 0 : Math.min(MIN_RECORD_CHARS, textOf(recordWithin(material, Infinity)).length))
-  )
+  return holdsAllWords ? material.roomChars : material.roomChars - Math.min(MIN_RECORD_CHARS, recordChars)
 }
 
 export function withRecord(summary: readonly Block[], material: Material): Block[] {

@@ -9,12 +9,16 @@ export type CheckpointVerdict = { hasRecord: boolean } & (
   { kind: 'summary' | 'model-free' } | { kind: 'junk'; cause: ReplyCause; excerpt: string }
 )
 
+type Stored = Pick<Saved, 'text' | 'calledTool' | 'byDshEngine'>
+
+const verdicts = new WeakMap<Stored, CheckpointVerdict>()
+
 /**
  * Judges what the model wrote, without the record. The log does not hold the instruction, which any plugin may have
  * replaced. So text that lacks dsh's form is junk only if it would answer no instruction, stood beside a call, or is a
  * passing remark.
  */
-export function verdictOn(saved: Pick<Saved, 'text' | 'calledTool' | 'byDshEngine'>): CheckpointVerdict {
+function judgeStored(saved: Stored): CheckpointVerdict {
   const { summary, record, modelFree } = splitCheckpoint(saved.text)
   const hasRecord = record !== undefined
   if (modelFree) return { kind: 'model-free', hasRecord }
@@ -25,6 +29,13 @@ export function verdictOn(saved: Pick<Saved, 'text' | 'calledTool' | 'byDshEngin
   if (!result.ok && !needsSections) result = judge(reply, { kind: 'free-form' })
   if (result.ok) return { kind: 'summary', hasRecord }
   return { kind: 'junk', hasRecord, cause: saved.calledTool ? 'tool-call' : result.cause, excerpt: result.excerpt }
+}
+
+/** Each checkpoint is judged once, however many compactions follow it. */
+export function verdictOn(saved: Stored): CheckpointVerdict {
+  const verdict = verdicts.get(saved) ?? judgeStored(saved)
+  verdicts.set(saved, verdict)
+  return verdict
 }
 
 /** Stored logs may hold a copy of a checkpoint with its credentials masked. No model was asked, so it is no compaction. */

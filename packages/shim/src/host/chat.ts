@@ -1,7 +1,10 @@
-/** Shows a notice in the chat. dsh logs it as a run of `/compaction`, so the session still opens without the shim. */
-import type { Notice } from '../plugins/summary/notices.ts'
-import type { Row } from '../chat/rows.ts'
-import { guarded, type Mount, print } from './mount.ts'
+/**
+ * The one way to tell the user. dsh logs a row as a run of `/compaction`, so the model never sees it, and the session
+ * still opens without the shim.
+ */
+import { agentOf } from './services.ts'
+import { guarded, print } from './stderr.ts'
+import type { CommandResult, Host } from './types.ts'
 
 export const COMMAND = {
   name: 'compaction',
@@ -9,30 +12,50 @@ export const COMMAND = {
   input: { hint: '[restore | recall WORDS]' },
 } as const
 
-/** Each `kind` shows once in a session. The model never sees it. False where it has shown already. */
-export function showRow(
-  { host, sessions }: Mount,
-  sessionId: string | undefined,
-  kind: string,
-  notice: Notice,
-  tone: Row['kind'] = 'error',
-): boolean {
-  const { rows } = sessions.of(sessionId)
-  if (sessionId === undefined || rows.hasShown(kind)) return false
-  rows.markShown(kind)
-  const show = (): unknown => {
-    const [agent, commands] = [host.get('agents')?.get(sessionId), host.get('commands')]
-    if (!agent || commands?.find(agent, COMMAND.name)?.description !== COMMAND.description) return undefined
-    rows.put({ kind: tone, text: notice.join('\n') })
-    return commands.execute(agent, `/${COMMAND.name}`, [], new AbortController().signal)
-  }
-  // dsh takes no event while it publishes one.
-  queueMicrotask(() => void guarded(show))
-  return true
+export interface Notice {
+  /** What happened and what to do. Until it is clicked, a row shows about 95 characters. */
+  headline: string
+  why: string
+  /** It shows in red. */
+  isProblem: boolean
 }
 
-/** The row, and with it a line on stderr, for those who have no chat. */
-export function announce(...row: Parameters<typeof showRow>): void {
-  const [, , , notice] = row
-  if (showRow(...row)) print(notice.join(' '))
+export function printNotice({ headline, why }: Notice): void {
+  print(`${headline} ${why}`)
+}
+
+export class Chat {
+  readonly #host: Host
+  readonly #rows = new WeakMap<object, CommandResult[]>()
+
+  constructor(host: Host) {
+    this.#host = host
+  }
+
+  /** A row, and with it a line on stderr for those who have no chat. */
+  notify(sessionId: string | undefined, notice: Notice): void {
+    printNotice(notice)
+    this.showRow(sessionId, notice)
+  }
+
+  showRow(sessionId: string | undefined, notice: Notice): void {
+    // dsh takes no event while it publishes one.
+    queueMicrotask(() => void guarded(() => this.#run(sessionId, notice)))
+  }
+
+  /** For the handler of `/compaction`: the row that this run is to show, if the shim started it. */
+  takeRow(session: object): CommandResult | undefined {
+    return this.#rows.get(session)?.shift()
+  }
+
+  async #run(sessionId: string | undefined, { headline, why, isProblem }: Notice): Promise<void> {
+    const agent = agentOf(this.#host, sessionId)
+    const commands = this.#host.get('commands')
+    if (agent === undefined || commands === undefined) return
+    if (commands.find(agent, COMMAND.name)?.description !== COMMAND.description) return
+    const waiting = this.#rows.get(agent.session) ?? []
+    waiting.push({ kind: isProblem ? 'error' : 'success', text: `${headline}\n${why}` })
+    this.#rows.set(agent.session, waiting)
+    await commands.execute(agent, `/${COMMAND.name}`, [], new AbortController().signal)
+  }
 }

@@ -3,13 +3,27 @@ import { Conversation } from '../session/conversation.ts'
 import type { LogEvent } from '../session/types.ts'
 import type { Host, Session } from './types.ts'
 
+const conversations = new WeakMap<Session, Conversation>()
+
 /** A log that cannot be had is an empty one: its readers then go by what the request holds. */
-export async function eventsOf(host: Host, session: Session | undefined): Promise<readonly LogEvent[]> {
-  const held = session?.events ?? session?.snapshotEvents?.()
-  const queried = held || !session ? undefined : host.get('sessionQuery')?.readSession(session.id)
-  return held ?? (await queried?.catch(() => undefined))?.events ?? []
+export async function eventsOf(host: Host, session: Session): Promise<readonly LogEvent[]> {
+  const held = session.events ?? session.snapshotEvents?.()
+  if (held !== undefined) return held
+  const queried = await host
+    .get('sessionQuery')
+    ?.readSession(session.id)
+    .catch(() => undefined)
+  return queried?.events ?? []
 }
 
+/** A log only grows, so each event is read once. */
 export async function conversationOf(host: Host, session: Session | undefined): Promise<Conversation> {
-  return new Conversation(await eventsOf(host, session))
+  if (session === undefined) return new Conversation([])
+  const events = await eventsOf(host, session)
+  const conversation = conversations.get(session) ?? new Conversation([])
+  // One that throws half-way is not kept.
+  conversations.delete(session)
+  conversation.append(events.slice(conversation.eventCount))
+  conversations.set(session, conversation)
+  return conversation
 }

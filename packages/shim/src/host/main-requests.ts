@@ -1,51 +1,128 @@
-/** What a session's answered main requests have shown of their route. */
-import { believedTokensOf, fewestTokensOf, tokensOf } from '../session/size.ts'
-import type { Request, Route, Usage } from '../session/types.ts'
-import { inputTokens } from '../session/usage.ts'
+/** A view of each session's last main request, which is what the provider has cached. */
 import { routeName } from '../options/route.ts'
+import { believedTokensOf, tokensOf } from '../session/size.ts'
+import { testRequest, withShortResults } from '../session/test-request.ts'
+import type { Chunk, Request, Route, Usage } from '../session/types.ts'
+import { BoundedMap } from './bounded-map.ts'
+import { windowOf } from './services.ts'
+import type { Host } from './types.ts'
 
-/** No tokenizer is this much thriftier than our lowest estimate. */
-const MIN_COUNTED_SHARE = 0.3
-/** Our estimate may be off by this much from one request to another. */
-const NEAR = 0.8
+/** A test request this much over the last answered one may itself be refused for its size. */
+const TESTABLE_GROWTH = 1.25
 
 export interface Answered {
   request: Request
   at: number
   usage: Usage | undefined
-  /** Our estimate of the largest request that the route has answered. */
-  largestTokens: number
 }
 
-/** The provider's count over our estimate, and at least 1. */
-export function densityOf(last: Answered | undefined): number {
-  if (last === undefined) return 1
-  return believedTokensOf(last.request, last.usage) / tokensOf(last.request)
+interface State {
+  answered?: Answered
+  /** The running step's request, if that failed. */
+  failed?: Request
+  /** Whether the running step's test request was answered. */
+  wasTestAnswered?: boolean
+  /** Our estimate of all test requests that were answered. No provider reports their cost. */
+  testTokens: number
 }
 
-/** Some gateways report only the input that was not cached. */
-export function hidesCachedTokens(last: Answered | undefined): boolean {
-  if (last?.usage === undefined) return false
-  const counted = inputTokens(last.usage)
-  return counted > 0 && counted < MIN_COUNTED_SHARE * fewestTokensOf(last.request)
+/** The agent loop freezes its requests and gives them no purpose. */
+export function isMainRequest(request: Request): boolean {
+  return request.purpose === undefined && request.sessionId !== undefined && Object.isFrozen(request)
 }
 
-export class Gauge {
-  #last: Answered | undefined
+export function isOutput({ type }: Chunk): boolean {
+  return type !== 'usage' && type !== 'block-start' && type !== 'finish'
+}
 
-  /** The last answered request, if it went to this route. */
-  on(route: Route): Readonly<Answered> | undefined {
-    return this.#last && routeName(this.#last.request) === routeName(route) ? this.#last : undefined
+/** Whether a request gets any of a reply. It is dropped at its first token, and nothing of it is logged. */
+async function isAnswered(host: Host, request: Request): Promise<boolean> {
+  const stop = new AbortController()
+  const signal = request.signal === undefined ? stop.signal : AbortSignal.any([request.signal, stop.signal])
+  for await (const chunk of host.llm.stream({ ...request, signal })) {
+    if (chunk.type === 'finish') return chunk.reason.failure === undefined
+    if (!isOutput(chunk)) continue
+    stop.abort()
+    return true
+  }
+  return false
+}
+
+export class MainRequests {
+  readonly #host: Host
+  readonly #states = new BoundedMap<string | undefined, State>()
+
+  constructor(host: Host) {
+    this.#host = host
   }
 
-  answered(request: Request, usage: Usage | undefined): void {
-    const largestTokens = Math.max(tokensOf(request), this.on(request)?.largestTokens ?? 0)
-    this.#last = { request, at: Date.now(), usage, largestTokens }
+  /** Call it after the children have loaded, so that it sees each reply as dsh gets it. */
+  listen(serves: (sessionId: string | undefined) => boolean): void {
+    this.#host.on(
+      'llm/stream',
+      (request, next) => (isMainRequest(request) && serves(request.sessionId) ? this.#watch(request, next()) : next()),
+      { global: true, prepend: true },
+    )
+    this.#host.on('session/event', ({ id }, { type }) => {
+      const state = this.#states.get(id)
+      if (type !== 'step/end' || state === undefined) return
+      delete state.failed
+      delete state.wasTestAnswered
+    })
+    this.#host.on('session/disposed', ({ id }) => void this.#states.delete(id))
   }
 
-  /** The limit lies just above what was answered, so from now on a request that comes near it is suspect too. */
-  overflowed(request: Request): void {
-    const last = this.#last
-    if (last && this.on(request)) last.largestTokens = Math.min(last.largestTokens, NEAR * tokensOf(request))
+  /** Undefined unless the session's last answered request went to this route. */
+  lastAnswered(sessionId: string | undefined, route: Route): Readonly<Answered> | undefined {
+    const answered = this.#states.get(sessionId)?.answered
+    if (answered === undefined) return undefined
+    return routeName(answered.request) === routeName(route) ? answered : undefined
+  }
+
+  /** The provider's count over our estimate, and at least 1. */
+  density(sessionId: string | undefined, route: Route): number {
+    const last = this.lastAnswered(sessionId, route)
+    return last === undefined ? 1 : believedTokensOf(last.request, last.usage) / tokensOf(last.request)
+  }
+
+  testTokens(sessionId: string): number {
+    return this.#states.get(sessionId)?.testTokens ?? 0
+  }
+
+  wasTestRefused(sessionId: string): boolean {
+    return this.#states.get(sessionId)?.wasTestAnswered === false
+  }
+
+  /**
+   * Whether the route answers what a compaction would leave of the request that has just failed. That is tried once a
+   * step, since it can cost a server its cache.
+   * @returns undefined where there is no such request.
+   */
+  async sendTest(sessionId: string | undefined, overflow: 'known' | 'in-doubt'): Promise<boolean | undefined> {
+    const state = this.#states.get(sessionId)
+    const failed = state?.failed
+    if (state === undefined || failed === undefined) return undefined
+    if (state.wasTestAnswered !== undefined) return state.wasTestAnswered
+    const last = this.lastAnswered(sessionId, failed)
+    const maxTokens = last ? TESTABLE_GROWTH * tokensOf(last.request) : await windowOf(this.#host, failed)
+    const request = testRequest(overflow === 'known' ? withShortResults(failed) : failed, maxTokens ?? Infinity)
+    if (request === undefined) return undefined
+    state.wasTestAnswered = await isAnswered(this.#host, request)
+    if (state.wasTestAnswered) state.testTokens += tokensOf(request)
+    return state.wasTestAnswered
+  }
+
+  async *#watch(request: Request, stream: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
+    const state = this.#states.get(request.sessionId) ?? { testTokens: 0 }
+    this.#states.set(request.sessionId, state)
+    let usage: Usage | undefined
+    for await (const chunk of stream) {
+      if (chunk.type === 'usage') usage = chunk.usage
+      if (chunk.type === 'finish') {
+        if (chunk.reason.failure === undefined) state.answered = { request, at: Date.now(), usage }
+        else state.failed = request
+      }
+      yield chunk
+    }
   }
 }

@@ -23,13 +23,6 @@ export interface Start {
   retainTokens: number
 }
 
-export interface Trigger {
-  route: Route
-  windowTokens: number
-  /** Undefined when nothing compacts by itself, or when another engine decides. */
-  start: Start | undefined
-}
-
 /** A model's own entry outranks the engine's settings. Its two ways of sizing the tail count as one setting. */
 export function policyFor(engine: EnginePolicy, { provider, model }: Route): Policy {
   const own = engine.modelPolicies?.find((policy) => policy.provider === provider && policy.model === model)

@@ -69,11 +69,14 @@ export interface Tool {
 /** The system prompt and the tools of one step. */
 export interface Assembly {
   sections: object[]
+  /** Among them, the route that the user has picked for the next request. */
+  variables: Partial<Route>
   tools: { name: string }[]
 }
 
 export interface AssemblyContext {
   agent?: Agent
+  scope?: Agent
 }
 
 export interface Services {
@@ -88,7 +91,6 @@ export interface Services {
   compaction: Engine
   fs: { processPathFromHostPath(path: string): string | undefined }
   sessionQuery: { readSession(id: string): Promise<{ events: readonly LogEvent[] }> }
-  sessions: { get(id: string): Session | undefined }
   systemPrompt: { assemble(context: AssemblyContext): Promise<Assembly> }
   tokenMeter: {
     measure(session: Session): {
@@ -105,12 +107,26 @@ export interface Services {
   }
 }
 
-type Step = { agent: Agent; signal: AbortSignal }
+export interface Step {
+  agent: Agent
+  signal: AbortSignal
+}
 
 export type RequestError = Step & { failure: LlmFailure; retryPolicy?: { mode: string } }
 export type Action = { kind: string } | undefined
 
+/** One child's share of the answer to `/compaction`. */
+export interface StatusPart {
+  /** The first line of the answer gives the most urgent. */
+  advice?: { about: 'loss' | 'failure' | 'crowding' | 'option' | 'cut'; text: string }
+  lines: string[]
+}
+
 export interface Events {
+  // The shim's own. Each listener adds its answer to the list.
+  'dsh-tool-choice/status'(agent: Agent, parts: Promise<StatusPart>[]): void
+  'dsh-tool-choice/subcommand'(agent: Agent, input: string, answers: Promise<CommandResult>[]): void
+
   'agent/pre-step'(step: Step, next: () => Promise<{ messages?: readonly Message[] }>): unknown
   'agent/request-error'(error: RequestError, next: () => Promise<Action>): unknown
   'commands/change'(): void
@@ -127,56 +143,11 @@ export interface Host<MoreEvents = object> {
   inject(names: (keyof Services)[], plugin: (host: Host) => void): void
   /** What `start` returns is run when the plugin unloads. */
   effect(start: () => () => void): void
-  emit(event: keyof MoreEvents, ...args: unknown[]): void
+  plugin(child: { name: string; inject: string[]; apply(host: Host): void }): PromiseLike<unknown>
+  emit(event: keyof (Events & MoreEvents), ...args: unknown[]): void
   on<Name extends keyof (Events & MoreEvents)>(
     event: Name,
     listener: (Events & MoreEvents)[Name],
     options?: object,
   ): () => void
-}
-
-/** A model that cannot be described is asked all the same, and answers for itself. */
-export function describeModel(llm: Llm, { provider, model }: Route): Promise<ModelInfo> {
-  return llm.resolveModelInfo(provider, model).catch(() => ({}))
-}
-
-/** A preset keeps some services to itself, its compaction engine among them. */
-export function serviceFor<Name extends keyof Services>(
-  host: Host,
-  agent: Agent,
-  name: Name,
-): Services[Name] | undefined {
-  return host.get('agentPresets')?.serviceFor(agent, name) ?? host.get(name)
-}
-
-/** The agent's engine, unless it has none or was told not to compact by itself. */
-export function automaticEngine(host: Host, agent: Agent | undefined): Engine | undefined {
-  const engine = agent && serviceFor(host, agent, 'compaction')
-  return engine?.config?.auto === false ? undefined : engine
-}
-
-/** In code mode dsh sends this tool alone, and the model calls the others from a program. */
-export const PROGRAM_TOOL = 'run_code'
-
-/** Whether the agent's model can call a tool. It goes by the last request too, because a plugin may take tools out. */
-export function hasTool(host: Host, agent: Agent | undefined, tool: string): boolean {
-  const isSent = agent?.session.requestHeader()?.tools?.some(({ name }) => name === tool || name === PROGRAM_TOOL)
-  return isSent === true && host.get('tools')?.get(tool, agent) !== undefined
-}
-
-/** dsh tags a preset's context with a private symbol. Its accessor is in a package that a plugin cannot import. */
-export function isInPreset(host: object): boolean {
-  for (let layer: object | null = host; layer !== null; layer = Object.getPrototypeOf(layer) as object | null) {
-    if (Object.getOwnPropertySymbols(layer).some((symbol) => symbol.description === 'dsh.scope')) return true
-  }
-  return false
-}
-
-type LlmErrorClass = new (message: string, code: string, details: LlmFailure) => Error
-
-/** A turn keeps the code only of dsh's own error class. A plugin cannot import it, but an unknown provider raises one. */
-export async function llmError({ llm }: Host, failure: LlmFailure): Promise<Error> {
-  const sample = await llm.resolveModelInfo('', '').catch((error: unknown) => error)
-  const LlmError = (sample instanceof Error ? sample.constructor : Error) as LlmErrorClass
-  return new LlmError(failure.message, failure.code, failure)
 }

@@ -115,12 +115,3 @@ export function judge({ content, finish }: Reply, expectation: Expectation = DSH
   const others = content.filter(({ type }) => type !== 'text')
   return { ok: true, content: [...others, { type: 'reasoning', text: inline }, { type: 'text', text: answer }] }
 }
-
-/** Whether a reply that was cut off was on its way to being a summary, so that more room could help. */
-export function isSummaryInTheMaking(text: string, expectation: Expectation): boolean {
-  const { answer } = splitReasoning(text, (part) => beginsSummary(part, expectation))
-  const lines = ownLines(answer)
-  if (loops(lines.join('\n')) || makesCall(lines) || mostlyCopies(lines, expectation)) return false
-  if (expectation.kind === 'json') return /^\s*(?:```\w*\s*)?[{[]/.test(answer)
-  return beginsSummary(answer, expectation) || hasForm(lines, expectation)
-}

@@ -1,8 +1,7 @@
 /** Finds the address at which recall gives back a part of a text that was taken from a history. */
 import type { Entry } from './entry.ts'
 import type { Stretch } from '../text/fit.ts'
-import { addressOf } from '../plugins/recall/excerpts.ts'
-import { type Passage, passagesIn } from './passages.ts'
+import { addressOf, type Passage, passagesIn } from './passages.ts'
 
 /** For one text, the address of each part. Undefined where the log does not hold it. */
 export type Addresses = (text: string) => (part: Stretch) => string | undefined

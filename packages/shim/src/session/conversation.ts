@@ -16,24 +16,36 @@ export class Conversation {
   readonly compactions: LoggedCompaction[] = []
   /** What the model sees now: checkpoints and pruned results in place of what they replaced. */
   readonly visible: LoggedEntry[] = []
-  readonly #events: readonly LogEvent[]
+  readonly #events: LogEvent[] = []
+  readonly #reader = new ConversationReader()
   /** By message id. */
   readonly #spans = new Map<string | undefined, Span>()
 
   constructor(events: readonly LogEvent[]) {
-    this.#events = events
-    const reader = new ConversationReader()
+    this.append(events)
+  }
+
+  get eventCount(): number {
+    return this.#events.length
+  }
+
+  /** Reads the events that follow those read so far. */
+  append(events: readonly LogEvent[]): void {
     for (const event of events) {
-      const entries = reader.read(event)
-      const { compaction } = reader
+      this.#events.push(event)
+      const entries = this.#reader.read(event)
+      const { compaction } = this.#reader
       if (compaction && compaction !== this.compactions.at(-1)) this.compactions.push(compaction)
       const replaces = entries[0]?.replaces
       const id = messageIn(event)?.id
       if (id !== undefined) this.#spans.set(id, replaces ?? { first: event.seq, last: event.seq })
-      this.entries.push(...entries.filter((entry) => !isPrunedCopy(entry)))
+      for (const entry of entries) {
+        if (isPrunedCopy(entry)) continue
+        const before = this.entries.findLastIndex((other) => placeOf(other) <= placeOf(entry))
+        this.entries.splice(before + 1, 0, entry)
+      }
       this.#show(entries, replaces)
     }
-    this.entries.sort((a, b) => placeOf(a) - placeOf(b))
   }
 
   #show(entries: readonly LoggedEntry[], replaces: Span | undefined): void {

@@ -15,6 +15,9 @@ export interface Passage {
   call: string
 }
 
+/** The query that reads a passage from a character on. */
+export const addressOf = (id: string | number, start: number): string => `@${id}:${start}`
+
 /** The arguments without JSON's escapes, so that a written file has its lines again. */
 function argumentsText(json: string): string {
   const lines: string[] = []

@@ -7,31 +7,41 @@ import { inputTokens } from './usage.ts'
 /** pi-ai keeps this much of the window free, and silently lowers the output cap to what is left. */
 export const RESERVED_TOKENS = 4096
 /** A role, a label or the framing of a call. */
-export const ENTRY_TOKENS = 6
+const ENTRY_TOKENS = 6
 /**
  * A count of more than this many times our estimate is not acted on. It is just under two, since some gateways count
  * cached tokens twice. Where so dense a count is true, the provider's own overflow comes in the end.
  */
 const ABSURD_RATIO = 1.75
 
-export type Prompt = Pick<Request, 'system' | 'tools' | 'messages'>
+type Prompt = Pick<Request, 'system' | 'tools' | 'messages'>
 
-function estimate({ system = '', tools = [], messages }: Prompt, count: (text: string) => number): number {
-  let tokens = count(system)
-  if (tools.length > 0) tokens += count(JSON.stringify(tools))
-  for (const message of messages) {
-    for (const { text } of entriesOf(message)) tokens += count(text) + ENTRY_TOKENS
-  }
-  return Math.ceil(tokens)
+/** dsh freezes its messages and tools, and sends the same objects at every step. */
+const estimates = new WeakMap<object, number>()
+
+function remembered(part: object, estimate: () => number): number {
+  if (!Object.isFrozen(part)) return estimate()
+  const tokens = estimates.get(part) ?? estimate()
+  estimates.set(part, tokens)
+  return tokens
+}
+
+function countIn(message: Message, count: (text: string) => number): number {
+  return entriesOf(message).reduce((total, { text }) => total + count(text) + ENTRY_TOKENS, 0)
 }
 
 /** Leaves out images and past reasoning, which a provider may never see. */
-export function tokensOf(prompt: Prompt): number {
-  return estimate(prompt, tokensIn)
+export function tokensOf({ system = '', tools = [], messages }: Prompt): number {
+  let tokens = tokensIn(system)
+  if (tools.length > 0) tokens += remembered(tools, () => tokensIn(JSON.stringify(tools)))
+  for (const message of messages) tokens += remembered(message, () => countIn(message, tokensIn))
+  return Math.ceil(tokens)
 }
 
-export function fewestTokensOf(prompt: Prompt): number {
-  return estimate(prompt, fewestTokensIn)
+export function fewestTokensOf({ system = '', tools = [], messages }: Prompt): number {
+  let tokens = fewestTokensIn(system + JSON.stringify(tools))
+  for (const message of messages) tokens += countIn(message, fewestTokensIn)
+  return Math.ceil(tokens)
 }
 
 export function isAbsurd(countedTokens: number, estimatedTokens: number): boolean {

@@ -23,3 +23,9 @@ export function excerptOf(text: string): string {
 
 /** The pattern that matches `text` as it is. */
 export const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+
+/** An excerpt, with spaces for its spelled-out line ends. */
+export const inOneLine = (excerpt: string): string => excerpt.replace(/(?:\\[nrt]| )+/g, ' ').trim()
+
+/** Nothing in the excerpt can end the quotation. */
+export const quoted = (excerpt: string): string => `«${excerpt.replace(/[«»]/g, '"')}»`

@@ -1,73 +1,67 @@
-/** `/compaction`, `/compaction restore` and `/compaction recall WORDS`. */
-import { restoreAnswer } from '../restore/notices.ts'
-import { overview } from './overview.ts'
-import { COMMAND } from '../../host/chat.ts'
-import { type Agent, automaticEngine, type CommandResult, type Host, serviceFor } from '../../host/types.ts'
-import { conversationOf } from '../../host/log.ts'
-import type { Mount } from '../../host/mount.ts'
-import { recallCommand, wordsToRecall } from '../recall/command.ts'
-import { hasJunk, lossesIn, restoresAsked } from '../restore/index.ts'
-import { triggerOf } from '../small-window/index.ts'
+/**
+ * Registers `/compaction`, and says when an option is ignored. The other children add their own lines to its answer
+ * and handle its subcommands, through two events of the shim's.
+ *
+ * Hooks: the `commands` service, `session/event`.
+ */
+import { COMMAND, printNotice } from '../../host/chat.ts'
+import { triggerOf } from '../../host/pressure.ts'
+import { automaticEngine, serviceFor } from '../../host/services.ts'
+import type { Shared } from '../../host/shared.ts'
+import type { Agent, CommandResult, Host, Session, StatusPart } from '../../host/types.ts'
+import { optionsNotice, overview, windowLine } from './overview.ts'
 
-async function run(mount: Mount, agent: Agent, typed: string): Promise<CommandResult> {
-  const { host, settings, problems, sessions } = mount
-  const state = sessions.of(agent.session.id)
-  const row = state.rows.take()
-  if (row !== undefined) return row
-  const [input, words] = [typed.toLowerCase(), wordsToRecall(typed)]
-  if (words !== undefined) return recallCommand(host, agent, words)
-  if (input !== '' && input !== 'restore') {
-    return { kind: 'error', text: 'Type /compaction, /compaction restore or /compaction recall WORDS.' }
-  }
+export const name = 'command'
 
-  const [conversation, trigger] = await Promise.all([conversationOf(host, agent.session), triggerOf(host, agent)])
-  const losses = await lossesIn(mount, agent, conversation)
-  // dsh has logged this command, and that is what the next step acts on.
-  const asked = restoresAsked(conversation)
-  if (input === 'restore') return { kind: 'success', text: restoreAnswer(losses, asked > 1) }
-  const text = overview({
-    settings,
-    problems,
-    automatic: automaticEngine(host, agent) !== undefined,
-    trigger,
-    usedTokens: serviceFor(host, agent, 'tokenMeter')?.measure(agent.session).totalTokens,
-    compactions: conversation.compactions,
-    unlogged: state.compactions.unlogged,
-    droppedTokens: state.compactions.droppedTokens,
-    losses,
-    crowded: state.rows.hasShown('crowded'),
-    restoring: asked > 0 || hasJunk(conversation),
-  })
-  return { kind: 'success', text }
+async function status(host: Host, owner: Shared, agent: Agent): Promise<CommandResult> {
+  const parts: Promise<StatusPart>[] = []
+  host.emit('dsh-tool-choice/status', agent, parts)
+  const usedTokens = serviceFor(host, agent, 'tokenMeter')?.measure(agent.session).totalTokens
+  const window = windowLine(await triggerOf(host, agent), usedTokens, automaticEngine(host, agent) !== undefined)
+  return { kind: 'success', text: overview(owner, [{ lines: [window] }, ...(await Promise.all(parts))]) }
 }
 
-/**
- * A name can be registered once, so of several mounts the first has it and the next takes over when that unloads.
- * @param ownerOf - the mount that serves a session.
- */
-export function registerCommand(host: Host, ownerOf: (sessionId: string) => Mount | undefined): void {
-  host.inject(['commands'], (scope) => {
-    let registered = false
-    const register = (): void => {
-      if (registered) return
-      registered = true
-      try {
-        scope.get('commands')?.register({
-          ...COMMAND,
-          async handler({ agent, rawInput }) {
-            const owner = ownerOf(agent.session.id)
-            if (owner !== undefined) return run(owner, agent, rawInput.trim())
-            return {
-              kind: 'error',
-              text: "Not protected: the shim is not in this session's preset. Add it to the profile.",
-            }
-          },
-        })
-      } catch {
-        registered = false
-      }
+async function run(host: Host, owner: Shared | undefined, agent: Agent, input: string): Promise<CommandResult> {
+  if (owner === undefined) {
+    return { kind: 'error', text: "Not protected: the shim is not in this session's preset. Add it to the profile." }
+  }
+  const row = owner.chat.takeRow(agent.session)
+  if (row !== undefined) return row
+  if (input === '') return status(host, owner, agent)
+  const answers: Promise<CommandResult>[] = []
+  host.emit('dsh-tool-choice/subcommand', agent, input, answers)
+  return answers[0] ?? { kind: 'error', text: 'Type /compaction, /compaction restore or /compaction recall WORDS.' }
+}
+
+/** A name can be registered once, so of several mounts the first has it and the next takes over when that unloads. */
+function register(host: Host, shared: Shared): void {
+  let isRegistered = false
+  const tryToRegister = (): void => {
+    if (isRegistered) return
+    isRegistered = true
+    try {
+      host.get('commands')?.register({
+        ...COMMAND,
+        handler: ({ agent, rawInput }) => run(host, shared.ownerOf(agent.session.id), agent, rawInput.trim()),
+      })
+    } catch {
+      isRegistered = false
     }
-    scope.on('commands/change', register, { global: true })
-    register()
+  }
+  host.on('commands/change', tryToRegister, { global: true })
+  tryToRegister()
+}
+
+export function apply(host: Host, shared: Shared): void {
+  host.inject(['commands'], (scope) => register(scope, shared))
+  if (shared.problems.length === 0) return
+
+  const notice = optionsNotice(shared)
+  const told = new WeakSet<Session>()
+  printNotice(notice)
+  host.on('session/event', (session, { type }) => {
+    if (type !== 'step/start' || told.has(session) || !shared.serves(session.id)) return
+    told.add(session)
+    shared.chat.showRow(session.id, notice)
   })
 }

@@ -6,10 +6,12 @@
  * 2. The same error has not passed by itself earlier in this session.
  * 3. It is refused twice, the test request is answered, and it is refused twice more.
  */
+import { errorKey, isThrottling } from '../../session/errors.ts'
 import type { LlmFailure } from '../../session/types.ts'
-import { errorKey, isThrottling } from '../summary/failure.ts'
 
 const REFUSALS = 2
+/** Our estimate may be off by this much from one request to another. */
+const NEAR = 0.8
 /** Where dsh retries without end, the test request waits for this many refusals. */
 const REFUSALS_WHILE_DSH_RETRIES = 6
 
@@ -18,7 +20,6 @@ export interface Refusal {
   /** Our estimate of the request. */
   tokens: number
   hadOutput: boolean
-  isLargestYet: boolean
 }
 
 export type DshAction = 'gives-up' | 'retries' | 'retries-for-ever'
@@ -31,8 +32,9 @@ interface Suspicion {
   isTested: boolean
 }
 
-/** One session's evidence. */
+/** One session's evidence about one route. */
 export class Evidence {
+  #largestTokens = 0
   /** Errors after which a request of at least that size was answered. */
   readonly #passed = new Set<string>()
   /** Errors since the last answer, each with the size of the request that it refused. */
@@ -40,15 +42,21 @@ export class Evidence {
   /** A step gets one inquiry: once that is `closed`, its errors are dsh's alone. */
   #suspicion: Suspicion | 'closed' | undefined
 
+  /** Our estimate of the largest request that the route has answered. */
+  get largestTokens(): number {
+    return this.#largestTokens
+  }
+
   /** @returns whether this refusal completes the evidence. */
-  addRefusal({ failure, tokens, hadOutput, isLargestYet }: Refusal): boolean {
+  addRefusal({ failure, tokens, hadOutput }: Refusal): boolean {
     const key = errorKey(failure)
     this.#open.set(key, tokens)
+    if (this.#suspicion === 'closed') return false
     const suspicion = this.#suspicion ?? { key, refusals: 0, isTested: false }
-    const mayBeSize = !hadOutput && isLargestYet && !isThrottling(failure) && !this.#passed.has(key)
-    if (suspicion === 'closed' || !mayBeSize || suspicion.key !== key) {
+    const mayBeSize = !hadOutput && tokens > this.#largestTokens && !isThrottling(failure) && !this.#passed.has(key)
+    if (!mayBeSize || suspicion.key !== key) {
       // Another error before the test request only starts the count again.
-      this.#suspicion = suspicion === 'closed' || suspicion.isTested ? 'closed' : undefined
+      this.#suspicion = suspicion.isTested ? 'closed' : undefined
       return false
     }
     this.#suspicion = suspicion
@@ -56,6 +64,8 @@ export class Evidence {
     if (!suspicion.isTested || suspicion.refusals < REFUSALS) return false
     this.#suspicion = 'closed'
     this.#open.clear()
+    // The limit lies just above what was answered, so from now on a request that comes near it is suspect too.
+    this.#largestTokens = Math.min(this.#largestTokens, NEAR * tokens)
     return true
   }
 
@@ -64,6 +74,7 @@ export class Evidence {
       if (tokens >= refusedTokens) this.#passed.add(key)
     }
     this.#open.clear()
+    this.#largestTokens = Math.max(this.#largestTokens, tokens)
   }
 
   /** What the evidence needs next. dsh's own retries count, and come first: a test can cost a server its cache. */

@@ -1,14 +1,37 @@
-/** Watches the requests of the task itself: what the provider has cached, and when the window is full. */
-import { overflowNotice } from '../../chat/progress.ts'
-import { cutByWindow, USELESS_REPLY_TOKENS } from './cut-short.ts'
-import { OVERFLOW, withoutFalseOverflow } from '../summary/failure.ts'
-import { densityOf } from '../../host/main-requests.ts'
+/**
+ * Gives dsh's overflow code to the overflows that dsh would not recognize, so that it compacts: a refusal that proves
+ * to be about size, and a reply that the window cut short. It also shortens a step that is too large by itself.
+ *
+ * Hooks: `llm/stream`, `agent/request-error`, `agent/pre-step`, `session/event`.
+ */
+import { isMainRequest, isOutput } from '../../host/main-requests.ts'
+import { agentOf, automaticEngine, windowOf } from '../../host/services.ts'
+import { perSession, type Shared } from '../../host/shared.ts'
+import { guarded } from '../../host/stderr.ts'
+import type { Action, Agent, Host, RequestError } from '../../host/types.ts'
+import { routeName } from '../../options/route.ts'
+import { OVERFLOW, withoutFalseOverflow } from '../../session/errors.ts'
 import { tokensOf } from '../../session/size.ts'
 import type { Chunk, Finish, LlmFailure, Request, Usage } from '../../session/types.ts'
-import { announce } from '../../host/chat.ts'
-import { isOutput } from '../summary/send.ts'
-import { automaticEngine, describeModel } from '../../host/types.ts'
-import { guarded, type Mount } from '../../host/mount.ts'
+import { cutByWindow, USELESS_REPLY_TOKENS } from './cut-short.ts'
+import { type DshAction, Evidence } from './evidence.ts'
+import { overflowNotice } from './notice.ts'
+import { outweighsHistory, shortenOversizedStep, shortenStep } from './shorten-step.ts'
+
+export const name = 'overflow'
+
+const RETRY: Action = { kind: 'retry' }
+/** Results this many times the rest of the history are shortened before dsh compacts, which could free little. */
+const DWARFS = 4
+
+interface State {
+  /** The route that the evidence is about. */
+  route?: string
+  evidence: Evidence
+  wasToldOfWindow: boolean
+  /** dsh has tried to compact for the running step. */
+  wasRecovered: boolean
+}
 
 interface Ending {
   finish: Finish
@@ -16,64 +39,132 @@ interface Ending {
   hadOutput: boolean
 }
 
-/** The agent loop freezes its requests and gives them no purpose. */
-export function isMainRequest(request: Request): boolean {
-  return request.purpose === undefined && request.sessionId !== undefined && Object.isFrozen(request)
+function dshAction(action: Action, { retryPolicy }: RequestError): DshAction {
+  if (action?.kind !== 'retry') return 'gives-up'
+  return retryPolicy?.mode === 'always' ? 'retries-for-ever' : 'retries'
 }
 
-function provesOverflow(mount: Mount, request: Request, failure: LlmFailure, hadOutput: boolean): boolean {
-  const { gauge, evidence, step } = mount.sessions.of(request.sessionId)
-  const last = gauge.on(request)
-  const tokens = tokensOf(request)
-  const answeredTokens = last?.largestTokens ?? 0
-  if (!evidence.addRefusal({ failure, tokens, hadOutput, isLargestYet: tokens > answeredTokens })) return false
-  const density = densityOf(last)
-  const notice = overflowNotice(request, failure, { refused: tokens * density, answered: answeredTokens * density })
-  announce(mount, request.sessionId, 'overflow', notice)
-  step.proved = failure
-  gauge.overflowed(request)
-  return true
-}
+export function apply(host: Host, { serves, chat, mainRequests }: Shared): void {
+  const stateOf = perSession<State>(host, () => ({
+    evidence: new Evidence(),
+    wasToldOfWindow: false,
+    wasRecovered: false,
+  }))
 
-/** An overflow that dsh would not recognize gets dsh's code, so that it compacts. */
-async function finishFor(mount: Mount, request: Request, ending: Ending): Promise<Finish> {
-  const { host, sessions } = mount
-  const { gauge, evidence, step } = sessions.of(request.sessionId)
-  const { usage, hadOutput } = ending
-  const window = (await describeModel(host.llm, request)).context?.contextWindow ?? Infinity
-  const finish = withoutFalseOverflow(ending.finish, request, usage, window)
-  const compacts = automaticEngine(host, host.get('agents')?.get(request.sessionId ?? '')) !== undefined
-
-  const { failure } = finish
-  if (failure !== undefined) {
-    step.request = request
-    if (finish.kind !== 'error' || failure.code === OVERFLOW || !compacts) return finish
-    return provesOverflow(mount, request, failure, hadOutput)
-      ? { kind: 'error', failure: { ...failure, code: OVERFLOW } }
-      : finish
+  /** What one route has answered and refused says nothing of another. */
+  function stateFor(request: Request): State {
+    const state = stateOf(request.sessionId)
+    if (state.route === routeName(request)) return state
+    return Object.assign(state, { route: routeName(request), evidence: new Evidence(), wasToldOfWindow: false })
   }
-  // Where a compaction has not helped, a cut reply stands, unless it is of no use.
-  const stands = step.wasRecovered && (usage?.outputTokens ?? 0) >= USELESS_REPLY_TOKENS
-  if (finish.kind === 'max-tokens' && compacts && !stands && cutByWindow(request, usage, window)) {
-    step.request = request
-    return { kind: 'error', failure: { code: OVERFLOW, message: 'the window has no room left for a reply' } }
-  }
-  gauge.answered(request, usage)
-  evidence.addAnswer(tokensOf(request))
-  return finish
-}
 
-export async function* watchMain(mount: Mount, request: Request, stream: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
-  let usage: Usage | undefined
-  let hadOutput = false
-  for await (const chunk of stream) {
-    if (chunk.type === 'usage') usage = chunk.usage
-    if (isOutput(chunk)) hadOutput = true
-    if (chunk.type !== 'finish') {
-      yield chunk
-      continue
+  function provesOverflow(request: Request, failure: LlmFailure, hadOutput: boolean): boolean {
+    const state = stateFor(request)
+    const tokens = tokensOf(request)
+    const answeredTokens = state.evidence.largestTokens
+    if (!state.evidence.addRefusal({ failure, tokens, hadOutput })) return false
+    if (state.wasToldOfWindow) return true
+    state.wasToldOfWindow = true
+    const density = mainRequests.density(request.sessionId, request)
+    chat.notify(request.sessionId, overflowNotice(request, failure, tokens * density, answeredTokens * density))
+    return true
+  }
+
+  async function finishFor(request: Request, ending: Ending): Promise<Finish> {
+    const { usage, hadOutput } = ending
+    const { evidence, wasRecovered } = stateFor(request)
+    if (ending.finish.failure === undefined && ending.finish.kind !== 'max-tokens') {
+      evidence.addAnswer(tokensOf(request))
+      return ending.finish
     }
-    const reason = await guarded(() => finishFor(mount, request, { finish: chunk.reason, usage, hadOutput }))
-    yield { ...chunk, reason: reason ?? chunk.reason }
+    const window = (await windowOf(host, request)) ?? Infinity
+    const finish = withoutFalseOverflow(ending.finish, request, usage, window)
+    if (!automaticEngine(host, agentOf(host, request.sessionId))) return finish
+
+    const { failure } = finish
+    if (failure !== undefined) {
+      if (finish.kind !== 'error' || failure.code === OVERFLOW) return finish
+      if (!provesOverflow(request, failure, hadOutput)) return finish
+      return { kind: 'error', failure: { ...failure, code: OVERFLOW } }
+    }
+    // Where a compaction has not helped, a cut reply stands, unless it is of no use.
+    const stands = wasRecovered && (usage?.outputTokens ?? 0) >= USELESS_REPLY_TOKENS
+    if (finish.kind === 'max-tokens' && !stands && cutByWindow(request, usage, window)) {
+      return { kind: 'error', failure: { code: OVERFLOW, message: 'the window has no room left for a reply' } }
+    }
+    evidence.addAnswer(tokensOf(request))
+    return finish
   }
+
+  async function* watch(request: Request, stream: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
+    let usage: Usage | undefined
+    let hadOutput = false
+    for await (const chunk of stream) {
+      if (chunk.type === 'usage') usage = chunk.usage
+      if (isOutput(chunk)) hadOutput = true
+      if (chunk.type !== 'finish') {
+        yield chunk
+        continue
+      }
+      const reason = await guarded(() => finishFor(request, { finish: chunk.reason, usage, hadOutput }))
+      yield { ...chunk, reason: reason ?? chunk.reason }
+    }
+  }
+
+  /** Where dsh's own retries leave the evidence short, this sends the requests that are missing. */
+  async function gatherEvidence(error: RequestError, next: () => Promise<Action>): Promise<Action> {
+    const { id } = error.agent.session
+    const { evidence } = stateOf(id)
+    const action = await next()
+    const need = evidence.nextNeed(dshAction(action, error))
+    if (need === undefined || error.signal.aborted) return action
+    if (need === 'resend') return RETRY
+    const wasAnswered = (await guarded(() => mainRequests.sendTest(id, 'in-doubt'))) === true
+    evidence.addTest(wasAnswered)
+    return wasAnswered ? RETRY : action
+  }
+
+  /** dsh gives its overflow code to some other errors too, so the route must answer the request without the results. */
+  async function shortenIfOver(factor: number, agent: Agent): Promise<boolean> {
+    const { session } = agent
+    if (!outweighsHistory(session, factor, stateOf(session.id).evidence.largestTokens)) return false
+    if ((await mainRequests.sendTest(session.id, 'known')) === false) return false
+    return shortenStep(host, agent)
+  }
+
+  async function recover({ agent, signal }: RequestError, next: () => Promise<Action>): Promise<Action> {
+    if (await guarded(() => shortenIfOver(DWARFS, agent))) return RETRY
+    stateOf(agent.session.id).wasRecovered = true
+    const action = await next()
+    if (action?.kind === 'retry' || signal.aborted) return action
+    return (await guarded(() => shortenIfOver(1, agent))) ? RETRY : action
+  }
+
+  host.on(
+    'llm/stream',
+    (request, next) => (isMainRequest(request) && serves(request.sessionId) ? watch(request, next()) : next()),
+    { global: true, prepend: true },
+  )
+  host.on(
+    'agent/request-error',
+    (error, next) => {
+      if (!serves(error.agent.session.id) || !automaticEngine(host, error.agent)) return next()
+      return error.failure.code === OVERFLOW ? recover(error, next) : gatherEvidence(error, next)
+    },
+    { prepend: true },
+  )
+  host.on(
+    'agent/pre-step',
+    async ({ agent }, next) => {
+      if (serves(agent.session.id)) await guarded(() => shortenOversizedStep(host, agent))
+      return next()
+    },
+    { prepend: true },
+  )
+  host.on('session/event', ({ id }, { type }) => {
+    if (type !== 'step/end') return
+    const state = stateOf(id)
+    state.evidence.endStep()
+    state.wasRecovered = false
+  })
 }

@@ -1,9 +1,10 @@
 /** Answers a query about the part of a session that the model no longer sees. docs/checkpoints.md has the rules. */
+import type { Agent } from '../../host/types.ts'
 import type { Conversation } from '../../session/conversation.ts'
 import { largestFitting } from '../../text/fit.ts'
 import { bytesWithin } from '../../text/tokens.ts'
-import { addressOf, exactExcerpt, excerpts, withContext } from './excerpts.ts'
-import { type Passage, passagesOf } from '../../session/passages.ts'
+import { exactExcerpt, excerpts, withContext } from './excerpts.ts'
+import { addressOf, type Passage, passagesOf } from '../../session/passages.ts'
 import { parseQuery, type Query, substringQuery } from './query.ts'
 import { type Match, search } from './search.ts'
 
@@ -12,6 +13,8 @@ export interface Recalled {
   /** Whether it quotes anything. */
   found: boolean
 }
+
+export type Search = (agent: Agent, query: unknown) => Promise<Recalled>
 
 const MAX_ANSWER_CHARS = 6000
 const WINDOW_SHARE = 1 / 16

@@ -1,7 +1,7 @@
 /** Quotes parts of passages, each under a label that says when and where it came from. */
 import { escapeControls, excerptOf } from '../../text/escape.ts'
 import { quote } from '../../text/quote.ts'
-import type { Passage } from '../../session/passages.ts'
+import { addressOf, type Passage } from '../../session/passages.ts'
 import type { Match } from './search.ts'
 
 /** A longer line beside a match costs more room than it is worth. */
@@ -19,9 +19,6 @@ function originOf({ entry: { kind, tool = 'a tool', isError }, call }: Passage):
   const asked = call && ` (${excerptOf(call.replace(/\s+/g, ' '))})`
   return `${isError ? 'error' : 'result'} of ${excerptOf(tool)}${asked}`
 }
-
-/** The query that reads a passage from a character on. */
-export const addressOf = (id: string | number, start: number): string => `@${id}:${start}`
 
 function labelOf({ passage, start }: Match): string {
   const { turn, time } = passage.entry

@@ -1,33 +1,19 @@
 /** Gives `recall_history` to the agents that the shim serves. */
-import { isSystem } from '../../session/size.ts'
-import { recall, type Recalled } from './answer.ts'
+import { PROGRAM_TOOL } from '../../host/services.ts'
+import type { Shared } from '../../host/shared.ts'
+import { guarded } from '../../host/stderr.ts'
+import type { Agent, Assembly, AssemblyContext, Host, Session, Tool } from '../../host/types.ts'
 import { RECALL_TOOL } from '../../session/passages.ts'
-import {
-  type Agent,
-  type Assembly,
-  type AssemblyContext,
-  type Host,
-  PROGRAM_TOOL,
-  type Session,
-  type Tool,
-} from '../../host/types.ts'
-import { conversationOf } from '../../host/log.ts'
-import { guarded, type Mount } from '../../host/mount.ts'
-import { ASSUMED_WINDOW_TOKENS } from '../summary/prepare.ts'
-import { triggerOf } from '../small-window/index.ts'
-
-export async function recallFor(host: Host, agent: Agent, query: unknown): Promise<Recalled> {
-  const [conversation, trigger] = await Promise.all([conversationOf(host, agent.session), triggerOf(host, agent)])
-  return recall(conversation, query, trigger?.windowTokens ?? ASSUMED_WINDOW_TOKENS)
-}
+import { isSystem } from '../../session/size.ts'
+import type { Search } from './answer.ts'
 
 /** Its schema is in every request, so each word costs. dsh does not check the arguments against it. */
-const toolFor = (host: Host): Tool => ({
+const toolFor = (search: Search): Tool => ({
   name: RECALL_TOOL,
   description: 'Search what compaction hid.',
   parameters: { type: 'object', properties: { query: { type: 'string' } }, required: ['query'] },
   output: { schema: { type: 'string' }, render: (_input, text) => [{ type: 'text', text }] },
-  execute: async (input, { agent }) => (await recallFor(host, agent, input?.query)).text,
+  execute: async (input, { agent }) => (await search(agent, input?.query)).text,
 })
 
 /** Whether the session's last request offered the tool. In code mode, the system prompt lists the tools. */
@@ -43,9 +29,8 @@ function wasOffered(session: Session): boolean {
  * Each agent gets the tool in its own scope, since it depends on the agent's preset and on its other tools. A change
  * of tools loses the cache, and some providers refuse it. So the tool comes or goes only with a session's first request,
  * and with the first after a compaction.
- * @param ownerOf - the mount that serves a session.
  */
-export function offerRecall(host: Host, ownerOf: (sessionId: string) => Mount | undefined): void {
+export function offerTool(host: Host, { ownerOf }: Shared, search: Search): void {
   const withdrawals = new Map<string, () => void>()
   const justCompacted = new WeakSet<Session>()
   const assembled = new WeakMap<Agent, { assembly: Assembly; context: AssemblyContext }>()
@@ -72,7 +57,7 @@ export function offerRecall(host: Host, ownerOf: (sessionId: string) => Mount | 
       return hadTool
     }
     if (withdrawals.has(id) || tools.get(RECALL_TOOL, agent) !== undefined) return false
-    withdrawals.set(id, tools.register(toolFor(host)))
+    withdrawals.set(id, tools.register(toolFor(search)))
     return true
   }
 

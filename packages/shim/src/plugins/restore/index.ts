@@ -1,78 +1,98 @@
 /**
  * Gives the model back what compaction lost: unasked after a junk checkpoint, and else after `/compaction restore`.
- * Both are read from the log before a step, so they hold across a restart, which dsh's inbox does not.
+ * Both are read from the log before a step, so they hold across a restart, which dsh's inbox does not. It also says
+ * when the record had to cut the user's messages.
+ *
+ * Hooks: `agent/pre-step`, `session/event`.
  */
-import { cutNotice, isPartial, mendedNotice } from './notices.ts'
-import { type Losses, lossesOf } from './losses.ts'
 import { checkpointKind } from '../../checkpoint/verdict.ts'
+import { COMMAND, printNotice } from '../../host/chat.ts'
+import { conversationOf } from '../../host/log.ts'
+import { agentOf, attachmentPath, hasTool, sessionWindow } from '../../host/services.ts'
+import type { Shared } from '../../host/shared.ts'
+import { guarded } from '../../host/stderr.ts'
+import type { Agent, CommandResult, Host, Session, StatusPart } from '../../host/types.ts'
 import type { Conversation } from '../../session/conversation.ts'
 import { isCheckpoint, notice } from '../../session/messages.ts'
-import type { Message } from '../../session/types.ts'
 import { RECALL_TOOL } from '../../session/passages.ts'
-import { COMMAND, showRow } from '../../host/chat.ts'
-import { type Agent, hasTool, type Session } from '../../host/types.ts'
-import { conversationOf } from '../../host/log.ts'
-import { guarded, type Mount, print } from '../../host/mount.ts'
-import { ASSUMED_WINDOW_TOKENS } from '../summary/prepare.ts'
-import { pathsOf } from '../../host/record.ts'
-import { triggerOf } from '../small-window/index.ts'
+import type { Message } from '../../session/types.ts'
+import { type Losses, lossesOf } from './losses.ts'
+import { cutNotice, isPartial, lossStatus, mendedNotice, restoreAnswer } from './notices.ts'
 
-export async function lossesIn({ host }: Mount, agent: Agent, conversation: Conversation): Promise<Losses | undefined> {
-  const windowTokens = (await triggerOf(host, agent))?.windowTokens ?? ASSUMED_WINDOW_TOKENS
-  const hidden = conversation.historyOf(agent.session.deriveMessages().filter(isCheckpoint))
-  const recall = hasTool(host, agent, RECALL_TOOL)
-  return lossesOf(hidden, conversation.visible, { windowTokens, recall, pathOf: pathsOf(host) })
-}
+export const name = 'restore'
+
+const asksForRestore = (input: string): boolean => input.trim().toLowerCase() === 'restore'
 
 /** How many times the user has asked for a restore since the last step. */
-export function restoresAsked(conversation: Conversation): number {
-  return conversation.commandsSinceStep(COMMAND.name).filter((input) => input.trim().toLowerCase() === 'restore').length
+function restoresAsked(conversation: Conversation): number {
+  return conversation.commandsSinceStep(COMMAND.name).filter(asksForRestore).length
 }
 
-export function hasJunk({ visible }: Conversation): boolean {
-  const newest = visible.findLast(({ kind }) => kind === 'checkpoint')
+function isRestoreDue(conversation: Conversation): boolean {
+  if (restoresAsked(conversation) > 0) return true
+  const newest = conversation.visible.findLast(({ kind }) => kind === 'checkpoint')
   return newest !== undefined && checkpointKind(newest) === 'junk'
 }
 
-async function restoreMessage(mount: Mount, agent: Agent): Promise<Message | undefined> {
-  const { session } = agent
-  const conversation = await conversationOf(mount.host, session)
-  const { restore } = (await lossesIn(mount, agent, conversation)) ?? {}
-  if (restore === undefined) return undefined
-  if (restoresAsked(conversation) === 0) {
-    print(mendedNotice(restore).join(' '))
-    showRow(mount, session.id, 'mended', mendedNotice(restore), 'success')
-  }
-  const id = `dsh-tool-choice-restore-${crypto.randomUUID()}`
-  return notice(id, restore.text, `Restored ${restore.what}`, session.header?.version ?? 0)
+async function lossesIn(host: Host, agent: Agent): Promise<Losses | undefined> {
+  const windowTokens = await sessionWindow(host, agent)
+  const conversation = await conversationOf(host, agent.session)
+  const hidden = conversation.historyOf(agent.session.deriveMessages().filter(isCheckpoint))
+  const recall = hasTool(host, agent, RECALL_TOOL)
+  return lossesOf(hidden, conversation.visible, {
+    windowTokens,
+    recall,
+    pathOf: (block) => attachmentPath(host, block),
+  })
 }
 
-async function reportCuts(mount: Mount, agent: Agent | undefined): Promise<void> {
-  if (!agent || !mount.settings.record || mount.sessions.of(agent.session.id).rows.hasShown('cut')) return
-  const { seen } = (await lossesIn(mount, agent, await conversationOf(mount.host, agent.session))) ?? {}
-  if (seen === undefined || !isPartial(seen)) return
-  if (!mount.settings.quiet) print(cutNotice(seen).join(' '))
-  showRow(mount, agent.session.id, 'cut', cutNotice(seen), 'success')
-}
-
-/** @param serves - whether `mount` is the one that serves a session. */
-export function registerRestore(mount: Mount, serves: (sessionId: string) => boolean): void {
-  const { host } = mount
-  /** Reading the log takes time, so it is read again only after a compaction or a command. */
+export function apply(host: Host, { settings, serves, chat }: Shared): void {
+  /** Only a compaction or a command can make a restore due, so the log is not looked at before every step. */
   const checked = new WeakSet<Session>()
-  const isDue = async ({ session }: Agent): Promise<boolean> => {
+  const toldOfCut = new WeakSet<Session>()
+
+  async function isDue({ session }: Agent): Promise<boolean> {
     if (checked.has(session)) return false
     checked.add(session)
-    const conversation = await conversationOf(host, session)
-    return restoresAsked(conversation) > 0 || hasJunk(conversation)
+    return isRestoreDue(await conversationOf(host, session))
+  }
+
+  async function restoreMessage(agent: Agent): Promise<Message | undefined> {
+    const { session } = agent
+    const restore = (await lossesIn(host, agent))?.restore
+    if (restore === undefined) return undefined
+    if (restoresAsked(await conversationOf(host, session)) === 0) chat.notify(session.id, mendedNotice(restore))
+    const id = `dsh-tool-choice-restore-${crypto.randomUUID()}`
+    return notice(id, restore.text, `Restored ${restore.what}`, session.header?.version ?? 0)
+  }
+
+  async function reportCuts(session: Session): Promise<void> {
+    const agent = agentOf(host, session.id)
+    if (agent === undefined || !settings.record || toldOfCut.has(session)) return
+    const seen = (await lossesIn(host, agent))?.seen
+    if (seen === undefined || !isPartial(seen) || toldOfCut.has(session)) return
+    toldOfCut.add(session)
+    if (!settings.quiet) printNotice(cutNotice(seen))
+    chat.showRow(session.id, cutNotice(seen))
+  }
+
+  /** dsh has logged this command, and that is what the next step acts on. */
+  async function answer(agent: Agent): Promise<CommandResult> {
+    const isRepeat = restoresAsked(await conversationOf(host, agent.session)) > 1
+    return { kind: 'success', text: restoreAnswer(await lossesIn(host, agent), isRepeat) }
+  }
+
+  async function status(agent: Agent): Promise<StatusPart> {
+    const isOnItsWay = isRestoreDue(await conversationOf(host, agent.session))
+    return lossStatus(await lossesIn(host, agent), isOnItsWay, settings.record)
   }
 
   host.on('session/event', (session, { type, data }) => {
     // A turn may end before its first message is logged.
     const brokeOff = type === 'turn/end' && data?.reason?.kind !== 'completed'
     if (type === 'compaction/end' || type === 'command/done' || brokeOff) checked.delete(session)
-    if (type !== 'compaction/end' || data?.error !== undefined || !serves(session.id)) return
-    void guarded(() => reportCuts(mount, host.get('agents')?.get(session.id)))
+    if (type === 'compaction/end' && data?.error === undefined && serves(session.id))
+      void guarded(() => reportCuts(session))
   })
   host.on(
     'agent/pre-step',
@@ -81,9 +101,24 @@ export function registerRestore(mount: Mount, serves: (sessionId: string) => boo
       // dsh may compact inside `next`, and then the junk is no longer the newest checkpoint.
       const wasDue = await guarded(() => isDue(agent))
       const step = await next()
-      const message = await guarded(async () => (wasDue || (await isDue(agent))) && restoreMessage(mount, agent))
-      return message && step.messages ? { ...step, messages: [message, ...step.messages] } : step
+      if (step.messages === undefined || !(wasDue || (await guarded(() => isDue(agent))))) return step
+      const message = await guarded(() => restoreMessage(agent))
+      return message === undefined ? step : { ...step, messages: [message, ...step.messages] }
     },
     { prepend: true },
+  )
+  host.on(
+    'dsh-tool-choice/subcommand',
+    (agent, input, answers) => {
+      if (asksForRestore(input) && serves(agent.session.id)) answers.push(answer(agent))
+    },
+    { global: true },
+  )
+  host.on(
+    'dsh-tool-choice/status',
+    (agent, parts) => {
+      if (serves(agent.session.id)) parts.push(status(agent))
+    },
+    { global: true, prepend: true },
   )
 }

@@ -1,6 +1,7 @@
 /** What the user reads of cuts in the record, and of a restore. */
 import type { Coverage } from '../../checkpoint/coverage.ts'
-import type { Notice } from '../summary/notices.ts'
+import type { Notice } from '../../host/chat.ts'
+import type { StatusPart } from '../../host/types.ts'
 import type { Losses, Restore } from './losses.ts'
 
 export const isPartial = ({ cut, gone }: Coverage): boolean => cut + gone > 0
@@ -20,19 +21,43 @@ export function keptLine(seen: Coverage): string {
   return seen.masked > 0 ? `${line} Recall has each masked value.` : line
 }
 
-export const cutNotice = (seen: Coverage): Notice => [
-  `${seen.cut + seen.gone} of your messages did not fit whole in the checkpoint. Repeat any part that still matters.`,
-  `${keptLine(seen)} The chat still shows them all.`,
-]
+export function cutNotice(seen: Coverage): Notice {
+  return {
+    headline: `${seen.cut + seen.gone} of your messages did not fit whole in the checkpoint. Repeat any part that still matters.`,
+    why: `${keptLine(seen)} The chat still shows them all.`,
+    isProblem: false,
+  }
+}
 
 /** What a restore brings, and what it has no room for. */
 export const broughtBy = ({ what, sent }: Restore): string =>
   `${what}.${isPartial(sent) ? ` Not all of your messages fit: ${tally(sent)}.` : ''}`
 
-export const mendedNotice = (restore: Restore): Notice => [
-  'An earlier compaction lost part of this session. It is mended, and there is nothing to do.',
-  `A junk reply had been saved as the summary. The model got back ${broughtBy(restore)}`,
-]
+export function mendedNotice(restore: Restore): Notice {
+  return {
+    headline: 'An earlier compaction lost part of this session. It is mended, and there is nothing to do.',
+    why: `A junk reply had been saved as the summary. The model got back ${broughtBy(restore)}`,
+    isProblem: false,
+  }
+}
+
+/** @param isOnItsWay - the next step brings the restore along. */
+export function lossStatus(losses: Losses | undefined, isOnItsWay: boolean, hasRecords: boolean): StatusPart {
+  if (losses === undefined) return { lines: [] }
+  const { seen, restore } = losses
+  if (restore && isOnItsWay) {
+    const text = 'What compaction lost goes back to the model with your next message.'
+    return { advice: { about: 'loss', text }, lines: [`Your next message brings back ${broughtBy(restore)}`] }
+  }
+  const lines: string[] = []
+  if (seen.whole + seen.masked > 0 || isPartial(seen)) lines.push(keptLine(seen))
+  if (seen.stateCut) lines.push('The lists of files and open work are cut short for space.')
+  if (restore) lines.push(`/compaction restore gives back ${restore.what}.`)
+  if (!hasRecords) return { lines }
+  if (restore?.settles)
+    return { advice: { about: 'loss', text: 'An earlier compaction lost something: run /compaction restore.' }, lines }
+  return isPartial(seen) ? { advice: { about: 'cut', text: cutNotice(seen).headline }, lines } : { lines }
+}
 
 /**
  * The answer to `/compaction restore`. dsh lets a row be opened only if it has a second line.

@@ -1,101 +1,107 @@
-/** Where a session's compaction starts, and starting it where dsh's own trigger cannot fire. */
-import { crowdedNotice } from '../../chat/progress.ts'
-import { densityOf } from '../../host/main-requests.ts'
-import { fixedIn, freedBy, type Priced, spanToCompact, usefulTokens } from './room.ts'
-import { compactionStart, policyFor, type Start, type Trigger } from '../../host/trigger.ts'
-import { isAbsurd, tokensOf } from '../../session/size.ts'
-import { routeName } from '../../options/route.ts'
-import { announce } from '../../host/chat.ts'
-import {
-  type Agent,
-  automaticEngine,
-  describeModel,
-  type Host,
-  serviceFor,
-  type Services,
-  type Session,
-} from '../../host/types.ts'
+/**
+ * Starts dsh's own engine in a window that is too small for dsh's trigger ever to fire. In any window, it says so when
+ * the fixed part of the request leaves compactions little to free.
+ *
+ * Hooks: `agent/pre-step`.
+ */
+import type { Notice } from '../../host/chat.ts'
 import { conversationOf } from '../../host/log.ts'
-import { type Mount, print } from '../../host/mount.ts'
+import { hasReached, triggerOf } from '../../host/pressure.ts'
+import { automaticEngine, serviceFor } from '../../host/services.ts'
+import type { Shared } from '../../host/shared.ts'
+import { guarded, print } from '../../host/stderr.ts'
+import type { Start } from '../../host/trigger.ts'
+import type { Agent, Host, Session, StatusPart, Step } from '../../host/types.ts'
+import { routeName } from '../../options/route.ts'
+import { tokensOf } from '../../session/size.ts'
+import type { Route } from '../../session/types.ts'
+import { formatNumber } from '../../text/counted.ts'
+import { fixedIn, freedBy, type Priced, spanToCompact, usefulTokens } from './room.ts'
 
-/** Undefined before the session's first request, and where the window is not known. */
-export async function triggerOf(host: Host, agent: Agent): Promise<Trigger | undefined> {
-  const route = agent.session.requestHeader()?.config
-  const { context, defaultMaxTokens } = route ? await describeModel(host.llm, route) : {}
-  if (route === undefined || context === undefined) return undefined
-  const windowTokens = context.contextWindow
-  const engine = automaticEngine(host, agent)
-  const start =
-    engine && compactionStart(policyFor(engine.config ?? {}, route), windowTokens, route.maxTokens ?? defaultMaxTokens)
-  return { route, windowTokens, start }
+export const name = 'small-window'
+
+const CROWDED = 'Little room is left for the conversation. Shorten AGENTS.md, use fewer tools or raise contextWindow.'
+
+function crowdedNotice(fixedTokens: number, windowTokens: number): Notice {
+  const why = `The system prompt, tools and instructions take about ${formatNumber(fixedTokens)} of the window's ${formatNumber(windowTokens)} tokens, and no compaction frees those.`
+  return { headline: CROWDED, why, isProblem: true }
 }
 
-/** A session that has reached its trigger. */
-interface Pressure extends Trigger {
-  start: Start
-  meter: Services['tokenMeter']
-  /** The provider's count over dsh's price for a message. */
-  density: number
+async function visibleIn(host: Host, agent: Agent): Promise<Priced[]> {
+  const { visible } = await conversationOf(host, agent.session)
+  const entriesAt = Map.groupBy(visible, ({ seq }) => seq)
+  const nodes = serviceFor(host, agent, 'tokenMeter')?.measure(agent.session).nodes ?? []
+  return nodes.map(({ seq, tokens }) => ({ seq, tokens, entries: entriesAt.get(seq) ?? [] }))
 }
 
-/** dsh's meter rests on the provider's last count. Where that is absurd, the estimate stands in. */
-function hasReached(start: Start, session: Session, meter: Services['tokenMeter']): boolean {
-  const { totalTokens, surfaceTokens } = meter.measure(session)
-  if (totalTokens < start.tokens) return false
-  const header = tokensOf({ ...session.requestHeader(), messages: [] })
-  // dsh's estimate counts images and past reasoning, and ours holds for any script.
-  const estimated = header + Math.max(surfaceTokens, tokensOf({ messages: session.deriveMessages() }))
-  return estimated >= start.tokens || !isAbsurd(totalTokens, estimated)
-}
+export function apply(host: Host, { settings, serves, chat, mainRequests }: Shared): void {
+  const crowded = new WeakSet<Session>()
+  const announcedRoutes = new Set<string>()
 
-async function pressureOn({ host, sessions }: Mount, agent: Agent | undefined): Promise<Pressure | undefined> {
-  if (agent === undefined) return undefined
-  const [trigger, meter] = [await triggerOf(host, agent), serviceFor(host, agent, 'tokenMeter')]
-  if (!trigger?.start || !meter || !hasReached(trigger.start, agent.session, meter)) return undefined
-  const density = densityOf(sessions.of(agent.session.id).gauge.on(trigger.route))
-  return { ...trigger, start: trigger.start, meter, density }
-}
-
-async function visibleIn(host: Host, session: Session, { meter }: Pressure): Promise<Priced[]> {
-  const entriesAt = Map.groupBy((await conversationOf(host, session)).visible, ({ seq }) => seq)
-  return meter.measure(session).nodes.map(({ seq, tokens }) => ({ seq, tokens, entries: entriesAt.get(seq) ?? [] }))
-}
-
-/** Says once that the fixed part of the request leaves compactions little to free. */
-async function reportCrowding(mount: Mount, { session }: Agent, pressure: Pressure): Promise<void> {
-  if (mount.sessions.of(session.id).rows.hasShown('crowded')) return
-  const { start, windowTokens, density } = pressure
-  const header = tokensOf({ ...session.requestHeader(), messages: [] })
-  const fixed = Math.round(density * (header + fixedIn(await visibleIn(mount.host, session, pressure))))
-  if (fixed <= Math.max(windowTokens / 2, 0.75 * start.tokens)) return
-  announce(mount, session.id, 'crowded', crowdedNotice(fixed, windowTokens))
-}
-
-/** Does what dsh would do if its trigger could fire: prunes, and compacts if that was not enough. */
-async function compactForDsh(mount: Mount, agent: Agent, pressure: Pressure, signal: AbortSignal): Promise<void> {
-  const { host, announced, settings } = mount
-  const { route, start, meter, density } = pressure
-  if (!announced.has(routeName(route)) && !settings.quiet) {
+  function announce(route: Route, start: Start): void {
+    if (settings.quiet || announcedRoutes.has(routeName(route))) return
+    announcedRoutes.add(routeName(route))
     print(
       `dsh would never compact the small window of ${routeName(route)}, so the shim does, from ${start.tokens} tokens. There is nothing to do.`,
     )
   }
-  announced.add(routeName(route))
 
-  serviceFor(host, agent, 'toolResultPruner')?.pruneSession(agent.session)
-  if (!hasReached(start, agent.session, meter)) return
-  const span = spanToCompact(await visibleIn(host, agent.session, pressure), start.retainTokens)
-  const [first, last] = [span[0], span.at(-1)]
-  if (!first || !last || freedBy(span) * density < usefulTokens(start)) return
-  // A compaction that fails has been logged and reported, and the step goes on, as after dsh's own trigger.
-  await automaticEngine(host, agent)
-    ?.compactRegion(first.seq, last.seq, agent, signal)
-    .catch(() => {})
-}
+  async function reportCrowding(agent: Agent, start: Start, windowTokens: number, density: number): Promise<void> {
+    const { session } = agent
+    if (crowded.has(session)) return
+    const header = tokensOf({ ...session.requestHeader(), messages: [] })
+    const fixed = Math.round(density * (header + fixedIn(await visibleIn(host, agent))))
+    if (fixed <= Math.max(windowTokens / 2, 0.75 * start.tokens)) return
+    crowded.add(session)
+    chat.notify(session.id, crowdedNotice(fixed, windowTokens))
+  }
 
-/** Runs before each step. */
-export async function relievePressure(mount: Mount, agent: Agent, signal: AbortSignal): Promise<void> {
-  const pressure = await pressureOn(mount, agent)
-  if (pressure) await reportCrowding(mount, agent, pressure)
-  if (pressure?.start.by === 'shim') await compactForDsh(mount, agent, pressure, signal)
+  /** Does what dsh would do if its trigger could fire: prunes, and compacts if that was not enough. */
+  async function compactForDsh({ agent, signal }: Step, start: Start, density: number): Promise<void> {
+    serviceFor(host, agent, 'toolResultPruner')?.pruneSession(agent.session)
+    if (!hasReached(host, agent, start.tokens)) return
+    const span = spanToCompact(await visibleIn(host, agent), start.retainTokens)
+    const first = span[0]
+    const last = span.at(-1)
+    if (first === undefined || last === undefined || freedBy(span) * density < usefulTokens(start)) return
+    // A compaction that fails has been logged and reported, and the step goes on, as after dsh's own trigger.
+    await automaticEngine(host, agent)
+      ?.compactRegion(first.seq, last.seq, agent, signal)
+      .catch(() => {})
+  }
+
+  async function beforeStep(step: Step): Promise<void> {
+    const { agent } = step
+    const trigger = await triggerOf(host, agent)
+    if (trigger?.start === undefined || !hasReached(host, agent, trigger.start.tokens)) return
+    const { route, start, windowTokens } = trigger
+    const density = mainRequests.density(agent.session.id, route)
+    await reportCrowding(agent, start, windowTokens, density)
+    if (start.by === 'dsh') return
+    announce(route, start)
+    await compactForDsh(step, start, density)
+  }
+
+  async function status(agent: Agent): Promise<StatusPart> {
+    const start = (await triggerOf(host, agent))?.start
+    if (!crowded.has(agent.session) || start === undefined || !hasReached(host, agent, start.tokens))
+      return { lines: [] }
+    return { advice: { about: 'crowding', text: CROWDED }, lines: [] }
+  }
+
+  host.on(
+    'agent/pre-step',
+    async (step, next) => {
+      if (serves(step.agent.session.id)) await guarded(() => beforeStep(step))
+      return next()
+    },
+    { prepend: true },
+  )
+  host.on(
+    'dsh-tool-choice/status',
+    (agent, parts) => {
+      if (serves(agent.session.id)) parts.push(status(agent))
+    },
+    { global: true, prepend: true },
+  )
 }

@@ -20,15 +20,15 @@ export class ReplyAssembler {
   #charsLeft: number
   #finish: Finish | undefined
   #usage: Usage | undefined
-  #doomed = false
+  #hasFailed = false
 
   constructor(maxTokens = UNCAPPED_TOKENS) {
     this.#charsLeft = Math.max(MIN_LIMIT_CHARS, maxTokens * MAX_CHARS_PER_TOKEN)
   }
 
   /** True once the reply holds a call or markup, or has run far past its cap. From then on only usage is taken. */
-  get doomed(): boolean {
-    return this.#doomed
+  get hasFailed(): boolean {
+    return this.#hasFailed
   }
 
   /** A stream that stopped without a finish counts as cut off. */
@@ -38,7 +38,7 @@ export class ReplyAssembler {
 
   push(chunk: Chunk): void {
     if (chunk.type === 'usage') this.#usage = chunk.usage
-    else if (this.#doomed) return
+    else if (this.#hasFailed) return
     else if (chunk.type === 'finish') this.#finish = chunk.reason
     else if (this.#closed.has(chunk.index)) return
     else if (chunk.type === 'text-delta') this.#append(chunk.index, 'text', chunk.text)
@@ -49,7 +49,7 @@ export class ReplyAssembler {
 
   #call(index: number, name: string | undefined, args: string | undefined): void {
     this.#blocks.set(index, { type: 'tool-call', name, arguments: args })
-    this.#doomed = true
+    this.#hasFailed = true
   }
 
   #append(index: number, type: string, piece: string): void {
@@ -57,7 +57,7 @@ export class ReplyAssembler {
     const kept = piece.slice(0, this.#charsLeft)
     this.#charsLeft -= kept.length
     this.#blocks.set(index, { type, text: (this.#blocks.get(index)?.text ?? '') + kept })
-    this.#doomed = (type === 'text' && this.#markup.sees(kept)) || kept.length < piece.length
+    this.#hasFailed = (type === 'text' && this.#markup.sees(kept)) || kept.length < piece.length
   }
 
   /** The closing block overrides the deltas, as it does in dsh; some adapters send no deltas at all. */
@@ -66,8 +66,8 @@ export class ReplyAssembler {
     const streamed = this.#blocks.get(index)?.text?.length ?? 0
     this.#append(index, block.type, block.text?.slice(streamed) ?? '')
     // Each block costs a character, so that endless empty ones run out of room too.
-    this.#doomed ||= this.#charsLeft-- <= 0
-    if (this.#doomed) return
+    this.#hasFailed ||= this.#charsLeft-- <= 0
+    if (this.#hasFailed) return
     this.#blocks.set(index, block)
     this.#closed.add(index)
   }

@@ -4,11 +4,14 @@ import { escapeControls } from '../../text/escape.ts'
 import type { Failure } from './failure.ts'
 import type { Attempt } from './job.ts'
 
-export const PREFIX = 'dsh-tool-choice: '
+export interface Explanation {
+  reason: string
+  fix: string
+}
 
 const OTHER_MODEL = 'switch to another model'
 const CHECK_PROVIDER = 'check the provider and run /compact'
-export const CAUSES: Record<Failure['cause'] | 'passing' | 'not-ours', { reason: string; fix: string }> = {
+export const CAUSES: Record<Failure['cause'] | 'passing' | 'not-ours', Explanation> = {
   'tool-call': { reason: 'the model called a tool instead', fix: OTHER_MODEL },
   markup: { reason: 'the model wrote a tool call as text', fix: OTHER_MODEL },
   'reasoning-only': { reason: 'the model only thought and never answered', fix: 'turn thinking down' },
@@ -25,32 +28,29 @@ export const CAUSES: Record<Failure['cause'] | 'passing' | 'not-ours', { reason:
   'not-ours': { reason: 'the request could not be made', fix: CHECK_PROVIDER },
 }
 
-export const lastFailure = (attempts: readonly Attempt[]): Failure | undefined =>
-  attempts.findLast(({ failure }) => failure)?.failure
-
-export const routeOf = (attempts: readonly Attempt[]): string => {
-  const last = attempts.at(-1)
-  return last ? escapeControls(routeName(last.target)) : 'the model'
+export function lastFailure(attempts: readonly Attempt[]): Failure | undefined {
+  return attempts.findLast(({ failure }) => failure)?.failure
 }
 
-export const quoted = (excerpt: string): string => `«${excerpt.replace(/[«»]/g, '"')}»`
+export function routeOf(attempts: readonly Attempt[]): string {
+  const last = attempts.at(-1)
+  return last ? escapeControls(routeName(last.summarizer)) : 'the model'
+}
 
-export function causeOf(attempts: readonly Attempt[]): { reason: string; fix: string } {
+export function causeOf(attempts: readonly Attempt[]): Explanation {
   const { kind, cause = 'refused' } = lastFailure(attempts) ?? {}
-  return CAUSES[kind === 'denied' ? 'not-ours' : kind === 'passing' || kind === 'not-ours' ? kind : cause]
+  if (cause !== 'refused' || kind === 'refused') return CAUSES[cause]
+  return kind === 'passing' ? CAUSES.passing : CAUSES['not-ours']
 }
 
 export function describe({ plan }: Attempt): string {
-  const parts = [
-    plan.form,
-    plan.none && 'toolChoice none',
-    plan.maxInputTokens && `within ${plan.maxInputTokens} tokens`,
-    plan.correction && (plan.correction === 'brief' ? 'asked to be brief' : 'corrected'),
-    plan.effort && `reasoning ${plan.effort}`,
-    plan.maxTokens && (plan.maxTokens === Infinity ? 'no cap' : `cap ${plan.maxTokens}`),
-    plan.alternate && 'roles alternating',
-    plan.noImages && 'no images',
-    plan.banToken && 'token banned',
-  ]
-  return parts.filter(Boolean).join(', ')
+  const parts = [plan.gated ? 'gated' : 'cached']
+  if (plan.none) parts.push('toolChoice none')
+  if (plan.maxInputTokens) parts.push(`within ${plan.maxInputTokens} tokens`)
+  if (plan.reminder) parts.push(plan.reminder === 'brief' ? 'asked to be brief' : 'with a reminder')
+  if (plan.effort) parts.push(`reasoning ${plan.effort}`)
+  if (plan.maxTokens) parts.push(plan.maxTokens === Infinity ? 'no cap' : `cap ${plan.maxTokens}`)
+  if (plan.noImages) parts.push('no images')
+  if (plan.banToken) parts.push('token banned')
+  return parts.join(', ')
 }

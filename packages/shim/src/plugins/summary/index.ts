@@ -1,130 +1,205 @@
-/** Answers dsh's summary request with the outcome of a compaction, and tells the user what dsh made of it. */
-import { failureNotice, modelFreeNotice, type Notice, rerouteNotice, summaryLine } from './notices.ts'
-import { waitingNotice } from '../../chat/progress.ts'
-import { ReplyAssembler, type StreamedReply } from './assembler.ts'
-import { causeOf, CAUSES, PREFIX } from './causes.ts'
-import { compact, type Outside, type Report } from './loop.ts'
-import { loggedError } from './logged-error.ts'
-import type { Chunk, Finish, Request } from '../../session/types.ts'
+/**
+ * The guard: answers dsh's summary request, and lets only a real summary through. It asks again by the table in
+ * remedies.ts, adds the record, and writes the checkpoint itself when no model will and the task would end.
+ *
+ * Hooks: `llm/stream`, `agent/request-error`, `session/event`.
+ */
+import { setTimeout as sleep } from 'node:timers/promises'
+import { conversationOf } from '../../host/log.ts'
+import { agentOf, automaticEngine, llmError } from '../../host/services.ts'
+import { perSession, type Shared } from '../../host/shared.ts'
+import { guarded, PREFIX, print } from '../../host/stderr.ts'
+import type { Action, Agent, Host, RequestError, StatusPart } from '../../host/types.ts'
+import { asksForToolCall, expectationOf } from '../../judge/expectation.ts'
+import { Conversation } from '../../session/conversation.ts'
+import { OVERFLOW } from '../../session/errors.ts'
+import type { Chunk, LlmFailure, LogEvent, Request } from '../../session/types.ts'
 import { totalUsage } from '../../session/usage.ts'
-import { expectationOf } from '../../judge/expectation.ts'
-import { judge } from '../../judge/index.ts'
-import { announce, showRow } from '../../host/chat.ts'
-import { sender } from './own-requests.ts'
-import { guarded, type Mount, print } from '../../host/mount.ts'
-import { prepare } from './prepare.ts'
-import { replay } from '../../dsh/replay.ts'
-import type { SessionState } from '../../dsh/sessions.ts'
-import { testRoute } from '../../host/test-route.ts'
+import { judgedOnly, refusal, replyFor } from './answer.ts'
+import type { StreamedReply } from './assembler.ts'
+import { type Attempt, droppedTokensIn, type Job, type Occasion } from './job.ts'
+import { loggedError } from './logged-error.ts'
+import { compact, type Outside, type Report } from './loop.ts'
+import { materialFor } from './material.ts'
+import { waitingNotice, whyTurnEnded } from './notices.ts'
+import { isOwnRequest, sendOwnRequest } from './own-requests.ts'
+import { Pauses } from './pauses.ts'
+import { Reporter } from './reporter.ts'
+import { RouteMemory } from './route-memory.ts'
+import { replay } from './send.ts'
+import { compactionStatus, type UnloggedCost } from './status.ts'
+import { type Sources, summarizersFor } from './summarizers.ts'
+
+export const name = 'summary'
 
 /** The shortest time for which hosted providers keep a prefix. */
 const CACHE_LIFETIME_MS = 5 * 60_000
 const NOTICEABLE_WAIT_MS = 2000
 
-const noSummary = (message: string): Finish => ({ kind: 'error', failure: { code: 'NO_SUMMARY', message } })
-
-/** A failure that no other request would have avoided goes to dsh as it came, so that dsh's own recovery runs. */
-function finishOf({ outcome, attempts }: Report): Finish {
-  if (outcome !== 'failed') return { kind: 'stop' }
-  const { kind, error } = attempts.at(-1)?.failure ?? {}
-  if (error === undefined || !['not-ours', 'denied', 'passing'].includes(kind ?? ''))
-    return noSummary(loggedError(attempts, false))
-  return { kind: error.code === 'ABORTED' ? 'aborted' : 'error', failure: error }
+interface State {
+  pauses: Pauses
+  reporter: Reporter
+  unlogged: UnloggedCost
+  /** From dsh's `compaction/start` to its `compaction/end`, with its last report: dsh may recover and ask again. */
+  running?: { isManual: boolean; report?: Report }
+  /** The overflow that dsh is recovering from. */
+  overflow?: LlmFailure
+  /** The attempts of the last compaction, if that failed in this step and had something to summarize. */
+  failed?: readonly Attempt[]
+  /** In later releases, a compaction that fails during a model switch is fatal. */
+  isSwitchingModel?: boolean
 }
 
-/** dsh asks under pressure at every step. The answer to a try that falls into a pause, if this one does. */
-function skip({ compactions, step }: SessionState): string | undefined {
-  if (!compactions.maySkip || step.isLastChance || !compactions.takePause()) return undefined
-  return loggedError(compactions.streak.attempts, true)
+function occasionOf({ running, overflow }: State): Occasion {
+  if (running?.isManual) return 'manual'
+  return overflow === undefined ? 'pressure' : 'last-chance'
 }
 
-function outsideFor(mount: Mount, { sessionId }: Request, { rows }: SessionState): Outside {
-  const { llm } = mount.host
-  rows.forget('waiting')
-  return {
-    send: sender(llm),
-    canGoOn: () => testRoute(mount, sessionId, 'known'),
-    waiting(attempts, waitMs) {
-      if (waitMs < NOTICEABLE_WAIT_MS) return
-      announce(mount, sessionId, 'waiting', waitingNotice(attempts), 'success')
+export function apply(host: Host, shared: Shared): void {
+  const { settings, serves, chat, mainRequests } = shared
+  const memory = new RouteMemory()
+  const stateOf = perSession<State>(host, () => ({
+    pauses: new Pauses(),
+    reporter: new Reporter(shared),
+    unlogged: { usage: undefined, droppedTokens: 0 },
+  }))
+
+  async function jobFor(request: Request, state: State, sources: Sources): Promise<Job> {
+    const expectation = expectationOf(request)
+    const takesText = expectation.kind !== 'json'
+    return {
+      request,
+      expectation,
+      material: await materialFor(request, takesText, sources),
+      occasion: occasionOf(state),
+      overflow: state.overflow,
+      lastResort: settings.lastResort && takesText,
+      toolResultMaxChars: settings.toolResultMaxChars,
+      streak: state.pauses.streak,
+    }
+  }
+
+  function outsideFor(request: Request, sources: Sources): Outside {
+    let hasTold = false
+    return {
+      summarizers: summarizersFor(request, sources),
+      send: (built) => sendOwnRequest(host.llm, built),
+      canGoOn: () => mainRequests.sendTest(request.sessionId, 'known'),
+      async wait(attempts, waitMs) {
+        if (waitMs >= NOTICEABLE_WAIT_MS && !hasTold) {
+          hasTold = true
+          chat.notify(request.sessionId, waitingNotice(attempts))
+        }
+        // It only rejects when dsh cancels, which the next request finds.
+        await sleep(waitMs, undefined, { signal: request.signal }).catch(() => {})
+      },
+    }
+  }
+
+  function account(report: Report, job: Job, state: State): void {
+    const { outcome, attempts } = report
+    const { request, material } = job
+    state.pauses.add(attempts, job)
+    state.failed = outcome === 'failed' && material.hasNews ? attempts : undefined
+    state.unlogged.droppedTokens += droppedTokensIn(attempts)
+    if (outcome === 'failed')
+      state.unlogged.usage = totalUsage([state.unlogged.usage, ...attempts.map(({ usage }) => usage)])
+    if (state.running) state.running.report = report
+    else state.reporter.tell(request.sessionId, report, job.occasion)
+  }
+
+  /** @param options - the caller's own object. */
+  async function answer(options: Request): Promise<StreamedReply> {
+    const state = stateOf(options.sessionId)
+    if (occasionOf(state) === 'pressure' && !state.isSwitchingModel && state.pauses.take()) {
+      return refusal(loggedError(state.pauses.streak.attempts, true))
+    }
+    const request = { ...options }
+    const idleMs = Date.now() - (mainRequests.lastAnswered(request.sessionId, request)?.at ?? 0)
+    const conversation = await guarded(() => conversationOf(host, agentOf(host, request.sessionId)?.session))
+    const sources: Sources = { host, shared, memory, conversation: conversation ?? new Conversation([]) }
+    const job = await jobFor(request, state, sources)
+    const report = await compact(job, outsideFor(request, sources))
+    account(report, job, state)
+    if (report.outcome === 'summary') {
+      memory.remember(report.attempts, idleMs < CACHE_LIFETIME_MS)
+      // dsh logs the route that it finds on its own object after the call.
+      Reflect.set(options, 'provider', report.author.provider)
+      Reflect.set(options, 'model', report.author.model)
+    }
+    return replyFor(report, job.material)
+  }
+
+  async function* stream(options: Request, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk> {
+    const reply = (await guarded(() => answer(options))) ?? (await judgedOnly(options, next()))
+    // The patched summarizer retries a failed request that still has the field, and the retries have been made.
+    Reflect.deleteProperty(options, 'toolChoice')
+    yield* replay(reply)
+  }
+
+  /** If the turn ends all the same, its error says why. Where no compaction could have helped, it is the provider's own. */
+  async function lastChance({ agent, failure, signal }: RequestError, next: () => Promise<Action>): Promise<Action> {
+    const state = stateOf(agent.session.id)
+    state.overflow = failure
+    const action = await next().finally(() => delete state.overflow)
+    if (action?.kind === 'retry' || signal.aborted || mainRequests.wasTestRefused(agent.session.id)) return action
+    throw await llmError(host, { ...failure, message: `${PREFIX}${whyTurnEnded(state.failed)} (${failure.message})` })
+  }
+
+  /** Only now is it known whether dsh took the checkpoint. */
+  function endCompaction(sessionId: string, state: State, error: string | undefined): void {
+    const report = state.running?.report
+    const occasion = occasionOf(state)
+    delete state.running
+    if (report === undefined) return
+    if (report.outcome !== 'failed' && error !== undefined) print(`dsh kept the history: ${error}`)
+    else state.reporter.tell(sessionId, report, occasion)
+  }
+
+  function observe(sessionId: string, { type, data }: LogEvent): void {
+    const state = stateOf(sessionId)
+    if (type === 'compaction/start') state.running = { isManual: data?.turn === null }
+    if (type === 'compaction/end') endCompaction(sessionId, state, data?.error)
+    if (type === 'step/start') delete state.failed
+    // The user may have fixed the cause.
+    if (type === 'turn/start') state.pauses.endPause()
+    if (type === 'assistant/message') state.isSwitchingModel = false
+    if (type === 'model/selection') {
+      state.pauses.forgetFailures()
+      state.isSwitchingModel = true
+    }
+  }
+
+  async function status({ session }: Agent): Promise<StatusPart> {
+    const { usage, droppedTokens } = stateOf(session.id).unlogged
+    const { compactions } = await conversationOf(host, session)
+    return compactionStatus(compactions, { usage, droppedTokens: droppedTokens + mainRequests.testTokens(session.id) })
+  }
+
+  host.on(
+    'llm/stream',
+    (request, next) => {
+      if (request.purpose !== 'compaction' || isOwnRequest(request) || !serves(request.sessionId)) return next()
+      if (request.toolChoice !== 'none' && asksForToolCall(request)) return next()
+      return stream(request, next)
     },
-  }
-}
-
-async function answer(mount: Mount, options: Request): Promise<StreamedReply> {
-  const state = mount.sessions.of(options.sessionId)
-  const skipped = skip(state)
-  if (skipped) return { content: [], finish: noSummary(skipped) }
-
-  const cacheWasWarm = Date.now() - (state.gauge.on(options)?.at ?? 0) < CACHE_LIFETIME_MS
-  const job = await prepare(mount, { ...options }, state)
-  const report = await compact(job, outsideFor(mount, options, state))
-  state.compactions.add(report, job)
-  if (report.outcome === 'summary') {
-    mount.routes.learn(report.attempts, cacheWasWarm)
-    // dsh logs the route that it finds on its own object after the call.
-    Reflect.set(options, 'provider', report.author.provider)
-    Reflect.set(options, 'model', report.author.model)
-  }
-  if (!state.compactions.running) tell(mount, options.sessionId, state, report)
-  const usage = totalUsage(report.attempts.map((attempt) => attempt.usage))
-  return { content: report.outcome === 'failed' ? [] : report.checkpoint, usage, finish: finishOf(report) }
-}
-
-/** After a fault in the shim's own code, dsh's request goes as it is. Its reply is judged all the same. */
-async function judged(request: Request, stream: AsyncIterable<Chunk>): Promise<StreamedReply> {
-  const assembler = new ReplyAssembler(request.maxTokens)
-  for await (const chunk of stream) assembler.push(chunk)
-  const { reply } = assembler
-  if (reply.finish.failure !== undefined) return reply
-  const verdict = judge(reply, expectationOf(request))
-  if (verdict.ok) return { ...reply, content: verdict.content }
-  return { content: [], finish: noSummary(`${PREFIX}the history is kept, because ${CAUSES[verdict.cause].reason}.`) }
-}
-
-/** @param options - the caller's own object. */
-export async function* summarize(
-  mount: Mount,
-  options: Request,
-  next: () => AsyncIterable<Chunk>,
-): AsyncIterable<Chunk> {
-  const reply = await guarded(() => answer(mount, options))
-  if (reply === undefined) return yield* replay(await judged(options, next()))
-  // The patched summarizer retries a failed request that still has the field, and the retries have been made.
-  Reflect.deleteProperty(options, 'toolChoice')
-  yield* replay(reply)
-}
-
-/** Renders a report, once: a line on stderr, and a row in the chat for what the user should know. */
-function tell(mount: Mount, sessionId: string | undefined, state: SessionState, { outcome, attempts }: Report): void {
-  const say = (notice: Notice | undefined, kind: string | false): void => {
-    if (notice === undefined) return
-    print(notice.join(' '))
-    if (kind) showRow(mount, sessionId, kind, notice)
-  }
-  if (outcome === 'summary') {
-    for (const { fix } of Object.values(CAUSES)) state.rows.forget(fix)
-    if (!mount.settings.quiet) print(summaryLine(attempts))
-    return say(rerouteNotice(attempts), 'reroute')
-  }
-  // One row for one cause, whatever comes of it.
-  const { fix } = causeOf(attempts)
-  if (outcome === 'model-free') return say(modelFreeNotice(attempts), fix)
-
-  const { kind, cause, error } = attempts.at(-1)?.failure ?? {}
-  if (error?.code === 'ABORTED') return
-  // dsh answers a failed /compact with a fixed sentence. After an overflow, the turn's own error tells.
-  if (state.compactions.running?.manual) state.rows.forget(fix)
-  // Too little history to compact is no fault, and stock dsh says nothing of it either.
-  else if (cause === 'not-smaller') return
-  const needsTheUser = state.compactions.running?.manual || (!state.step.isLastChance && kind !== 'passing')
-  say(failureNotice(attempts, mount.settings), needsTheUser && fix)
-}
-
-/** Only now is it known whether dsh took the checkpoint. */
-export function compactionEnded(mount: Mount, sessionId: string, error: string | undefined): void {
-  const state = mount.sessions.of(sessionId)
-  const report = state.compactions.running?.report
-  if (report && report.outcome !== 'failed' && error !== undefined) print(`dsh kept the history: ${error}`)
-  else if (report) tell(mount, sessionId, state, report)
+    // First in line, so that other listeners see each attempt once and never the request that it replaces.
+    { global: true, prepend: true },
+  )
+  host.on(
+    'agent/request-error',
+    (error, next) => {
+      if (error.failure.code !== OVERFLOW || !serves(error.agent.session.id)) return next()
+      return automaticEngine(host, error.agent) ? lastChance(error, next) : next()
+    },
+    { prepend: true },
+  )
+  host.on('session/event', ({ id }, event) => void guarded(() => observe(id, event)))
+  host.on(
+    'dsh-tool-choice/status',
+    (agent, parts) => {
+      if (serves(agent.session.id)) parts.push(status(agent))
+    },
+    { global: true, prepend: true },
+  )
 }

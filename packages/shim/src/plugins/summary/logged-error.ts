@@ -1,5 +1,7 @@
 /** The shim's error in `compaction/end`. Stored logs hold its opening and its `(…) [cause]: ` labels. */
-import { causeOf, describe, PREFIX, quoted, routeOf } from './causes.ts'
+import { PREFIX } from '../../host/stderr.ts'
+import { quoted } from '../../text/escape.ts'
+import { causeOf, describe, routeOf } from './causes.ts'
 import type { Cause } from './failure.ts'
 import type { Attempt } from './job.ts'
 

@@ -1,75 +1,89 @@
-/** One compaction: ask until a summary comes, or until asking is of no more use. */
-import { isDeepStrictEqual } from 'node:util'
-import { modelFreeCheckpoint, withRecord } from '../../checkpoint/assemble.ts'
+/** One compaction: ask each model until a summary comes, or until asking is of no more use. */
+import { modelFreeCheckpoint } from '../../checkpoint/assemble.ts'
+import { withoutFalseOverflow } from '../../session/errors.ts'
 import { tokensOf } from '../../session/size.ts'
 import type { Block, Request, Route } from '../../session/types.ts'
 import { inputTokens } from '../../session/usage.ts'
 import type { StreamedReply } from './assembler.ts'
 import { assess } from './assess.ts'
 import { causeOf } from './causes.ts'
-import { withoutFalseOverflow } from './failure.ts'
-import type { Attempt, Job } from './job.ts'
-import { nextAttempt } from './next-attempt.ts'
+import type { Attempt, Job, Summarizer } from './job.ts'
+import { firstAttempt, type NextAttempt, nextAttempt } from './next-attempt.ts'
 import { buildRequest } from './request.ts'
-
-/** Resolves to the request as it left, after other plugins had seen it, and its reply. */
-export type Send = (request: Request, waitMs: number) => Promise<{ sent: Request; reply: StreamedReply }>
 
 /** The loop's ways to the outside. */
 export interface Outside {
-  send: Send
+  /** The models to ask, in order. Each is looked up only when those before it have failed. */
+  summarizers: AsyncIterable<Summarizer>
+  /** Resolves to the request as it left, after other plugins had seen it, and its reply. */
+  send(request: Request): Promise<{ sent: Request; reply: StreamedReply }>
+  wait(attempts: readonly Attempt[], waitMs: number): Promise<void>
   /** Whether the route would answer the task's next request after a checkpoint. Undefined if that cannot be tried. */
   canGoOn(): Promise<boolean | undefined>
-  waiting(attempts: readonly Attempt[], waitMs: number): void
+}
+
+interface Summary {
+  summary: Block[]
+  author: Route
 }
 
 /** What happened, as data. */
 export type Report = { attempts: Attempt[] } & (
-  | { outcome: 'summary'; checkpoint: Block[]; author: Route }
-  | { outcome: 'model-free'; checkpoint: Block[] }
-  | { outcome: 'failed' }
+  ({ outcome: 'summary' } & Summary) | { outcome: 'model-free'; checkpoint: Block[] } | { outcome: 'failed' }
 )
 
-/** A plugin that only rewords the instruction changes nothing that a route is known by. */
-const essenceOf = ({ provider, model, tools, messages }: Request): unknown => [
-  provider,
-  model,
-  tools,
-  messages.slice(0, -1),
-]
-
-export async function compact(job: Job, { send, canGoOn, waiting }: Outside): Promise<Report> {
-  const attempts: Attempt[] = []
-  for (;;) {
-    const next = nextAttempt(job, attempts)
-    if (next === 'give-up') return { outcome: 'failed', attempts }
-    if (next === 'model-free') {
-      const checkpoint = modelFreeCheckpoint(job, causeOf(attempts).reason)
-      const helps = checkpoint && ((await canGoOn()) ?? attempts.some(({ failure }) => !failure?.error))
-      return helps ? { outcome: 'model-free', checkpoint, attempts } : { outcome: 'failed', attempts }
-    }
-
-    const { target, plan, waitMs } = next
-    const built = buildRequest(job, target, plan)
-    if (waitMs > 0) waiting(attempts, waitMs)
-    const startedAt = Date.now()
-    const { sent, reply: reported } = await send(built, waitMs)
-    const finish = withoutFalseOverflow(reported.finish, sent, reported.usage, target.windowTokens ?? Infinity)
-    const reply = { ...reported, finish }
-    const { summary, failure } = assess({ target, built, sent, reply }, job)
-    const altered = !isDeepStrictEqual(essenceOf(built), essenceOf(sent))
-    const tookMs = Math.max(waitMs, Date.now() - startedAt)
-    attempts.push({
-      target,
-      plan,
-      request: built,
-      tokens: tokensOf(built),
-      usage: reply.usage,
-      wasDropped: reply.content.length > 0 && !(reply.usage && inputTokens(reply.usage)),
-      tookMs,
-      altered,
-      failure,
-    })
-    if (summary) return { outcome: 'summary', checkpoint: withRecord(summary, job), author: sent, attempts }
+async function askOnce(
+  job: Job,
+  summarizer: Summarizer,
+  { plan, waitMs }: NextAttempt,
+  outside: Outside,
+): Promise<{ attempt: Attempt; written: Summary | undefined }> {
+  const request = buildRequest(job, summarizer, plan)
+  const startedAt = Date.now()
+  const { sent, reply } = await outside.send(request)
+  const tookMs = Date.now() - startedAt
+  const { usage } = reply
+  const finish = withoutFalseOverflow(reply.finish, sent, usage, summarizer.windowTokens ?? Infinity)
+  const { summary, failure } = assess({ summarizer, built: request, sent, reply: { ...reply, finish } }, job)
+  const wasDropped = reply.content.length > 0 && (usage === undefined || inputTokens(usage) === 0)
+  return {
+    attempt: { summarizer, plan, request, tokens: tokensOf(request), usage, wasDropped, waitMs, tookMs, failure },
+    written: summary && { summary, author: sent },
   }
+}
+
+/** Adds each attempt to `all`. */
+async function ask(job: Job, summarizer: Summarizer, outside: Outside, all: Attempt[]): Promise<Summary | undefined> {
+  const attempts: Attempt[] = []
+  let next: NextAttempt | undefined = firstAttempt(job, summarizer)
+  while (next !== undefined) {
+    if (next.waitMs > 0) await outside.wait(attempts, next.waitMs)
+    const { attempt, written } = await askOnce(job, summarizer, next, outside)
+    attempts.push(attempt)
+    all.push(attempt)
+    if (written !== undefined) return written
+    next = nextAttempt({ job, failed: attempt, attempts })
+  }
+  return undefined
+}
+
+/** Only when the task would otherwise end, and would then go on. */
+async function lastResort(job: Job, attempts: readonly Attempt[], outside: Outside): Promise<Block[] | undefined> {
+  if (job.occasion !== 'last-chance' || !job.lastResort || !job.material.hasNews) return undefined
+  if (attempts.at(-1)?.failure?.kind === 'not-ours') return undefined
+  const checkpoint = modelFreeCheckpoint(job.material, causeOf(attempts).reason)
+  if (checkpoint === undefined) return undefined
+  const hasReplied = attempts.some(({ failure }) => failure?.error === undefined)
+  return ((await outside.canGoOn()) ?? hasReplied) ? checkpoint : undefined
+}
+
+export async function compact(job: Job, outside: Outside): Promise<Report> {
+  const attempts: Attempt[] = []
+  for await (const summarizer of outside.summarizers) {
+    const written = await ask(job, summarizer, outside, attempts)
+    if (written !== undefined) return { outcome: 'summary', ...written, attempts }
+    if (job.request.signal?.aborted) return { outcome: 'failed', attempts }
+  }
+  const checkpoint = await lastResort(job, attempts, outside)
+  return checkpoint === undefined ? { outcome: 'failed', attempts } : { outcome: 'model-free', checkpoint, attempts }
 }

@@ -3,12 +3,12 @@
  * one and send it again, so any of three things counts: the id of its closing message, its signal, or the call chain.
  */
 import { AsyncLocalStorage } from 'node:async_hooks'
-import type { Send } from './loop.ts'
-import type { Request } from '../../session/types.ts'
-import { collectReply } from './send.ts'
 import type { Llm } from '../../host/types.ts'
+import type { Request } from '../../session/types.ts'
+import type { StreamedReply } from './assembler.ts'
+import { collectReply } from './send.ts'
 
-interface Flight {
+interface OwnRequest {
   /** No message id reaches a provider. */
   messageId: string
   sessionId: string | undefined
@@ -16,34 +16,34 @@ interface Flight {
   latest?: Request
 }
 
-const flights = new Set<Flight>()
-const current = new AsyncLocalStorage<Flight>()
+const underWay = new Set<OwnRequest>()
+const callChain = new AsyncLocalStorage<OwnRequest>()
 
-function isFormOf(flight: Flight, request: Request): boolean {
-  if (request.messages.some(({ id }) => id === flight.messageId)) return true
-  if (request.signal !== undefined && request.signal === flight.latest?.signal) return true
+function isFormOf(own: OwnRequest, request: Request): boolean {
+  if (request.messages.some(({ id }) => id === own.messageId)) return true
+  if (request.signal !== undefined && request.signal === own.latest?.signal) return true
   // A plugin's queue can carry our call chain over to another session's request.
-  const isSameSession = request.sessionId === undefined || request.sessionId === flight.sessionId
-  return current.getStore() === flight && isSameSession
+  const isSameSession = request.sessionId === undefined || request.sessionId === own.sessionId
+  return callChain.getStore() === own && isSameSession
 }
 
-export function isInFlight(request: Request): boolean {
-  const flight = [...flights].find((each) => isFormOf(each, request))
-  if (flight !== undefined) flight.latest = request
-  return flight !== undefined
+export function isOwnRequest(request: Request): boolean {
+  const own = [...underWay].find((each) => isFormOf(each, request))
+  if (own !== undefined) own.latest = request
+  return own !== undefined
 }
 
-export function sender(llm: Llm): Send {
-  return async (built, waitMs) => {
-    const flight: Flight = { messageId: crypto.randomUUID(), sessionId: built.sessionId }
-    const closing = built.messages.slice(-1).map((message) => ({ ...message, id: flight.messageId }))
-    const marked = { ...built, messages: [...built.messages.slice(0, -1), ...closing] }
-    flights.add(flight)
-    try {
-      const { request, reply } = await current.run(flight, () => collectReply(llm, marked, waitMs))
-      return { sent: flight.latest ?? request, reply }
-    } finally {
-      flights.delete(flight)
-    }
+export async function sendOwnRequest(llm: Llm, built: Request): Promise<{ sent: Request; reply: StreamedReply }> {
+  const own: OwnRequest = { messageId: crypto.randomUUID(), sessionId: built.sessionId }
+  const closing = built.messages.slice(-1).map((message) => ({ ...message, id: own.messageId }))
+  const marked = { ...built, messages: [...built.messages.slice(0, -1), ...closing] }
+  underWay.add(own)
+  try {
+    const { sent, reply } = await callChain.run(own, () => collectReply(llm, marked))
+    return { sent: own.latest ?? sent, reply }
+  } finally {
+    underWay.delete(own)
+    // While it is enabled, Node 22 pays for it at every promise of dsh's.
+    if (underWay.size === 0) callChain.disable()
   }
 }

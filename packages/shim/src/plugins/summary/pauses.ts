@@ -1,88 +1,51 @@
-/**
- * One session's compactions: the running one, and the streak of failures since the last summary. dsh retries a failed
- * compaction before every step, so the tries of a session that keeps failing are spaced here.
- */
-import type { LogEvent, Usage } from '../../session/types.ts'
-import { totalUsage } from '../../session/usage.ts'
-import type { Report } from './loop.ts'
-import { type Attempt, droppedTokensIn, type Job, type Streak } from './job.ts'
+/** dsh retries a failed compaction before every step. This spaces the tries of a session that keeps failing. */
+import type { Attempt, Job, Streak } from './job.ts'
 
 const MAX_PAUSE_STEPS = 15
-const CLEAN: Streak = { faults: 0, tries: 0, attempts: [] }
+/** A fault that took this long is too dear to meet again at every step. */
+const SLOW_FAULT_MS = 20_000
+const NO_FAILURES: Streak = { faults: 0, tries: 0, attempts: [] }
 
-export class Compactions {
-  #streak = CLEAN
-  #pauseSteps = 0
-  #switchingModel = false
-  #running: { manual: boolean; report?: Report } | undefined
-  #failed: readonly Attempt[] | undefined
-  #unlogged: Usage | undefined
-  #droppedTokens = 0
+export function isSlowFault({ failure, tookMs }: Attempt): boolean {
+  return failure?.kind === 'passing' && (failure.error?.code === 'TIMEOUT' || tookMs >= SLOW_FAULT_MS)
+}
+
+export class Pauses {
+  #streak = NO_FAILURES
+  #stepsLeft = 0
 
   get streak(): Streak {
     return this.#streak
   }
 
-  /** From dsh's `compaction/start` to its `compaction/end`, with its last report: dsh may recover and ask again. */
-  get running(): { readonly manual: boolean; readonly report?: Report } | undefined {
-    return this.#running
-  }
-
-  /** The attempts of the last compaction, if that failed in this step and had something to summarize. */
-  get failed(): readonly Attempt[] | undefined {
-    return this.#failed
-  }
-
-  /** What failed compactions cost, which dsh does not log. */
-  get unlogged(): Usage | undefined {
-    return this.#unlogged
-  }
-
-  /** Our estimate of the input of requests that were dropped before the provider counted them. */
-  get droppedTokens(): number {
-    return this.#droppedTokens
-  }
-
-  addDropped(tokens: number): void {
-    this.#droppedTokens += tokens
-  }
-
-  /** In later releases, a compaction that fails during a model switch is fatal. */
-  get maySkip(): boolean {
-    return !this.#switchingModel && !this.#running?.manual
-  }
-
-  observe({ type, data }: LogEvent): void {
-    if (type === 'compaction/start') this.#running = { manual: data?.turn === null }
-    if (type === 'compaction/end') this.#running = undefined
-    if (type === 'step/start') this.#failed = undefined
-    // The user may have fixed the cause.
-    if (type === 'turn/start') this.#pauseSteps = 0
-    if (type === 'model/selection') [this.#streak, this.#pauseSteps, this.#switchingModel] = [CLEAN, 0, true]
-    if (type === 'assistant/message') this.#switchingModel = false
-  }
-
   /** Whether this try falls into a pause, of which it then uses up one step. */
-  takePause(): boolean {
-    if (this.#pauseSteps === 0) return false
-    this.#pauseSteps--
+  take(): boolean {
+    if (this.#stepsLeft === 0) return false
+    this.#stepsLeft--
     return true
   }
 
-  /** The tries after a failure are 1, 2, 4, 8 and then 16 steps apart. A passing fault starts no pause. */
-  add(report: Report, job: Job): void {
-    const { outcome, attempts } = report
-    const failure = attempts.at(-1)?.failure
-    if (this.#running) this.#running.report = report
-    this.addDropped(droppedTokensIn(attempts))
-    this.#failed = outcome === 'failed' && job.hasNews ? attempts : undefined
-    if (outcome === 'failed') this.#unlogged = totalUsage([this.#unlogged, ...attempts.map(({ usage }) => usage)])
+  endPause(): void {
+    this.#stepsLeft = 0
+  }
 
-    if (failure === undefined) [this.#streak, this.#pauseSteps] = [CLEAN, 0]
-    else if (failure.kind === 'passing') this.#streak = { ...this.#streak, faults: this.#streak.faults + 1 }
-    else if (failure.kind !== 'not-ours' && job.hasNews && job.occasion !== 'manual') {
-      this.#pauseSteps = Math.min(MAX_PAUSE_STEPS, 2 ** this.#streak.tries - 1)
-      this.#streak = { faults: 0, tries: this.#streak.tries + 1, attempts }
+  forgetFailures(): void {
+    this.#streak = NO_FAILURES
+    this.endPause()
+  }
+
+  /** The tries after a failure are 1, 2, 4, 8 and then 16 steps apart. After a slow fault they start at 4. */
+  add(attempts: readonly Attempt[], { occasion, material }: Job): void {
+    const last = attempts.at(-1)
+    const { faults, tries } = this.#streak
+    if (last?.failure === undefined) return this.forgetFailures()
+    const isSlow = attempts.some(isSlowFault)
+    if (last.failure.kind === 'passing' && !isSlow) {
+      this.#streak = { ...this.#streak, faults: faults + 1 }
+      return
     }
+    if (last.failure.kind === 'not-ours' || !material.hasNews || occasion === 'manual') return
+    this.#stepsLeft = Math.min(MAX_PAUSE_STEPS, 2 ** (isSlow ? tries + 2 : tries) - 1)
+    this.#streak = { faults: 0, tries: tries + 1, attempts }
   }
 }

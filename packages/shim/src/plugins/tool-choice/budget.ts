@@ -1,6 +1,6 @@
 /** Shares a gated request's budget out among the parts of its history. */
 import type { Entry } from '../../session/entry.ts'
-import { isStep, type Limits } from './transcript.ts'
+import { isStep, type AllCaps } from './transcript.ts'
 
 /** Room for a mark of the cut and little else. */
 const MIN_CHARS = 40
@@ -24,7 +24,7 @@ function capWithin(lengths: readonly number[], budget: number): number {
  * Tool results give way first, then the assistant's text. What stands in the user's role, and with it the images, is
  * cut only when it would leave the rest no room.
  */
-export function limitsWithin(entries: readonly Entry[], maxChars: number, toolResultMaxChars: number): Limits {
+export function capsWithin(entries: readonly Entry[], maxChars: number, toolResultMaxChars: number): AllCaps {
   const maxSteps = Math.max(2, Math.floor(maxChars / (2 * (MIN_CHARS + ENTRY_CHARS))))
   const steps = entries.filter(isStep)
   const kept = steps.slice(-maxSteps)

@@ -1,7 +1,7 @@
 /** The fallback for `toolChoice: 'none'`: a request with no trace of tools. */
 import { blocksOf, instructionOf, usesTools } from '../../session/messages.ts'
 import type { Block, Message, Request } from '../../session/types.ts'
-import { type Limits, transcribe } from './transcript.ts'
+import { type AllCaps, transcribe } from './transcript.ts'
 
 /** Later releases note changes to the tool list in the history. These blocks point into the list that is removed. */
 const changesTools = ({ type }: Block): boolean => type === 'tool-addition' || type === 'tool-removal'
@@ -12,7 +12,7 @@ function withoutToolChanges(message: Message): Message[] {
   return content.length > 0 ? [{ ...message, content }] : []
 }
 
-function messagesWithoutTools(request: Request, caps: Limits): Message[] {
+function messagesWithoutTools(request: Request, caps: AllCaps): Message[] {
   const messages = request.messages.flatMap(withoutToolChanges)
   if (!messages.some(usesTools) && !caps.assistantMaxChars && !caps.userMaxChars) return messages
 
@@ -26,7 +26,7 @@ function messagesWithoutTools(request: Request, caps: Limits): Message[] {
  * A copy of `request` without tools, and with past calls and results as text. They cannot stay as they are: models
  * go on writing calls, and some providers refuse tool messages without tools. The closing instruction is unchanged.
  */
-export function gate<Options extends Request>(request: Options, caps: Limits = {}): Options {
+export function gate<Options extends Request>(request: Options, caps: AllCaps = {}): Options {
   const gated = { ...request, messages: messagesWithoutTools(request, caps) }
   delete gated.tools
   delete gated.toolHistory

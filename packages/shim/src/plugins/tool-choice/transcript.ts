@@ -14,7 +14,7 @@ export interface Caps {
 }
 
 /** The caps, and the last steps in making a request smaller. */
-export interface Limits extends Caps {
+export interface AllCaps extends Caps {
   userMaxChars?: number
   /** How many of the newest calls, results and assistant texts stay. */
   maxSteps?: number
@@ -37,19 +37,19 @@ function withoutControlTokens(text: string): string {
   return text.replace(/<(?=[|｜][^\s<>]{1,40}>)/g, '< ')
 }
 
-function partOf(entry: Entry, toolNames: Map<string | undefined, string>, limits: Limits): Part {
+function partOf(entry: Entry, toolNames: Map<string | undefined, string>, caps: AllCaps): Part {
   const { kind, text, attachments } = entry
   const part = (label: string, shown: string): Part => ({ label, text: shown, attachments })
   if (kind === 'call') {
     toolNames.set(entry.callId, (entry.tool ?? '').replace(/\s/g, ' '))
-    return part(`ran ${toolNames.get(entry.callId)}`, capped(text, limits.assistantMaxChars))
+    return part(`ran ${toolNames.get(entry.callId)}`, capped(text, caps.assistantMaxChars))
   }
   if (kind === 'result') {
     const label = `${entry.isError ? 'error' : 'result'} of ${toolNames.get(entry.callId) ?? 'a tool'}`
-    return part(label, capped(withoutControlTokens(text), limits.toolResultMaxChars))
+    return part(label, capped(withoutControlTokens(text), caps.toolResultMaxChars))
   }
-  if (kind === 'assistant') return part(kind, capped(text, limits.assistantMaxChars))
-  const shown = limits.userMaxChars ? cutMiddle(text, limits.userMaxChars) : text
+  if (kind === 'assistant') return part(kind, capped(text, caps.assistantMaxChars))
+  const shown = caps.userMaxChars ? cutMiddle(text, caps.userMaxChars) : text
   // The instruction knows an earlier checkpoint by these tags.
   return part('user', kind === 'checkpoint' ? `<compacted-summary>${shown}</compacted-summary>` : shown)
 }
@@ -86,11 +86,11 @@ export const isStep = ({ kind }: Entry): boolean => kind === 'assistant' || kind
  * place and form.
  * @param use - what the transcript is for, as in "context".
  */
-export function transcribe(history: readonly Message[], use: string, limits: Limits): Message[] {
+export function transcribe(history: readonly Message[], use: string, caps: AllCaps): Message[] {
   const folds = (message: Message): boolean =>
     ['user', 'assistant', 'tool'].includes(message.role) && blocksOf(message) === message.content
   const stepCount = history.filter(folds).flatMap(entriesOf).filter(isStep).length
-  let toSkip = stepCount - (limits.maxSteps ?? stepCount)
+  let toSkip = stepCount - (caps.maxSteps ?? stepCount)
   const toolNames = new Map<string | undefined, string>()
   const messages: Message[] = []
   let parts: Part[] =
@@ -102,7 +102,7 @@ export function transcribe(history: readonly Message[], use: string, limits: Lim
   for (const [index, message] of history.entries()) {
     if (folds(message)) {
       const kept = entriesOf(message).filter((entry) => !isStep(entry) || toSkip-- <= 0)
-      parts.push(...kept.map((entry) => partOf(entry, toolNames, limits)))
+      parts.push(...kept.map((entry) => partOf(entry, toolNames, caps)))
     } else {
       if (index > 0) flush()
       messages.push(message)

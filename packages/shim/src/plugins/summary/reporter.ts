@@ -1,0 +1,56 @@
+/** Tells one session's user what came of each compaction: a line on stderr, and a row for what needs their attention. */
+import { type Notice, printNotice } from '../../host/chat.ts'
+import type { Shared } from '../../host/shared.ts'
+import { print } from '../../host/stderr.ts'
+import { causeOf } from './causes.ts'
+import type { Occasion } from './job.ts'
+import type { Report } from './loop.ts'
+import { failureNotice, modelFreeNotice, rerouteNotice, summaryLine } from './notices.ts'
+import { isSlowFault } from './pauses.ts'
+
+export class Reporter {
+  readonly #shared: Shared
+  /** The fixes that have had their row since the last summary. One cause gets one row, whatever comes of it. */
+  readonly #shownFixes = new Set<string>()
+  #hasShownReroute = false
+
+  constructor(shared: Shared) {
+    this.#shared = shared
+  }
+
+  tell(sessionId: string | undefined, { outcome, attempts }: Report, occasion: Occasion): void {
+    const { settings, chat } = this.#shared
+    if (outcome === 'summary') {
+      this.#shownFixes.clear()
+      if (!settings.quiet) print(summaryLine(attempts))
+      const notice = rerouteNotice(attempts)
+      if (notice === undefined) return
+      printNotice(notice)
+      if (!this.#hasShownReroute) chat.showRow(sessionId, notice)
+      this.#hasShownReroute = true
+      return
+    }
+
+    const { fix } = causeOf(attempts)
+    if (outcome === 'model-free') return this.#notifyOnce(sessionId, fix, modelFreeNotice(attempts))
+    const { kind, cause, error } = attempts.at(-1)?.failure ?? {}
+    if (error?.code === 'ABORTED') return
+    const notice = failureNotice(attempts, settings)
+    if (occasion === 'manual') {
+      // dsh answers a failed /compact with a fixed sentence, so each gets its row.
+      this.#shownFixes.delete(fix)
+      return this.#notifyOnce(sessionId, fix, notice)
+    }
+    // Too little history to compact is no fault, and stock dsh says nothing of it either.
+    if (cause === 'not-smaller') return
+    // After an overflow the turn's own error tells, and a quick fault is likely gone by the next step.
+    if (occasion === 'last-chance' || (kind === 'passing' && !attempts.some(isSlowFault))) return printNotice(notice)
+    this.#notifyOnce(sessionId, fix, notice)
+  }
+
+  #notifyOnce(sessionId: string | undefined, fix: string, notice: Notice): void {
+    printNotice(notice)
+    if (!this.#shownFixes.has(fix)) this.#shared.chat.showRow(sessionId, notice)
+    this.#shownFixes.add(fix)
+  }
+}

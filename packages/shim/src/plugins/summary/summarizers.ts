@@ -1,0 +1,118 @@
+/** The models that a compaction may ask, and what is known of each one's route. */
+import type { Answered } from '../../host/main-requests.ts'
+import { agentOf, describeModel, pickedRoute } from '../../host/services.ts'
+import type { Shared } from '../../host/shared.ts'
+import { guarded } from '../../host/stderr.ts'
+import type { Host, ModelInfo } from '../../host/types.ts'
+import { rerouteTarget } from '../../options/reroute.ts'
+import { forRoute, routeName } from '../../options/route.ts'
+import type { Conversation } from '../../session/conversation.ts'
+import { hasImages, toolResultsIn } from '../../session/messages.ts'
+import { fewestTokensOf, outputRoom, tokensOf } from '../../session/size.ts'
+import type { Request, Route } from '../../session/types.ts'
+import { inputTokens } from '../../session/usage.ts'
+import { supportsToolChoice } from '../tool-choice/detect.ts'
+import { noneLosesCache } from '../tool-choice/none.ts'
+import type { Summarizer } from './job.ts'
+import type { RouteMemory } from './route-memory.ts'
+
+const MIN_SUMMARY_TOKENS = 1024
+/** Effort ids belong to each adapter, and their listed order is for display only. These are the known low ones. */
+const LOW_EFFORTS = ['off', 'none', 'minimal', 'low']
+/** No tokenizer is this much thriftier than our lowest estimate. */
+const MIN_COUNTED_SHARE = 0.3
+
+export interface Sources {
+  host: Host
+  shared: Shared
+  memory: RouteMemory
+  conversation: Conversation
+}
+
+/** Some gateways report only the input that was not cached. */
+function hidesCachedTokens(last: Answered | undefined): boolean {
+  if (last?.usage === undefined) return false
+  const counted = inputTokens(last.usage)
+  return counted > 0 && counted < MIN_COUNTED_SHARE * fewestTokensOf(last.request)
+}
+
+/** dsh prunes tool results just before it asks, and the provider has cached them whole. */
+function unpruned(request: Request, main: Request): Request {
+  // A result with an image may have been changed to make the request acceptable.
+  const results = main.messages.filter(
+    (message) => message.id && toolResultsIn(message).length > 0 && !hasImages(message),
+  )
+  const byId = new Map(results.map((message) => [message.id, message]))
+  return { ...request, messages: request.messages.map((message) => byId.get(message.id) ?? message) }
+}
+
+function effortsBelow(effort: string | undefined, { reasoning }: ModelInfo): string[] {
+  const offered = LOW_EFFORTS.filter((id) => reasoning?.efforts.some((each) => each.id === id))
+  const current = offered.indexOf(effort ?? reasoning?.defaultEffort ?? '')
+  return current < 0 ? offered : offered.slice(0, current)
+}
+
+async function describe(route: Route, request: Request, sources: Sources): Promise<Summarizer> {
+  const { host, shared, memory, conversation } = sources
+  const { provider, model } = route
+  const info = await describeModel(host, route)
+  const windowTokens = info.context?.contextWindow
+  const header = agentOf(host, request.sessionId)?.session.requestHeader()?.config
+  const main = header !== undefined && routeName(header) === routeName(route) ? header : undefined
+  const last = shared.mainRequests.lastAnswered(request.sessionId, route)
+  const hit = conversation.lastCacheHit(route)
+  const hidesCache = hidesCachedTokens(last)
+  const hasCache = hit !== undefined || hidesCache
+
+  let prefixRequest = request
+  if (hasCache && last !== undefined) {
+    const whole = unpruned(request, last.request)
+    const tokens = tokensOf(whole) * shared.mainRequests.density(request.sessionId, route)
+    if (outputRoom(windowTokens, tokens) >= MIN_SUMMARY_TOKENS) prefixRequest = whole
+  }
+  // The effort is part of the cached prefix on some providers, and dsh's summarizer does not pass it on.
+  if (hasCache && main?.reasoningEffort !== undefined)
+    prefixRequest = { reasoningEffort: main.reasoningEffort, ...prefixRequest }
+
+  const token = forRoute(shared.settings.banToken, route)
+  const isTokenSent = host.llm.supportsLogitBias?.(provider, model) === true
+  return {
+    provider,
+    model,
+    isReroute: false,
+    strategy: forRoute(shared.settings.strategy, route) ?? 'auto',
+    windowTokens,
+    main: { maxTokens: main?.maxTokens ?? info.defaultMaxTokens ?? Infinity, effort: main?.reasoningEffort },
+    lowerEfforts: effortsBelow(prefixRequest.reasoningEffort, info),
+    supportsToolChoice: supportsToolChoice(host.llm, route),
+    hasCache,
+    hidesCachedTokens: hidesCache,
+    noneLosesCache: memory.noneLosesCache(route) || noneLosesCache(route, hit),
+    prefixRequest,
+    banToken: token === undefined ? undefined : { token, isSent: isTokenSent },
+    rememberedPlan: memory.planFor(route),
+  }
+}
+
+async function rerouteOf(asked: Route, { host: { llm }, shared }: Sources): Promise<Route | undefined> {
+  const typed = shared.settings.reroute.get(routeName(asked))
+  if (typed === undefined) return undefined
+  const models = await llm.listModels(asked.provider).catch(() => [])
+  const known = { providers: llm.listProviders().map(({ id }) => id), models: models.map(({ id }) => id) }
+  const target = rerouteTarget(typed, asked, known)
+  return routeName(target) === routeName(asked) ? undefined : target
+}
+
+/**
+ * The reroute's target, the model that dsh asked, and then the one in the user's picker: dsh goes on asking the old
+ * model until the new one has had a request.
+ */
+export async function* summarizersFor(request: Request, sources: Sources): AsyncIterable<Summarizer> {
+  const reroute = await rerouteOf(request, sources)
+  if (reroute !== undefined) yield { ...(await describe(reroute, request, sources)), isReroute: true }
+  yield await describe(request, request, sources)
+
+  const agent = agentOf(sources.host, request.sessionId)
+  const picked = agent && (await guarded(() => pickedRoute(sources.host, agent)))
+  if (picked !== undefined && routeName(picked) !== routeName(request)) yield await describe(picked, request, sources)
+}
