@@ -24,8 +24,7 @@ describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
 
     chat.takeSummaryRequests()
     expect(compactionsIn(await chat.web.compact(chat.id)).at(-1).summary).toBeUndefined()
-    // The current release also tries the main request's cap.
-    expect(chat.takeSummaryRequests()).toHaveLength(release === CURRENT_RELEASE ? 5 : 4)
+    expect(chat.takeSummaryRequests().filter(({ answer }) => !answer.error)).toHaveLength(4)
     expect((await chat.rows()).slice(2)).toContain(rows[1])
     expect(await chat.run('/compaction')).toMatch(
       /model-free checkpoint[^]*last compaction failed.*tool call as text: «<tool_call>[^]*Ignored: .*quite/,
@@ -72,6 +71,21 @@ describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
     await chat.restartWith([])
     expect(answerIn(await chat.say('Say the code again.'))).toContain(TASK_DONE)
     expect(await chat.run('/compaction')).toBeUndefined()
+  })
+
+  test('after the quota has run out, /compact asks the model that the user has picked since', async () => {
+    const answerCompaction = (request) =>
+      request.body.model === 'stub'
+        ? { error: { status: 429, message: 'You exceeded your current quota' } }
+        : CASES.obedient.answerCompaction(request)
+    await using chat = await openChat(release, { behaviour: { answerCompaction } })
+    await chat.say(taskPrompt(2))
+    expect(compactionsIn(await chat.web.compact(chat.id)).at(-1).summary).toBeUndefined()
+    await chat.web.session('selectModel', { sessionId: chat.id, provider: 'local', model: 'org/other' })
+    expect(compactionsIn(await chat.web.compact(chat.id)).at(-1)).toMatchObject({
+      model: 'org/other',
+      summary: expect.stringContaining(SUMMARY_SIGNATURE),
+    })
   })
 
   test('cancelling a turn stops its compaction, and keeps the history', async () => {

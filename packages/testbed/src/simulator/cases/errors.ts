@@ -74,6 +74,14 @@ export const ERRORS = {
     answerCompaction: when(forSeconds(30), refuse(503, 'Service unavailable')),
     obeysTinyCaps: true,
   },
+  'stalled-summary': {
+    does: 'lets every summary request hang until the idle time-out',
+    contextWindow: 64 * K,
+    steps: 38,
+    providerSettings: { streamIdleTimeoutMs: 3000 },
+    answerCompaction: () => ({ stall: true }),
+    limits: { requests: 2, warning: 'Compaction failed' },
+  },
   'overloaded-in-stream': {
     does: 'overflows at 16,384 tokens; for 2 s, ends summary streams with an `overloaded_error` event',
     ...LAST_CHANCE,
