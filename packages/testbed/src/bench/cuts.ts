@@ -3,9 +3,7 @@ import { condense } from 'dsh-tool-choice'
 
 export const BUDGET = 2000
 
-export type Cut = (text: string) => string
+export const condensed = (text: string): string => condense(text, BUDGET)
 
-export const condensed: Cut = (text) => condense(text, BUDGET)
-
-export const headAndTail: Cut = (text) =>
+export const headAndTail = (text: string): string =>
   text.length > BUDGET ? `${text.slice(0, BUDGET / 2 - 1)}\n${text.slice(-BUDGET / 2)}` : text

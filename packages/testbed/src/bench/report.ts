@@ -65,7 +65,7 @@ function sameLine(measured: string = '', documented: string = ''): boolean {
 }
 
 /** The first documented line whose words or figures are not the measured ones. */
-export function staleLine(measured: string, documented: string): string | undefined {
+function staleLine(measured: string, documented: string): string | undefined {
   const [now, then] = [measured.trim().split('\n'), documented.trim().split('\n')]
   const at = [...(now.length > then.length ? now : then).keys()].find((line) => !sameLine(now[line], then[line]))
   return at === undefined ? undefined : (then[at] ?? '')

@@ -3,7 +3,7 @@ import { count, percent } from '../../numbers.ts'
 import { findLogs } from '../../../../cli/src/history/log/find.ts'
 import { type ReadObserver, readEvents } from '../../../../cli/src/history/log/events.ts'
 import { formatTable } from '../../table.ts'
-import { BUDGET, condensed, type Cut, headAndTail } from '../cuts.ts'
+import { BUDGET, condensed, headAndTail } from '../cuts.ts'
 import { factsIn, plain } from '../facts.ts'
 import { conclude, type Figures } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
@@ -49,7 +49,7 @@ const compared = ({ total, kept, byEnds }: Tally): string =>
   `${count(kept)} against ${count(byEnds)}, of ${count(total)}`
 
 /** @throws if the logs hold nothing to measure. */
-export async function figuresOf(folder: string, cut: Cut): Promise<Figures> {
+export async function figuresOf(folder: string): Promise<Figures> {
   const observer: ReadObserver = { warn: (file, problem) => console.error(`${file}: ${problem}`) }
   const logs = await findLogs([folder], observer)
   const tallies = Object.fromEntries(LABELS.map((label) => [label, { total: 0, kept: 0, byEnds: 0 }])) as Record<
@@ -60,7 +60,7 @@ export async function figuresOf(folder: string, cut: Cut): Promise<Figures> {
   for (const { file } of logs) {
     for await (const result of longResults(readEvents(file, observer))) {
       results++
-      const [ours, ends] = [cut(result.text), headAndTail(result.text)]
+      const [ours, ends] = [condensed(result.text), headAndTail(result.text)]
       for (const label of LABELS) {
         const facts = [...ROWS[label](result)]
         if (facts.length === 0) continue
@@ -97,5 +97,5 @@ export async function figuresOf(folder: string, cut: Cut): Promise<Figures> {
 }
 
 export async function run(options: BenchOptions): Promise<boolean> {
-  return conclude('names', await figuresOf(options.logs as string, condensed), options)
+  return conclude('names', await figuresOf(options.logs as string), options)
 }

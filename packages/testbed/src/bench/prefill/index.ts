@@ -15,7 +15,7 @@ const CONTEXT_WINDOW = 32_768
 /** What a warm request may prefill beyond its instruction. */
 const ALLOWANCE_TOKENS = 64
 
-export type Row = Variant & Measurement
+type Row = Variant & Measurement
 
 const isWarm = ({ attempts, instructionTokens }: Row): boolean => sum(attempts) <= instructionTokens + ALLOWANCE_TOKENS
 
@@ -23,7 +23,7 @@ function everyRow(name: string, rows: readonly Row[], holds: (row: Row) => boole
   return { name, measured: `${rows.filter(holds).length} of ${rows.length}`, holds: rows.every(holds) }
 }
 
-export function figuresOf(rows: readonly Row[]): Figures {
+function figuresOf(rows: readonly Row[]): Figures {
   const cells = rows.map(({ condition, label, conversationTokens, attempts, nextRequest, outcome }) => [
     condition,
     label,

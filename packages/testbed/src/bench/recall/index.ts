@@ -21,28 +21,28 @@ interface Result {
   anyWord: boolean
 }
 
-function resultsFor(events: readonly LogEvent[], search: typeof recall): Result[] {
+function resultsFor(events: readonly LogEvent[]): Result[] {
   const conversation = new AllHidden(events)
   const passages = passagesOf(conversation)
   const plain = new PlainSearch(passages, answerBytes(WINDOW_TOKENS))
   const entries = passages.map(({ entry, text }) => ({ ...entry, text })).reverse()
   return questionsFor(entries).map(({ way, query, line }) => ({
     way,
-    recall: search(conversation, query, WINDOW_TOKENS).text.includes(line),
+    recall: recall(conversation, query, WINDOW_TOKENS).text.includes(line),
     substring: plain.substring(query).includes(line),
     anyWord: plain.anyWord(query).includes(line),
   }))
 }
 
 /** @throws if the logs hold nothing to ask for. */
-export async function figuresOf(folder: string, search: typeof recall): Promise<Figures> {
+export async function figuresOf(folder: string): Promise<Figures> {
   const observer: ReadObserver = { warn: (file, problem) => console.error(`${file}: ${problem}`) }
   const logs = await findLogs([folder], observer)
   const results: Result[] = []
   for (const { file } of logs) {
     const events: LogEvent[] = []
     for await (const event of readEvents(file, observer)) events.push(event)
-    results.push(...resultsFor(events, search))
+    results.push(...resultsFor(events))
   }
   if (results.length === 0) {
     throw new Error(`${folder} holds no tool result with a name in it. Give a folder with more sessions.`)
@@ -77,5 +77,5 @@ export async function figuresOf(folder: string, search: typeof recall): Promise<
 }
 
 export async function run(options: BenchOptions): Promise<boolean> {
-  return conclude('recall', await figuresOf(options.logs as string, recall), options)
+  return conclude('recall', await figuresOf(options.logs as string), options)
 }

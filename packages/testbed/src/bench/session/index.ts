@@ -17,7 +17,7 @@ const MODELS = {
   'calls one time in four': when(({ earlierSummarySteps }) => earlierSummarySteps.length % 4 === 0, call),
 } satisfies Record<string, Behaviour>
 
-export interface Row {
+interface Row {
   model: keyof typeof MODELS
   setup: SetupName
   outcome: Outcome
@@ -38,7 +38,7 @@ const RUNS: Pick<Row, 'model' | 'setup'>[] = [
 const MAX_RATIO = 1.02
 const MAX_RATIO_FOR_ODD_CALLS = 1.25
 
-export function figuresOf(rows: readonly Row[]): Figures {
+function figuresOf(rows: readonly Row[]): Figures {
   const stock = rows.find(({ model, setup }) => model === 'summarizes' && setup === 'stock')?.tokens ?? 0
   const ours = rows.filter(({ setup }) => setup === 'shim alone' || setup === 'both')
   const asCheapAsStock = (name: string, chosen: readonly Row[], limit = MAX_RATIO): Target => {

@@ -1,7 +1,7 @@
 /** Which known facts the condenser keeps of the output of live commands. */
 import { count, percent, sum } from '../../numbers.ts'
 import { formatTable } from '../../table.ts'
-import { BUDGET, condensed, type Cut, headAndTail } from '../cuts.ts'
+import { BUDGET, condensed, headAndTail } from '../cuts.ts'
 import { factsIn } from '../facts.ts'
 import { concludeRepeatable, type Figures } from '../report.ts'
 import type { BenchOptions } from '../section.ts'
@@ -9,12 +9,12 @@ import { type Capture, capture, FIXTURES } from './capture.ts'
 
 const MIN_FACTS = 0.95
 
-export function figuresOf(captures: readonly Capture[], cut: Cut): Figures {
+export function figuresOf(captures: readonly Capture[]): Figures {
   const rows = captures.map(({ command, output, facts }) => ({
     label: `\`${command}\``,
-    fits: cut(output).length <= BUDGET,
+    fits: condensed(output).length <= BUDGET,
     facts: facts.length,
-    kept: factsIn(cut(output), facts).length,
+    kept: factsIn(condensed(output), facts).length,
     byEnds: factsIn(headAndTail(output), facts).length,
   }))
   const [facts, kept, byEnds] = (['facts', 'kept', 'byEnds'] as const).map((key) =>
@@ -44,5 +44,5 @@ export function figuresOf(captures: readonly Capture[], cut: Cut): Figures {
 }
 
 export async function run(options: BenchOptions): Promise<boolean> {
-  return concludeRepeatable('tool-output', figuresOf(await capture(FIXTURES), condensed), options)
+  return concludeRepeatable('tool-output', figuresOf(await capture(FIXTURES)), options)
 }
