@@ -1,8 +1,8 @@
 /** A section of `pnpm bench` is a folder here whose `index.ts` exports `run`. */
 
 export interface BenchOptions {
-  /** Use the quick sizes meant for CI, where a section has two. */
-  small: boolean
+  /** The lengths of the two sessions that `speed` compares. */
+  steps: [usual: number, large: number]
   /** Store this run's figures in the docs. */
   updateDocs: boolean
   /** A folder of dsh session logs. */

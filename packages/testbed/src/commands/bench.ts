@@ -1,24 +1,19 @@
 /** `pnpm bench`: runs the benchmark sections, and exits 1 if one misses its targets. */
 import { resolve } from 'node:path'
-import { Argument, Command, Option } from 'commander'
+import { Argument, Command, InvalidArgumentError, Option } from 'commander'
 import { findLlamaServer, NO_LLAMA_SERVER } from '../bench/prefill/llama-server.ts'
 import type { BenchOptions, Section } from '../bench/section.ts'
 
-const SECTIONS = [
-  'session',
-  'prefill',
-  'tool-output',
-  'growth',
-  'record',
-  'names',
-  'recall',
-  'recall-speed',
-  'logs',
-] as const
+const SECTIONS = ['session', 'prefill', 'tool-output', 'speed', 'names', 'recall'] as const
 const ON_LOGS: readonly string[] = ['names', 'recall']
 
 /** pnpm runs a script in the project's root, and says where the user was. */
 const fromUsersFolder = (path: string): string => resolve(process.env.INIT_CWD ?? '', path)
+
+function twoLengths(value: string): number[] {
+  if (!/^[1-9]\d*,[1-9]\d*$/.test(value)) throw new InvalidArgumentError('Give two whole numbers, such as 100,200.')
+  return value.split(',').map(Number)
+}
 
 async function runSections(named: string[], options: BenchOptions, command: Command): Promise<void> {
   const byDefault = (name: string): boolean => ON_LOGS.includes(name) === (options.logs !== undefined)
@@ -47,7 +42,7 @@ await new Command('pnpm bench')
     ),
   )
   .option('--logs <folder>', 'your dsh session logs, for the names and recall sections', fromUsersFolder)
-  .option('--small', 'use quick sizes in the logs section', false)
-  .addOption(new Option('--update-docs', 'write the figures to the docs').default(false).conflicts('small'))
+  .option('--steps <usual,large>', "the lengths of the speed section's sessions", twoLengths, [300, 3000])
+  .addOption(new Option('--update-docs', 'write the figures to the docs').default(false).conflicts('steps'))
   .action(runSections)
   .parseAsync()

@@ -14,7 +14,8 @@ test.each([
   [['names'], 'Add --logs'],
   [['--logs', 'no-such-folder'], 'does not exist'],
   [['--logs', import.meta.dirname], 'Give a folder with more sessions'],
-  [['--small', '--update-docs'], 'cannot be used with'],
+  [['speed', '--steps', '100'], 'Give two whole numbers'],
+  [['--steps', '100,200', '--update-docs'], 'cannot be used with'],
 ])('%j is refused with the reason', async (args, reason) => {
   expect(await bench(...args)).toMatchObject({ exitCode: 1, stderr: expect.stringContaining(reason) })
 })
