@@ -1,32 +1,11 @@
 /** How sections show their figures, in the terminal and in the docs. */
 import { readFileSync, writeFileSync } from 'node:fs'
-import { availableParallelism, cpus, type } from 'node:os'
 import { join } from 'node:path'
 import { format, resolveConfig } from 'prettier'
 import { REPO_ROOT } from '../paths.ts'
-import type { BenchOptions } from './section.ts'
+import type { Figures } from './section.ts'
 
 const PAGE = join(REPO_ROOT, 'docs/benchmarks.md')
-
-export interface Target {
-  name: string
-  measured: string
-  holds: boolean
-}
-
-export interface Figures {
-  /** Markdown. */
-  table: string
-  targets: Target[]
-}
-
-export function machine(): string {
-  return `${cpus()[0]?.model.trim()}, ${availableParallelism()} cores, ${type()}, Node ${process.versions.node}`
-}
-
-export function formatTargets(targets: readonly Target[]): string {
-  return targets.map(({ name, measured, holds }) => `- ${holds ? 'Met' : 'MISSED'}: ${name}: ${measured}.`).join('\n')
-}
 
 /** The page before a section's figures, the figures, and the page after them. */
 function splitPage(section: string): [string, string, string] {
@@ -37,9 +16,7 @@ function splitPage(section: string): [string, string, string] {
   return [text.slice(0, start + open.length), text.slice(start + open.length, end), text.slice(end)]
 }
 
-export async function report(section: string, markdown: string, { updateDocs }: BenchOptions): Promise<void> {
-  console.log(markdown)
-  if (!updateDocs) return
+async function writeFigures(section: string, markdown: string): Promise<void> {
   const [before, , after] = splitPage(section)
   const style = { ...(await resolveConfig(PAGE)), filepath: PAGE }
   writeFileSync(PAGE, await format(`${before}\n\n${markdown}\n\n${after}`, style))
@@ -50,11 +27,9 @@ const NUMBER = /\d+(?:[,.]\d+)*/g
 const DRIFT = { share: 0.02, lastDigit: 1 }
 
 function sameNumber(measured: string, documented: string): boolean {
-  const [one, other] = [measured, documented].map((figure) => Number(figure.replaceAll(/[,.]/g, ''))) as [
-    number,
-    number,
-  ]
-  return Math.abs(one - other) <= Math.max(DRIFT.share * other, DRIFT.lastDigit)
+  const digits = (figure: string): number => Number(figure.replaceAll(/[,.]/g, ''))
+  const allowed = Math.max(DRIFT.share * digits(documented), DRIFT.lastDigit)
+  return Math.abs(digits(measured) - digits(documented)) <= allowed
 }
 
 function sameLine(measured: string = '', documented: string = ''): boolean {
@@ -66,24 +41,25 @@ function sameLine(measured: string = '', documented: string = ''): boolean {
 
 /** The first documented line whose words or figures are not the measured ones. */
 function staleLine(measured: string, documented: string): string | undefined {
-  const [now, then] = [measured.trim().split('\n'), documented.trim().split('\n')]
-  const at = [...(now.length > then.length ? now : then).keys()].find((line) => !sameLine(now[line], then[line]))
-  return at === undefined ? undefined : (then[at] ?? '')
+  const measuredLines = measured.trim().split('\n')
+  const documentedLines = documented.trim().split('\n')
+  for (let at = 0; at < Math.max(measuredLines.length, documentedLines.length); at++) {
+    if (!sameLine(measuredLines[at], documentedLines[at])) return documentedLines[at] ?? ''
+  }
+  return undefined
 }
 
-const markdownOf = ({ table, targets }: Figures): string => `${table}\n\n${formatTargets(targets)}`
+/** Prints `figures`, and resolves to whether their targets hold and the docs are current. */
+export async function report(section: string, figures: Figures, updateDocs: boolean): Promise<boolean> {
+  const lines = figures.targets.map(
+    ({ name, measured, holds }) => `- ${holds ? 'Met' : 'MISSED'}: ${name}: ${measured}.`,
+  )
+  const markdown = [figures.table, '', ...lines].join('\n')
+  console.log(markdown)
+  if (updateDocs) await writeFigures(section, markdown)
 
-/** Reports `figures`, and resolves to whether their targets hold. */
-export async function conclude(section: string, figures: Figures, options: BenchOptions): Promise<boolean> {
-  await report(section, markdownOf(figures), options)
-  return figures.targets.every(({ holds }) => holds)
-}
-
-/** As `conclude`, for figures that any machine repeats: the docs must show them too. */
-export async function concludeRepeatable(section: string, figures: Figures, options: BenchOptions): Promise<boolean> {
-  const holds = await conclude(section, figures, options)
-  const stale = staleLine(markdownOf(figures), splitPage(section)[1])
-  if (stale === undefined) return holds
+  const stale = figures.isRepeatable ? staleLine(markdown, splitPage(section)[1]) : undefined
+  if (stale === undefined) return figures.targets.every(({ holds }) => holds)
   console.log(`\nThe docs differ, from this line on. Run \`pnpm bench ${section} --update-docs\`.\n${stale}`)
   return false
 }

@@ -1,4 +1,4 @@
-/** A section of `pnpm bench` is a folder here whose `index.ts` exports `run`. */
+/** A section of `pnpm bench` is a folder here whose `index.ts` exports `run`. `commands/bench.ts` lists them. */
 
 export interface BenchOptions {
   /** The lengths of the two sessions that `speed` compares. */
@@ -9,7 +9,24 @@ export interface BenchOptions {
   logs?: string
 }
 
+export interface Target {
+  name: string
+  measured: string
+  holds: boolean
+}
+
+export interface Figures {
+  /** Markdown. */
+  table: string
+  targets: Target[]
+  /** Any machine gets these figures, so the docs must show them too. */
+  isRepeatable?: boolean
+}
+
 export interface Section {
-  /** Prints the section's figures, and resolves to whether its targets hold. */
-  run: (options: BenchOptions) => Promise<boolean>
+  run: (options: BenchOptions) => Promise<Figures>
+}
+
+export function everyRow<Row>(name: string, rows: readonly Row[], holds: (row: Row) => boolean): Target {
+  return { name, measured: `${rows.filter(holds).length} of ${rows.length}`, holds: rows.every(holds) }
 }

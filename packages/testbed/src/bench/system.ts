@@ -1,8 +1,12 @@
-/** Programs and scratch folders. */
+/** The machine, its programs and scratch folders. */
 import { accessSync, constants, mkdtempDisposableSync, statSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { availableParallelism, cpus, tmpdir, type } from 'node:os'
 import { delimiter, join } from 'node:path'
 import { toolEnvironment } from '../process.ts'
+
+export function machine(): string {
+  return `${cpus()[0]?.model.trim()}, ${availableParallelism()} cores, ${type()}, Node ${process.versions.node}`
+}
 
 export function isExecutable(path: string): boolean {
   try {

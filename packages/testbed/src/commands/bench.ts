@@ -2,6 +2,7 @@
 import { resolve } from 'node:path'
 import { Argument, Command, InvalidArgumentError, Option } from 'commander'
 import { findLlamaServer, NO_LLAMA_SERVER } from '../bench/prefill/llama-server.ts'
+import { report } from '../bench/report.ts'
 import type { BenchOptions, Section } from '../bench/section.ts'
 
 const SECTIONS = ['session', 'prefill', 'tool-output', 'speed', 'names', 'recall'] as const
@@ -28,8 +29,8 @@ async function runSections(named: string[], options: BenchOptions, command: Comm
   for (const name of sections) {
     console.log(`\n## ${name}\n`)
     const section = (await import(`../bench/${name}/index.ts`)) as Section
-    const holds = await section.run(options).catch((error: Error) => command.error(`error: ${error.message}`))
-    if (!holds) missed.push(name)
+    const figures = await section.run(options).catch((error: Error) => command.error(`error: ${error.message}`))
+    if (!(await report(name, figures, options.updateDocs))) missed.push(name)
   }
   if (missed.length > 0) command.error(`\nFailed: ${missed.join(', ')}.`)
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { figuresOf } from '../../src/bench/names/index.ts'
+import { run } from '../../src/bench/names/index.ts'
 import { hostFor } from '../../src/dsh/hosts.ts'
 import { Sandbox } from '../../src/dsh/sandbox.ts'
 import { runTaskIn } from '../../src/scenario.ts'
@@ -15,7 +15,7 @@ test.each(SCENARIO_RELEASES)('a log that dsh %s wrote is scored', async (release
   using provider = await startProvider({ answerCompaction: summary, answerMain: ({ step }) => answers[step] })
   using sandbox = new Sandbox({ release, baseURL: provider.baseURL })
   await runTaskIn(sandbox, await hostFor(release), provider.exchanges, { files: { 'out.txt': OUTPUT } })
-  const { table, targets } = await figuresOf(sandbox.home)
+  const { table, targets } = await run({ logs: sandbox.home })
   expect(table).toMatch(/Identifiers in file reads +\| 2 +\| 100.0% +\| 50.0% +\| 2.00 /)
   expect(targets.map(({ holds }) => holds)).toEqual([true, true])
 })

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { Log } from '../../../shim/test/log.ts'
-import { figuresOf } from '../../src/bench/recall/index.ts'
+import { run } from '../../src/bench/recall/index.ts'
 import { scratchFolder } from '../../src/bench/system.ts'
 
 const LINE = 'export function computeRoundingDelta(total_due) {'
@@ -16,5 +16,5 @@ test('recall meets the targets on a small session', async () => {
   using folder = scratchFolder()
   const events = [{ type: 'session', version: 4, id: 'one', createdAt: 1 }, ...log.events]
   writeFileSync(join(folder.path, 'session.jsonl'), events.map((event) => `${JSON.stringify(event)}\n`).join(''))
-  expect((await figuresOf(folder.path)).targets.map((target) => target.holds)).toEqual([true, true])
+  expect((await run({ logs: folder.path })).targets.map((target) => target.holds)).toEqual([true, true])
 })

@@ -1,12 +1,10 @@
 /** How much of what the model went on to use the condenser keeps, in a folder of real session logs. */
 import { count, percent } from '../../numbers.ts'
-import { findLogs } from '../../../../cli/src/history/log/find.ts'
-import { type ReadObserver, readEvents } from '../../../../cli/src/history/log/events.ts'
 import { formatTable } from '../../table.ts'
 import { BUDGET, condensed, headAndTail } from '../cuts.ts'
 import { factsIn, plain } from '../facts.ts'
-import { conclude, type Figures } from '../report.ts'
-import type { BenchOptions } from '../section.ts'
+import type { BenchOptions, Figures } from '../section.ts'
+import { sessionsIn } from '../session-logs.ts'
 import { type LongResult, longResults } from './uses.ts'
 
 const MIN_RATIO = 1.6
@@ -49,16 +47,16 @@ const compared = ({ total, kept, byEnds }: Tally): string =>
   `${count(kept)} against ${count(byEnds)}, of ${count(total)}`
 
 /** @throws if the logs hold nothing to measure. */
-export async function figuresOf(folder: string): Promise<Figures> {
-  const observer: ReadObserver = { warn: (file, problem) => console.error(`${file}: ${problem}`) }
-  const logs = await findLogs([folder], observer)
+export async function run({ logs: folder = '' }: BenchOptions): Promise<Figures> {
+  let sessions = 0
   const tallies = Object.fromEntries(LABELS.map((label) => [label, { total: 0, kept: 0, byEnds: 0 }])) as Record<
     Label,
     Tally
   >
   let results = 0
-  for (const { file } of logs) {
-    for await (const result of longResults(readEvents(file, observer))) {
+  for await (const events of sessionsIn(folder)) {
+    sessions++
+    for (const result of longResults(events)) {
       results++
       const [ours, ends] = [condensed(result.text), headAndTail(result.text)]
       for (const label of LABELS) {
@@ -71,7 +69,7 @@ export async function figuresOf(folder: string): Promise<Figures> {
     }
   }
 
-  const found = `${count(results)} results of over ${count(BUDGET)} characters, in ${count(logs.length)} sessions`
+  const found = `${count(results)} results of over ${count(BUDGET)} characters, in ${count(sessions)} sessions`
   const { Identifiers: names, 'Error lines in shell output': errors } = tallies
   if (names.total === 0) {
     throw new Error(`${folder} holds ${found}, and no identifier in them was used. Give a folder with more sessions.`)
@@ -94,8 +92,4 @@ export async function figuresOf(folder: string): Promise<Figures> {
       { name: 'at least as many error lines', measured: compared(errors), holds: errors.kept >= errors.byEnds },
     ],
   }
-}
-
-export async function run(options: BenchOptions): Promise<boolean> {
-  return conclude('names', await figuresOf(options.logs as string), options)
 }

@@ -37,11 +37,11 @@ function textOf(blocks: readonly Block[]): string {
   return texts.filter(Boolean).join('\n')
 }
 
-export async function* longResults(events: AsyncIterable<LogEvent>): AsyncGenerator<LongResult> {
+export function* longResults(events: readonly LogEvent[]): Generator<LongResult> {
   const seen = byKind(() => [])
   const tools = new Map<unknown, string | undefined>()
   const waiting: (LongResult & { fresh: LongResult['used']; messages: number })[] = []
-  for await (const event of events) {
+  for (const event of events) {
     const { type, surfaceOp } = event
     const message = messageIn(event)
     // A pruned result and a checkpoint only repeat what the log already holds.

@@ -3,8 +3,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { count, sum } from '../../numbers.ts'
 import { formatTable } from '../../table.ts'
-import { concludeRepeatable, type Figures, type Target } from '../report.ts'
-import type { BenchOptions } from '../section.ts'
+import { everyRow, type Figures } from '../section.ts'
 import { inPairs, scratchFolder } from '../system.ts'
 import { constructModel } from './model.ts'
 import { measure, type Measurement } from './session.ts'
@@ -19,10 +18,6 @@ type Row = Variant & Measurement
 
 const isWarm = ({ attempts, instructionTokens }: Row): boolean => sum(attempts) <= instructionTokens + ALLOWANCE_TOKENS
 
-function everyRow(name: string, rows: readonly Row[], holds: (row: Row) => boolean): Target {
-  return { name, measured: `${rows.filter(holds).length} of ${rows.length}`, holds: rows.every(holds) }
-}
-
 function figuresOf(rows: readonly Row[]): Figures {
   const cells = rows.map(({ condition, label, conversationTokens, attempts, nextRequest, outcome }) => [
     condition,
@@ -34,6 +29,7 @@ function figuresOf(rows: readonly Row[]): Figures {
   ])
   const [warm, cold] = [rows.filter((row) => row.warm), rows.filter((row) => !row.warm)]
   return {
+    isRepeatable: true,
     table: formatTable(['Condition', 'Setup', 'History', 'Compaction', 'Next request', 'Saved'], cells),
     targets: [
       everyRow(
@@ -51,12 +47,12 @@ function figuresOf(rows: readonly Row[]): Figures {
   }
 }
 
-export async function run(options: BenchOptions): Promise<boolean> {
+export async function run(): Promise<Figures> {
   using folder = scratchFolder()
   const { gguf, preferSummary } = constructModel()
   const modelPath = join(folder.path, 'constructed.gguf')
   writeFileSync(modelPath, gguf)
   const rig = { modelPath, preferSummary, contextWindow: CONTEXT_WINDOW }
   const rows = await inPairs(VARIANTS, async (variant) => ({ ...variant, ...(await measure(variant, rig)) }))
-  return concludeRepeatable('prefill', figuresOf(rows), options)
+  return figuresOf(rows)
 }

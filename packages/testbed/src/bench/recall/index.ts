@@ -1,12 +1,9 @@
 /** How often recall finds the line that was asked for, in a folder of real session logs. */
-import { findLogs } from '../../../../cli/src/history/log/find.ts'
-import { type ReadObserver, readEvents } from '../../../../cli/src/history/log/events.ts'
-import { answerBytes, type LogEvent, passagesOf, recall } from '../../../../shim/src/internal.ts'
+import { answerBytes, Conversation, type LogEvent, passagesOf, recall } from '../../../../shim/src/internal.ts'
 import { count, percent } from '../../numbers.ts'
 import { formatTable } from '../../table.ts'
-import { conclude, type Figures } from '../report.ts'
-import type { BenchOptions } from '../section.ts'
-import { AllHidden } from './hidden.ts'
+import type { BenchOptions, Figures } from '../section.ts'
+import { sessionsIn } from '../session-logs.ts'
 import { PlainSearch } from './plain-search.ts'
 import { questionsFor, WAYS } from './questions.ts'
 
@@ -22,7 +19,9 @@ interface Result {
 }
 
 function resultsFor(events: readonly LogEvent[]): Result[] {
-  const conversation = new AllHidden(events)
+  const conversation = new Conversation(events)
+  // As if one checkpoint had replaced the whole session, which leaves the most to search.
+  conversation.visible.length = 0
   const passages = passagesOf(conversation)
   const plain = new PlainSearch(passages, answerBytes(WINDOW_TOKENS))
   const entries = passages.map(({ entry, text }) => ({ ...entry, text })).reverse()
@@ -35,13 +34,11 @@ function resultsFor(events: readonly LogEvent[]): Result[] {
 }
 
 /** @throws if the logs hold nothing to ask for. */
-export async function figuresOf(folder: string): Promise<Figures> {
-  const observer: ReadObserver = { warn: (file, problem) => console.error(`${file}: ${problem}`) }
-  const logs = await findLogs([folder], observer)
+export async function run({ logs: folder = '' }: BenchOptions): Promise<Figures> {
+  let sessions = 0
   const results: Result[] = []
-  for (const { file } of logs) {
-    const events: LogEvent[] = []
-    for await (const event of readEvents(file, observer)) events.push(event)
+  for await (const events of sessionsIn(folder)) {
+    sessions++
     results.push(...resultsFor(events))
   }
   if (results.length === 0) {
@@ -60,7 +57,7 @@ export async function figuresOf(folder: string): Promise<Figures> {
   const [ours, plain] = [found(otherWords, 'recall'), found(otherWords, 'substring')]
   const table = formatTable(['A line is asked for', 'Queries', 'Recall', 'Substring', 'Any word'], cells)
   return {
-    table: `${count(logs.length)} sessions.\n\n${table}`,
+    table: `${count(sessions)} sessions.\n\n${table}`,
     targets: [
       {
         name: `${MIN_FOUND * 100}% of the lines are found by their rarest name`,
@@ -74,8 +71,4 @@ export async function figuresOf(folder: string): Promise<Figures> {
       },
     ],
   }
-}
-
-export async function run(options: BenchOptions): Promise<boolean> {
-  return conclude('recall', await figuresOf(options.logs as string), options)
 }

@@ -6,8 +6,7 @@ import { type Outcome, runTask, type SetupName, SETUPS } from '../../scenario.ts
 import { type Behaviour, call, callIfCallable, callWhileToolsShow, when } from '../../simulator/cases/case.ts'
 import { COST } from '../../simulator/cases/cost.ts'
 import { formatTable } from '../../table.ts'
-import { concludeRepeatable, type Figures, type Target } from '../report.ts'
-import type { BenchOptions } from '../section.ts'
+import { everyRow, type Figures, type Target } from '../section.ts'
 import { inPairs } from '../system.ts'
 
 const MODELS = {
@@ -56,15 +55,15 @@ function figuresOf(rows: readonly Row[]): Figures {
     `${summaryRequests} / ${checkpoints}`,
     ...(outcome === 'kept' ? [count(tokens), (tokens / stock).toFixed(2)] : ['', '']),
   ])
-  const kept = ours.filter(({ outcome, checkpoints }) => outcome === 'kept' && checkpoints > 0)
   return {
+    isRepeatable: true,
     table: formatTable(['The model', 'Setup', 'Task', 'Requests / summaries', 'Uncached tokens', 'Ratio'], cells),
     targets: [
-      {
-        name: 'with the shim, every task is compacted and kept',
-        measured: `${kept.length} of ${ours.length}`,
-        holds: kept.length === ours.length,
-      },
+      everyRow(
+        'with the shim, every task is compacted and kept',
+        ours,
+        (row) => row.outcome === 'kept' && row.checkpoints > 0,
+      ),
       asCheapAsStock(
         'with a model that summarizes, the shim costs',
         ours.filter(({ model }) => model === 'summarizes'),
@@ -82,7 +81,7 @@ function figuresOf(rows: readonly Row[]): Figures {
   }
 }
 
-export async function run(options: BenchOptions): Promise<boolean> {
+export async function run(): Promise<Figures> {
   const rows = await inPairs(RUNS, async ({ model, setup }): Promise<Row> => {
     const task = await runTask(SETUPS[setup], {
       ...COST.healthy,
@@ -92,5 +91,5 @@ export async function run(options: BenchOptions): Promise<boolean> {
     const counts = { summaryRequests: task.summaryRequests.length, checkpoints: checkpointsOf(task).length }
     return { model, setup, outcome: task.outcome, tokens: uncachedTokensOf(task), ...counts }
   })
-  return concludeRepeatable('session', figuresOf(rows), options)
+  return figuresOf(rows)
 }

@@ -7,9 +7,8 @@ import { count } from '../../numbers.ts'
 import { CLI_ENTRY } from '../../paths.ts'
 import { TASK_CODE } from '../../simulator/task.ts'
 import { formatTable } from '../../table.ts'
-import { conclude, machine } from '../report.ts'
-import type { BenchOptions } from '../section.ts'
-import { scratchFolder } from '../system.ts'
+import type { BenchOptions, Figures } from '../section.ts'
+import { machine, scratchFolder } from '../system.ts'
 import { type Measurement, measureScript } from './measure.ts'
 import { measureSession } from './session.ts'
 
@@ -80,7 +79,7 @@ function compare(usual: readonly Row[], large: readonly Row[]): { growth: number
   })
 }
 
-export async function run(options: BenchOptions): Promise<boolean> {
+export async function run(options: BenchOptions): Promise<Figures> {
   const [usualSteps, largeSteps] = options.steps
   const scale = largeSteps / usualSteps
   const usual = await measureAll(usualSteps, 1)
@@ -97,5 +96,5 @@ export async function run(options: BenchOptions): Promise<boolean> {
     measured: `${worst.toFixed(1)} times at worst`,
     holds: worst <= limit,
   }
-  return conclude('speed', { table: `On ${machine()}.\n\n${formatTable(header, rows)}`, targets: [target] }, options)
+  return { table: `On ${machine()}.\n\n${formatTable(header, rows)}`, targets: [target] }
 }

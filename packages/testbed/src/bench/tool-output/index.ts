@@ -3,8 +3,7 @@ import { count, percent, sum } from '../../numbers.ts'
 import { formatTable } from '../../table.ts'
 import { BUDGET, condensed, headAndTail } from '../cuts.ts'
 import { factsIn } from '../facts.ts'
-import { concludeRepeatable, type Figures } from '../report.ts'
-import type { BenchOptions } from '../section.ts'
+import { everyRow, type Figures } from '../section.ts'
 import { type Capture, capture, FIXTURES } from './capture.ts'
 
 const MIN_FACTS = 0.95
@@ -17,23 +16,19 @@ export function figuresOf(captures: readonly Capture[]): Figures {
     kept: factsIn(condensed(output), facts).length,
     byEnds: factsIn(headAndTail(output), facts).length,
   }))
-  const [facts, kept, byEnds] = (['facts', 'kept', 'byEnds'] as const).map((key) =>
-    sum(rows.map((row) => row[key])),
-  ) as [number, number, number]
+  const facts = sum(rows.map((row) => row.facts))
+  const kept = sum(rows.map((row) => row.kept))
+  const byEnds = sum(rows.map((row) => row.byEnds))
   const cells = [...rows, { label: 'Total', facts, kept, byEnds }].map((row) => [
     row.label,
     ...[row.facts, row.kept, row.byEnds].map(count),
   ])
-  const everyRow = (name: string, holds: (row: (typeof rows)[number]) => boolean): Figures['targets'][number] => ({
-    name,
-    measured: `${rows.filter(holds).length} of ${rows.length}`,
-    holds: rows.every(holds),
-  })
   return {
+    isRepeatable: true,
     table: formatTable(['Command', 'Facts', 'Condenser', 'Head and tail'], cells),
     targets: [
-      everyRow(`every result fits ${count(BUDGET)} characters`, ({ fits }) => fits),
-      everyRow('every row keeps as many facts as head and tail', (row) => row.kept >= row.byEnds),
+      everyRow(`every result fits ${count(BUDGET)} characters`, rows, ({ fits }) => fits),
+      everyRow('every row keeps as many facts as head and tail', rows, (row) => row.kept >= row.byEnds),
       {
         name: `at least ${MIN_FACTS * 100}% of all facts are kept`,
         measured: `${percent(kept / facts)}, against ${percent(byEnds / facts)} for head and tail`,
@@ -43,6 +38,6 @@ export function figuresOf(captures: readonly Capture[]): Figures {
   }
 }
 
-export async function run(options: BenchOptions): Promise<boolean> {
-  return concludeRepeatable('tool-output', figuresOf(await capture(FIXTURES)), options)
+export async function run(): Promise<Figures> {
+  return figuresOf(await capture(FIXTURES))
 }
