@@ -1,14 +1,12 @@
 /** SmolLM2 on a real Ollama of our own, on loopback. The program and the model are fetched on first need. */
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { mkdtempDisposableSync, readFileSync } from 'node:fs'
 import { writeFile } from 'node:fs/promises'
 import { availableParallelism, tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { createInterface } from 'node:readline'
 import { cachedFolder } from '../dsh/cached-folder.ts'
 import { USER_CACHE_DIR } from '../paths.ts'
 import { runOrThrow } from '../process.ts'
+import { startServerProcess } from '../server-process.ts'
 import type { ModelServer } from './relay.ts'
 
 export const SIZES: readonly string[] = ['135M', '360M', '1.7B']
@@ -56,27 +54,11 @@ async function serve(program: string, models: string): Promise<AsyncDisposable &
     OLLAMA_FLASH_ATTENTION: '0',
     OLLAMA_KEEP_ALIVE: '1h',
   }
-  const child = spawn(program, ['serve'], { env, stdio: ['ignore', 'ignore', 'pipe'] })
-  const closed = once(child, 'close')
-  const host = await new Promise<string>((resolve, reject) => {
-    let lastLine = ''
-    createInterface(child.stderr).on('line', (line) => {
-      lastLine = line
-      const listening = /Listening on (127\.0\.0\.1:\d+)/.exec(line)?.[1]
-      if (listening !== undefined) resolve(listening)
-    })
-    const fail = (reason: string): void =>
-      reject(new Error(`${program} did not start (${reason}). Set OLLAMA to Ollama's binary.`))
-    closed.then(
-      () => fail(lastLine),
-      (error: Error) => fail(error.message),
-    )
+  const server = await startServerProcess(program, ['serve'], env).catch((error: Error) => {
+    throw new Error(`${error.message}\nSet OLLAMA to Ollama's binary.`)
   })
-  started.defer(async () => {
-    child.kill()
-    await closed
-  })
-  return Object.assign(started.move(), { env: { ...env, OLLAMA_HOST: host } })
+  started.use(server)
+  return Object.assign(started.move(), { env: { ...env, OLLAMA_HOST: new URL(server.origin).host } })
 }
 
 async function download(url: string, file: string): Promise<void> {

@@ -1,14 +1,11 @@
 /** A real llama-server on loopback. */
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { createInterface } from 'node:readline'
+import { type ServerProcess, startServerProcess } from '../../server-process.ts'
 import { findOnPath, isExecutable } from '../system.ts'
 
 export const NO_LLAMA_SERVER =
   'prefill needs llama-server. Install llama.cpp, then put llama-server on PATH or set LLAMA_SERVER to its path.'
 
-export interface LlamaServer extends AsyncDisposable {
-  origin: string
+export interface LlamaServer extends ServerProcess {
   /** Rejects unless the server answers 200. */
   request: (path: string, body: object) => Promise<string>
 }
@@ -24,32 +21,14 @@ export async function startLlamaServer(modelPath: string, contextWindow: number)
   const program = findLlamaServer()
   if (program === undefined) throw new Error(NO_LLAMA_SERVER)
   const flags = '--host 127.0.0.1 --port 0 --offline --jinja -np 1 --cache-ram 0 --temp 0 --threads 1 --no-warmup'
-  const child = spawn(program, ['-m', modelPath, '-c', String(contextWindow), ...flags.split(' ')], {
-    stdio: ['ignore', 'ignore', 'pipe'],
-  })
-  const closed = once(child, 'close')
-
-  const origin = await new Promise<string>((resolve, reject) => {
-    const log: string[] = []
-    createInterface(child.stderr).on('line', (line) => {
-      log.push(line)
-      const listening = /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(line)?.[1]
-      if (listening !== undefined) resolve(listening)
-    })
-    closed.then(() => reject(new Error(`llama-server did not start:\n${log.slice(-20).join('\n')}`)), reject)
-  })
-
+  const server = await startServerProcess(program, ['-m', modelPath, '-c', String(contextWindow), ...flags.split(' ')])
   return {
-    origin,
+    ...server,
     async request(path, body) {
-      const response = await fetch(origin + path, { method: 'POST', body: JSON.stringify(body) })
+      const response = await fetch(server.origin + path, { method: 'POST', body: JSON.stringify(body) })
       const text = await response.text()
       if (!response.ok) throw new Error(`llama-server answered ${path} with ${response.status}: ${text}`)
       return text
-    },
-    async [Symbol.asyncDispose]() {
-      child.kill()
-      await closed
     },
   }
 }
