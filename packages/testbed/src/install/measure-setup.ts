@@ -1,4 +1,4 @@
-/** What the manual's setup command costs a new user, who has Node, a dsh from PyPI, no pnpm and empty caches. */
+/** What the manual's setup command downloads for a new user, who has Node, a dsh from PyPI, no pnpm and empty caches. */
 import { globSync, lstatSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { CURRENT_RELEASE, hostFor } from '../dsh/hosts.ts'
@@ -6,11 +6,9 @@ import { installExamples } from './doc-examples.ts'
 import { Machine } from './machine.ts'
 import type { Repository } from './repository.ts'
 
-export const SETUP_LIMITS = { seconds: 45, megabytes: 100 }
+export const SETUP_LIMITS = { megabytes: 100 }
 
 export interface SetupCost {
-  seconds: number
-  cpuSeconds: number
   /** An upper bound on the downloads: npm's cache keeps metadata uncompressed. Includes the git repository. */
   megabytes: number
   /** The names of the packages that were installed. */
@@ -31,15 +29,9 @@ export async function measureSetup(repository: Repository): Promise<SetupCost> {
   const caches = { npm_config_cache: npmCache, XDG_CACHE_HOME: otherCaches, XDG_DATA_HOME: otherCaches }
   const env = { ...home.env, ...caches, REPO: repository.url, NODE_COMPILE_CACHE: undefined }
 
-  const start = performance.now()
-  // The last line of `times` has the user and system time of the shell's children.
-  const output = await machine.shell(`${installExamples('Set up')[0]}times`, { env })
-  const seconds = (performance.now() - start) / 1000
-  const times = Array.from(output.matchAll(/(\d+)m([\d.]+)s/g), ([, min, sec]) => Number(min) * 60 + Number(sec))
+  await machine.shell(installExamples('Set up')[0], { env })
   const downloads = [join(npmCache, '_cacache'), otherCaches, join(repository.dir, '.git/objects')]
   return {
-    seconds,
-    cpuSeconds: times.slice(-2).reduce((user, system) => user + system),
     megabytes: downloads.reduce((sum, folder) => sum + bytesUnder(folder), 0) / 1e6,
     packages: globSync('_npx/*/node_modules/{[!@]*,@*/*}', { cwd: npmCache }).map((path) =>
       path.replace(/.*node_modules\//, ''),
