@@ -6,15 +6,13 @@ import { escapeControls } from 'dsh-tool-choice'
 import { counted } from '../../../shim/src/internal.ts'
 import { UserError } from '../errors.ts'
 import { formatJson } from './audit/json.ts'
-import { readSessions } from './audit/sessions.ts'
+import { auditSessions } from './audit/sessions.ts'
 import { formatText } from './audit/text.ts'
 import { defaultLogFolder, findLogs } from './log/find.ts'
 import type { SessionLog } from './log/identify.ts'
 import { findSession } from './log/select.ts'
 import { DEFAULT_TOKENS, formatBrief, MIN_TOKENS } from './recover/brief.ts'
-import { readGist } from './recover/gist.ts'
-import { readHistory } from './recover/history.ts'
-import { locateTarget } from './recover/locate.ts'
+import { select } from './recover/locate.ts'
 import { formatMarkdown } from './recover/markdown.ts'
 import { Terminal } from './terminal.ts'
 
@@ -45,7 +43,7 @@ function onlySession(id: string, logs: readonly SessionLog[]): SessionLog {
   throw new UserError(escapeControls(`No session's id starts with "${id}". \`dsh-tool-choice audit\` lists the ids.`))
 }
 
-async function* audit(paths: readonly string[], options: AuditOptions, terminal: Terminal): AsyncGenerator<string> {
+async function audit(paths: readonly string[], options: AuditOptions, terminal: Terminal): Promise<string[]> {
   const { json = false, all = false, session, days = Infinity } = options
   // What is wrong with other files says nothing about the one session.
   const found = await findLogs(paths, session === undefined || paths.length > 0 ? terminal : {})
@@ -56,33 +54,25 @@ async function* audit(paths: readonly string[], options: AuditOptions, terminal:
   }
   const since = Date.now() - days * DAY_MS
   const logs = (session === undefined ? found : [onlySession(session, found)]).filter((log) => log.modifiedAt >= since)
-  const sessions = readSessions(logs, since, terminal.observe('Reading logs', logs))
-  const scope = counted(logs.length, 'session') + (days === Infinity ? '' : ` in the last ${counted(days, 'day')}`)
-  yield* json
-    ? formatJson(sessions, terminal.warnings)
-    : formatText(sessions, {
-        all,
-        namesFiles: paths.length > 0,
-        scope,
-        hasWarnings: () => terminal.warnings.length > 0,
-      })
+  const sessions = await auditSessions(logs, since, terminal.observe('Reading logs', logs))
   if (terminal.hasRejected) terminal.fail()
+  if (json) return [formatJson(sessions, terminal.warnings)]
+  const scope = counted(logs.length, 'session') + (days === Infinity ? '' : ` in the last ${counted(days, 'day')}`)
+  return [formatText(sessions, { all, namesFiles: paths.length > 0, scope, hasWarnings: terminal.warnings.length > 0 })]
 }
 
-async function* recover(
+async function recover(
   id: string,
   paths: readonly string[],
   { brief, tokens }: RecoverOptions,
   terminal: Terminal,
-): AsyncGenerator<string> {
+): Promise<Iterable<string>> {
   const size = paths.find((path) => brief && /^\d+k?$/i.test(path) && !existsSync(path))
   if (size) throw new UserError(`${size} is no file. To set the size, write --tokens ${size}.`)
   const logs = await findLogs(paths, terminal)
   if (logs.length === 0) throw new UserError(escapeControls(noLogsMessage(paths)))
-  const target = await locateTarget(id, logs, terminal.observe('Searching logs', logs))
-  const observer = terminal.observe('Recovering', [target.log])
-  if (brief) yield formatBrief(target, await readGist(target, observer), tokens)
-  else yield* formatMarkdown(target, readHistory(target, observer))
+  const selection = await select(id, logs, terminal.observe('Reading logs', logs))
+  return brief ? [formatBrief(selection, tokens)] : formatMarkdown(selection)
 }
 
 function parseDays(value: string): number {

@@ -1,13 +1,12 @@
 /** Output, warnings and a progress line, kept out of each other's way. */
-import { once } from 'node:events'
 import type { Writable } from 'node:stream'
+import { pipeline } from 'node:stream/promises'
 import { escapeControls } from 'dsh-tool-choice'
 import type { SessionLog } from './log/identify.ts'
 import type { ReadObserver } from './log/events.ts'
 
 type Stream = Writable & { isTTY?: boolean }
 
-const BATCH_LENGTH = 32 * 1024
 const REDRAW_MS = 100
 const ERASE_LINE = '\r\x1b[K'
 
@@ -30,27 +29,10 @@ export class Terminal {
     this.#stderr = stderr.on('error', () => {})
   }
 
-  /** `output` must be escaped already. Waits for a slow reader, so that it never piles up in memory. */
-  async print(output: AsyncIterable<string>): Promise<void> {
-    let batch = ''
-    try {
-      for await (const text of output) {
-        batch += text
-        if (this.#stdout.isTTY ? !text.includes('\n') : batch.length < BATCH_LENGTH) continue
-        // Progress is drawn between writes, and would erase half a line.
-        const end = this.#stdout.isTTY ? batch.lastIndexOf('\n') + 1 : batch.length
-        await this.#write(batch.slice(0, end))
-        batch = batch.slice(end)
-      }
-      await this.#write(batch)
-    } finally {
-      this.#clearProgress()
-    }
-  }
-
-  async #write(text: string): Promise<void> {
-    if (this.#stdout.isTTY) this.#clearProgress()
-    if (!this.#stdout.write(text)) await once(this.#stdout, 'drain')
+  /** `output` must be escaped already. */
+  async print(output: Promise<Iterable<string>>): Promise<void> {
+    const texts = await output.finally(() => this.#clearProgress())
+    await pipeline(texts, this.#stdout, { end: false })
   }
 
   note(message: string): void {
@@ -79,14 +61,14 @@ export class Terminal {
       bytesBefore.set(file, total)
       total += size
     }
-    const advance = (file: string, position: number): void => {
+    const begin = (file: string): void => {
       if (!this.#stderr.isTTY || performance.now() - this.#drawnAt < REDRAW_MS) return
-      const percent = Math.min(100, Math.floor((((bytesBefore.get(file) ?? 0) + position) / (total || 1)) * 100))
+      const percent = Math.floor((100 * (bytesBefore.get(file) ?? 0)) / total)
       this.#stderr.write(`${ERASE_LINE}${activity}: ${percent}% of ${(total / 1e6).toFixed(1)} MB`)
       this.#drawnAt = performance.now()
       this.#showsProgress = true
     }
-    return { warn: this.warn, reject: this.reject, advance }
+    return { warn: this.warn, reject: this.reject, begin }
   }
 
   #clearProgress(): void {

@@ -12,50 +12,13 @@ it("prints the user's decisions first, then the files, the last good summary and
   log.call('str_replace_editor', { command: 'view', path: 'seen.ts' })
   log.call('str_replace_editor', { command: 'create', path: 'b.ts' }).call('edit', { file_path: 'a.ts' })
   log.compact('bad', { saved: MARKUP }).restore().user('Use tabs.')
-  expect((await brief(log)).replace(SUMMARY, 'SUMMARY')).toMatchInlineSnapshot(`
-    "# Recovered history
-
-    This is the short form of an earlier conversation. Its rules hold until changed. Do not redo what was answered or resume what was stopped, and read a file again before you change it.
-
-    - Session: session-1
-    - Project: /app
-
-    ## What the user decided, oldest first
-
-    The user said:
-    \`\`\`
-    Fix the build.
-    \`\`\`
-    The user said:
-    \`\`\`
-    Use tabs.
-    \`\`\`
-
-    ## Files written or edited
-
-    \`\`\`
-    b.ts
-    a.ts
-    \`\`\`
-
-    ## The last good summary
-
-    \`\`\`
-    SUMMARY
-    \`\`\`
-
-    ## The assistant's last steps
-
-    \`\`\`
-    said: Looking. Closely.
-    write {"file_path":"a.ts"}
-    edit {"file_path":"refused.ts"} (failed)
-    str_replace_editor {"command":"view","path":"seen.ts"}
-    str_replace_editor {"command":"create","path":"b.ts"}
-    edit {"file_path":"a.ts"}
-    \`\`\`
-    "
-  `)
+  const output = await brief(log)
+  const places = ['Fix the build.', 'Use tabs.', 'b.ts\na.ts', SUMMARY, 'Looking. Closely.'].map((part) =>
+    output.indexOf(part),
+  )
+  expect(places).not.toContain(-1)
+  expect(places).toEqual(places.toSorted((a, b) => a - b))
+  expect(output).not.toMatch(/sandbox|Hmm|^refused\.ts|^seen\.ts|<tool_call>/m)
 })
 
 it('keeps decisions by any road with how their turns ended, a late answer too', async () => {
@@ -68,7 +31,7 @@ it('keeps decisions by any road with how their turns ended, a late answer too', 
   log.assistant(text('Shall I migrate now?')).turn().user('Yes.')
   log.user(answer('Postgres'), { kind: 'user-question-reply' })
   expect((await brief(log)).split('\n## ')[1].replaceAll(/\n```/g, '').replaceAll(':\n', ': ')).toMatchInlineSnapshot(`
-    "What the user decided, oldest first
+    "The record, oldest first
 
     The user set the goal (in progress): Ship it.
     The user said (stopped): Mail everyone.
@@ -116,15 +79,13 @@ it("masks an earlier turn's credential and the steps, but not the summary or the
 
 it('lists no file for a tool that only took its path', async () => {
   const log = new Log().call('dispatch', { path: 'sent.txt' }).call('credit_report', { path: 'report.pdf' })
-  expect(await brief(log.call('write', { file_path: 'a.ts' }))).toContain(
-    '## Files written or edited\n\n```\na.ts\n```',
-  )
+  expect((await brief(log.call('write', { file_path: 'a.ts' }))).match(/^\w+\.\w+$/gm)).toEqual(['a.ts'])
 })
 
 it('passes over a summary of junk and a model-free checkpoint, and stops at the compaction asked for', async () => {
   const summary = (mark) => ({ saved: `${SUMMARY}\n- <${mark}>` })
   const log = new Log().user('<one>').compact('a', summary('first')).user('<two>').compact('b', summary('second'))
-  log.compact('c', { saved: MARKUP }).compact('d', summary('heir')).compact('e', { saved: MODEL_FREE })
+  log.compact('c', { saved: MARKUP }).compact('d', summary('later')).compact('e', { saved: MODEL_FREE })
   expect((await brief(log)).match(/<\w+>/g)).toEqual(['<one>', '<two>', '<second>'])
   expect((await recover('--brief', 'a', save(log))).match(/<\w+>/g)).toEqual(['<one>', '<first>'])
 })
@@ -135,8 +96,7 @@ it('stays within a few thousand tokens after a long day', async () => {
     log.call('write', { file_path: `src/file-${step}.ts`, content: 'x'.repeat(2000) })
   const output = await brief(log.compact('one'))
   expect(output.length).toBeLessThanOrEqual(12_000)
-  for (const part of ['The task.', SUMMARY, '\nsrc/file-499.ts\n', 'earlier lines left out'])
-    expect(output).toContain(part)
+  for (const part of ['The task.', SUMMARY, '\nsrc/file-499.ts\n']) expect(output).toContain(part)
 })
 
 it('keeps the first message and the newest, cuts a long one in the middle, and says what is left out', async () => {

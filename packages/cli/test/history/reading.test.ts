@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto'
-import { appendFileSync, symlinkSync } from 'node:fs'
+import { appendFileSync, symlinkSync, truncateSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { setImmediate } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
 import * as fc from 'fast-check'
 import { afterEach, describe, expect, it, vi } from 'vitest'
 import { LineSplitter, MAX_EVENT_MIB } from '../../src/history/log/lines.ts'
-import { readEvents } from '../../src/history/log/events.ts'
+import { MAX_LOG_LINES, MAX_LOG_MIB } from '../../src/history/log/unpack.ts'
 import { audit, cli, frame, Log, recover, save, scratchFolder } from './support.ts'
 
 const twoCompactions = (header = {}) => new Log(header).user('früh 早').compact('one').user('later').compact('two')
@@ -150,14 +151,16 @@ describe('damage', () => {
     expect(stderr).toContain(`${file}: unknown format version 99`)
   })
 
-  it('warns of a log that grows while it is read, and stops where it ended', async () => {
-    const log = twoCompactions()
-    const file = save(log)
-    const warn = vi.fn()
-    let count = 0
-    for await (const _ of readEvents(file, { warn })) appendFileSync(file, `{"type":"more","seq":${100 + count++}}\n`)
-    expect(count).toBe(log.lines().length)
-    expect(warn.mock.calls).toEqual([[file, expect.stringContaining('is being written')]])
+  it('reads a log that grows meanwhile', async () => {
+    const file = save(twoCompactions())
+    let isDone = false
+    const result = audit(file).finally(() => (isDone = true))
+    for (let seq = 100; ; seq++) {
+      await setImmediate()
+      if (isDone) break
+      appendFileSync(file, `{"type":"more","seq":${seq}}\n`)
+    }
+    expect((await result).ids).toEqual(['one', 'two'])
   })
 
   it('warns of a log that ends inside a turn', async () => {
@@ -198,6 +201,34 @@ describe('damage', () => {
         expect(await recover(...args, file)).toContain('# Recovered history')
       }
     }
+  })
+})
+
+describe('a session over the limit', () => {
+  it('is refused although no event begins it', async () => {
+    const file = save(frame('\n'.repeat(20 * MAX_LOG_LINES)))
+    expect((await audit(file, save(twoCompactions()))).stderr).toContain(`${MAX_LOG_MIB} MiB`)
+  })
+
+  const start = new Log({ id: 'session-large' }).user('hi').compact('hidden').plain()
+  const unpacksToMore = () =>
+    save(Buffer.concat([frame(start), ...Array(MAX_LOG_MIB / 8).fill(frame(Buffer.alloc(2 ** 23)))]))
+  const hasMoreLines = () => save(frame(start + 'x\n'.repeat(MAX_LOG_LINES)))
+  const isLarger = () => {
+    const file = save(start)
+    truncateSync(file, MAX_LOG_MIB * 2 ** 20 + 1)
+    return file
+  }
+
+  it.each([unpacksToMore, hasMoreLines, isLarger])('is refused, and the others are read (%#)', async (large) => {
+    const [file, other] = [large(), save(twoCompactions())]
+    expect(await audit(file, other)).toMatchObject({
+      ids: ['one', 'two'],
+      warnings: [{ file, message: expect.stringContaining(`${MAX_LOG_MIB} MiB`) }],
+      exitCode: 1,
+    })
+    await expect(recover('session-large', file, other)).rejects.toThrow(`${MAX_LOG_MIB} MiB`)
+    expect(await recover('two', file, other)).toContain('früh')
   })
 })
 

@@ -46,7 +46,7 @@ it('gives one loss one entry, and puts its session last', async () => {
 
 describe('a loss', () => {
   it('passes to the checkpoints made from it, which keep their own verdicts', async () => {
-    const log = started().compact('good').compact('bad', junk).fail('x', NO_TEXT).compact('heir')
+    const log = started().compact('good').compact('bad', junk).fail('x', NO_TEXT).compact('later')
     expect((await audit(save(log))).compactions).toMatchObject([
       { verdict: 'ok', lostIn: null },
       { verdict: 'junk', lostIn: 'bad' },

@@ -7,7 +7,7 @@ import { explainError } from './causes.ts'
 export const VERDICTS = ['ok', 'model-free', 'junk', 'failed', 'unfinished'] as const
 export type Verdict = (typeof VERDICTS)[number]
 
-interface Finding {
+interface Judgement {
   verdict: Verdict
   cause: string | null
   /** The cause of each of the shim's attempts, when all of them failed. */
@@ -19,7 +19,7 @@ interface Finding {
 }
 
 /** One entry of `audit --json`. Null means that the log does not say. */
-export interface Compaction extends Finding {
+export interface Compaction extends Judgement {
   id: string
   /** The junk compaction that lost the task, if this checkpoint lacks it: this one, or one that it was made from. */
   lostIn: string | null
@@ -40,8 +40,8 @@ export interface Compaction extends Finding {
   file: string
 }
 
-/** A compaction whose events are being read. */
-export interface Pending {
+/** What a log says of one compaction. */
+export interface CompactionFacts {
   logged: LoggedCompaction
   /** Of its first event. */
   time: number | undefined
@@ -51,14 +51,16 @@ export interface Pending {
 }
 
 const MAX_ERROR_LENGTH = 2000
-const SOUND: Finding = { verdict: 'ok', cause: null, attempts: [], detail: null, hasRecord: false }
+const SOUND: Judgement = { verdict: 'ok', cause: null, attempts: [], detail: null, hasRecord: false }
 
-function findingOn({ logged: { saved, end }, hasLanded }: Pending): Finding {
-  if (saved && (hasLanded || (end && end.error === undefined))) {
+function judgementOn({ logged: { saved, end }, hasLanded }: CompactionFacts): Judgement {
+  const hasSucceeded = end !== undefined && end.error === undefined
+  if (saved && (hasLanded || hasSucceeded)) {
     const checkpoint = verdictOn(saved)
     const { kind, hasRecord } = checkpoint
-    if (kind === 'junk')
+    if (kind === 'junk') {
       return { ...SOUND, verdict: kind, hasRecord, cause: checkpoint.cause, detail: checkpoint.excerpt }
+    }
     if (end) return { ...SOUND, verdict: kind === 'summary' ? 'ok' : kind, hasRecord }
   }
   if (end?.error === undefined) return { ...SOUND, verdict: 'unfinished', cause: 'unknown' }
@@ -70,16 +72,16 @@ function usageOf(usage: Partial<Usage>): Compaction['usage'] {
   return { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens }
 }
 
-/** What depends on the rest of the session is left for its reader to fill in. */
-export function describeCompaction(pending: Pending, log: SessionLog): Compaction {
-  const { id, manual, startedAt, saved, end } = pending.logged
-  const route = saved?.author ?? pending.sessionRoute
+/** `lostIn` and `restored` are left for `Losses` to fill in. */
+export function describeCompaction(facts: CompactionFacts, log: SessionLog, title: string | undefined): Compaction {
+  const { id, manual, startedAt, saved, end } = facts.logged
+  const route = saved?.author ?? facts.sessionRoute
   return {
     id,
-    ...findingOn(pending),
+    ...judgementOn(facts),
     lostIn: null,
     restored: false,
-    time: isoTime(pending.time),
+    time: isoTime(facts.time),
     durationMs: startedAt === undefined || end?.time === undefined ? null : end.time - startedAt,
     manual,
     provider: route.provider ?? null,
@@ -89,7 +91,7 @@ export function describeCompaction(pending: Pending, log: SessionLog): Compactio
     replacedTokens: saved?.replacedTokens ?? null,
     project: log.project ?? null,
     sessionId: log.sessionId ?? null,
-    sessionTitle: null,
+    sessionTitle: title ?? null,
     file: log.file,
   }
 }

@@ -5,10 +5,10 @@ import { shortId } from '../log/select.ts'
 import { meaningOf } from './causes.ts'
 import type { Compaction } from './compaction.ts'
 import type { Loss } from './losses.ts'
-import type { Session } from './session.ts'
+import type { SessionAudit } from './session.ts'
 
 /** Its text is not escaped yet. */
-export interface Entry {
+export interface AuditEntry {
   headline: string
   /** The compaction that it began with, or the newest of several alike. */
   compaction: Compaction
@@ -25,9 +25,9 @@ function junkLines({ cause, detail }: Compaction): string[] {
   return [`dsh saved junk as the summary (${meaningOf(cause ?? 'other')}):`, `  "${detail}"`]
 }
 
-function lossEntry({ junk, heirs, restoredBy }: Loss, { log }: Session, recover: string): Entry {
+function lossEntry({ junk, later, restoredBy }: Loss, { log }: SessionAudit, recover: string): AuditEntry {
   const lines = junkLines(junk)
-  if (heirs.length > 0) lines.push(`${counted(heirs.length, 'later checkpoint')} made from it lost the task too.`)
+  if (later.length > 0) lines.push(`${counted(later.length, 'later checkpoint')} made from it lost the task too.`)
   if (restoredBy) {
     const by = restoredBy === 'restore' ? 'A restore' : "The shim's record in a later checkpoint"
     lines.push(`${by} gave your messages back. Nothing to do.`)
@@ -42,7 +42,7 @@ function lossEntry({ junk, heirs, restoredBy }: Loss, { log }: Session, recover:
   return { headline: 'TASK LOST', compaction: junk, lines, needsUser: true }
 }
 
-function junkWithRecordEntry({ compactions }: Session): Entry | undefined {
+function junkWithRecordEntry({ compactions }: SessionAudit): AuditEntry | undefined {
   const junk = compactions.filter(({ verdict, hasRecord }) => verdict === 'junk' && hasRecord)
   const last = junk.at(-1)
   if (!last) return undefined
@@ -53,7 +53,7 @@ function junkWithRecordEntry({ compactions }: Session): Entry | undefined {
   return { headline: `Details lost${times(junk.length)}`, compaction: last, lines, needsUser: !last.restored }
 }
 
-function modelFreeEntry({ compactions }: Session): Entry | undefined {
+function modelFreeEntry({ compactions }: SessionAudit): AuditEntry | undefined {
   const modelFree = compactions.filter(({ verdict }) => verdict === 'model-free')
   const last = modelFree.at(-1)
   if (!last) return undefined
@@ -73,7 +73,7 @@ function remedyForFailure({ cause, attempts }: Compaction): string {
 }
 
 /** A failure that a checkpoint came after cost only time, and one after the last resort belongs to that entry. */
-function failureEntry({ compactions }: Session): Entry | undefined {
+function failureEntry({ compactions }: SessionAudit): AuditEntry | undefined {
   const lastCheckpoint = compactions.findLastIndex(({ verdict }) => verdict !== 'failed' && verdict !== 'unfinished')
   if (compactions[lastCheckpoint]?.verdict === 'model-free') return undefined
   const failures = compactions.slice(lastCheckpoint + 1).filter(({ verdict }) => verdict === 'failed')
@@ -81,9 +81,11 @@ function failureEntry({ compactions }: Session): Entry | undefined {
   const last = failures.findLast(({ cause }) => cause !== 'paused') ?? failures.at(-1)
   if (!last) return undefined
   const { cause, detail } = last
-  const error = cause === 'other' ? [`  "${detail?.slice(0, ERROR_LENGTH)}"`] : []
-  const why = cause === 'other' ? 'the request failed' : meaningOf(cause ?? 'other')
-  const lines = [`dsh kept the history, but got no summary (${why}).`, ...error, remedyForFailure(last)]
+  const lines =
+    cause === 'other'
+      ? ['dsh kept the history, but got no summary (the request failed).', `  "${detail?.slice(0, ERROR_LENGTH)}"`]
+      : [`dsh kept the history, but got no summary (${meaningOf(cause ?? 'other')}).`]
+  lines.push(remedyForFailure(last))
   const needsUser = !INTERRUPTIONS.has(cause ?? '')
   return { headline: `Compaction failed${times(failures.length)}`, compaction: last, lines, needsUser }
 }
@@ -93,12 +95,13 @@ function times(count: number): string {
 }
 
 /** @param namesFile - the log is not where `recover` looks by default. */
-export function entriesOf(session: Session, namesFile: boolean): Entry[] {
+export function auditEntries(session: SessionAudit, namesFile: boolean): AuditEntry[] {
   const { log, losses } = session
   const recover = ({ junk }: Loss): string => {
-    const words = [shortId(log.sessionId ?? junk.id), ...(namesFile ? [log.file] : [])]
-    const guard = words.some((word) => word.startsWith('-')) ? ['--'] : []
-    return commandLine(['dsh-tool-choice', 'recover', '--brief', ...guard, ...words])
+    const words = [shortId(log.sessionId ?? junk.id)]
+    if (namesFile) words.push(log.file)
+    if (words.some((word) => word.startsWith('-'))) words.unshift('--')
+    return commandLine(['dsh-tool-choice', 'recover', '--brief', ...words])
   }
   return [
     ...losses.map((loss) => lossEntry(loss, session, recover(loss))),

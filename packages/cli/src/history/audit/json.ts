@@ -1,8 +1,8 @@
-/** The audit as one JSON document, written as the logs are read. */
+/** The audit as one JSON document. */
 import { escapeControls } from 'dsh-tool-choice'
 import { meaningOf } from './causes.ts'
 import { type Verdict, VERDICTS } from './compaction.ts'
-import type { Session } from './session.ts'
+import type { SessionAudit } from './session.ts'
 
 interface Total {
   verdict: Verdict
@@ -21,22 +21,15 @@ function toJson(value: unknown): string {
   return escapeControls(JSON.stringify(value))
 }
 
-/** `warnings` is read last, when it is complete. Totals go by verdict, the commonest cause first. */
-export async function* formatJson(
-  sessions: AsyncIterable<Session>,
-  warnings: readonly object[],
-): AsyncGenerator<string> {
-  const totals = new Map<string, Total>()
-  yield '{"compactions": ['
-  for await (const { compactions } of sessions) {
-    for (const compaction of compactions) {
-      yield `${totals.size > 0 ? ',' : ''}\n${toJson(compaction)}`
-      const { verdict, cause } = compaction
-      const key = `${verdict} ${cause}`
-      totals.set(key, { verdict, cause, count: (totals.get(key)?.count ?? 0) + 1, meaning: meaning(verdict, cause) })
-    }
-  }
-  const rank = ({ verdict }: Total): number => VERDICTS.indexOf(verdict)
-  const sorted = [...totals.values()].sort((a, b) => rank(a) - rank(b) || b.count - a.count)
-  yield `\n],\n"totals": ${toJson(sorted)},\n"warnings": ${toJson(warnings)}}\n`
+/** Totals go by verdict, the commonest cause first. */
+export function formatJson(sessions: readonly SessionAudit[], warnings: readonly object[]): string {
+  const compactions = sessions.flatMap((session) => session.compactions)
+  const groups = Map.groupBy(compactions, ({ verdict, cause }) => `${verdict} ${cause}`)
+  const totals = Array.from(groups.values(), (group): Total => {
+    const { verdict, cause } = group[0]!
+    return { verdict, cause, count: group.length, meaning: meaning(verdict, cause) }
+  })
+  totals.sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict) || b.count - a.count)
+  const rows = compactions.map((compaction) => `\n${toJson(compaction)}`).join(',')
+  return `{"compactions": [${rows}\n],\n"totals": ${toJson(totals)},\n"warnings": ${toJson(warnings)}}\n`
 }

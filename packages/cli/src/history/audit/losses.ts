@@ -7,9 +7,15 @@ import type { Compaction } from './compaction.ts'
 
 export interface Loss {
   junk: Compaction
-  /** The later compactions that were made from it. */
-  heirs: Compaction[]
+  /** The compactions that were made from it. */
+  later: Compaction[]
   restoredBy?: 'record' | 'restore'
+}
+
+/** An unknown span is taken to cover all before it. */
+function contains(outer: Span | undefined, inner: Span | undefined): boolean {
+  if (!outer || !inner) return true
+  return outer.first <= inner.first && outer.last >= inner.last
 }
 
 export class Losses {
@@ -19,20 +25,19 @@ export class Losses {
   /** Junk whose record kept the task. Only a restore gives back the summary that it replaced. */
   readonly #junkWithRecord: Compaction[] = []
 
-  /** Takes a session's checkpoints in order, and sets `lostIn`. Without a span, one is taken to replace all before it. */
+  /** Takes a session's checkpoints in order, and sets `lostIn`. */
   addCheckpoint(compaction: Compaction, span: Span | undefined): void {
     const isJunk = compaction.verdict === 'junk'
-    const covered = [...this.#open].flatMap(([loss, hidden]) =>
-      !span || !hidden || (span.first <= hidden.first && span.last >= hidden.last) ? [loss] : [],
-    )
+    const covered = [...this.#open.keys()].filter((loss) => contains(span, this.#open.get(loss)))
     if (compaction.hasRecord) {
       if (isJunk) this.#junkWithRecord.push(compaction)
-      return this.#restore(covered, 'record')
+      this.#restore(covered, 'record')
+      return
     }
     let [loss] = covered
-    if (loss) loss.heirs.push(compaction)
+    if (loss) loss.later.push(compaction)
     else if (isJunk) {
-      loss = { junk: compaction, heirs: [] }
+      loss = { junk: compaction, later: [] }
       this.list.push(loss)
       this.#open.set(loss, span)
     }
@@ -47,7 +52,7 @@ export class Losses {
   #restore(losses: readonly Loss[], by: Loss['restoredBy']): void {
     for (const loss of losses) {
       loss.restoredBy = by
-      for (const compaction of [loss.junk, ...loss.heirs]) compaction.restored = true
+      for (const compaction of [loss.junk, ...loss.later]) compaction.restored = true
       this.#open.delete(loss)
     }
   }

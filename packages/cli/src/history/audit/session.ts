@@ -1,73 +1,61 @@
-/** Reads what happened in one session's compactions. */
-import {
-  ConversationReader,
-  isMaskedCopy,
-  isRestore,
-  type Route,
-  splitCheckpoint,
-} from '../../../../shim/src/internal.ts'
-import { type ReadObserver, readEvents } from '../log/events.ts'
+/** What happened in one session's compactions. */
+import { isMaskedCopy, isRestore, type Route } from '../../../../shim/src/internal.ts'
 import type { SessionLog } from '../log/identify.ts'
-import { type Compaction, describeCompaction, type Pending } from './compaction.ts'
+import type { Session } from '../log/session.ts'
+import type { FileEvent } from '../log/shape.ts'
+import { type Compaction, describeCompaction } from './compaction.ts'
 import { type Loss, Losses } from './losses.ts'
 
-export interface Session {
+export interface SessionAudit {
   log: SessionLog
   title: string | undefined
   /** In log order. */
   compactions: Compaction[]
   losses: Loss[]
-  /** The newest that neither is junk nor was made from a loss, without its record. */
-  summary: string | undefined
 }
 
-/** @param lastId - a compaction after which to stop. */
-export async function readSession(log: SessionLog, observer: ReadObserver, lastId?: string): Promise<Session> {
+interface CompactionStart {
+  seq: number
+  time: number | undefined
+  sessionRoute: Partial<Route>
+}
+
+/** By the compaction's id. */
+function compactionStarts(events: readonly FileEvent[]): Map<string, CompactionStart> {
+  const starts = new Map<string, CompactionStart>()
+  let sessionRoute: Partial<Route> = {}
+  for (const { type, seq, time, data } of events) {
+    if (type === 'request/header') sessionRoute = data?.header?.config ?? {}
+    const id = data?.compactionId
+    if (id !== undefined && !starts.has(id)) starts.set(id, { seq, time, sessionRoute })
+  }
+  return starts
+}
+
+export function auditSession({ log, events, conversation }: Session): SessionAudit {
+  const title = events.findLast(({ type }) => type === 'session/title')?.data?.title
+  const starts = compactionStarts(events)
+  const checkpointSeqs = new Map(conversation.entries.map(({ compaction, seq }) => [compaction, seq]))
+  const restores = conversation.entries.filter(isRestore)
   const compactions: Compaction[] = []
   const losses = new Losses()
-  const reader = new ConversationReader()
-  let title: string | undefined
-  let goodCheckpoint: string | undefined
-  let sessionRoute: Partial<Route> = {}
-  let pending: Pending | undefined
-  /** `/compaction restore` takes effect at the next step. */
-  let awaitsRestore = false
 
-  const closePending = (): void => {
-    if (!pending) return
-    const compaction = describeCompaction(pending, log)
-    // Neither asked for a summary, and nothing is wrong.
-    if (compaction.cause !== 'postponed' && !isMaskedCopy(pending.logged.saved)) compactions.push(compaction)
-    if (compaction.verdict !== 'failed' && (pending.hasLanded || compaction.verdict !== 'unfinished')) {
-      losses.addCheckpoint(compaction, pending.logged.saved?.replaces)
-    }
-    if (compaction.verdict === 'ok' && compaction.lostIn === null) goodCheckpoint = pending.logged.saved?.text
-    pending = undefined
-  }
-
-  for await (const event of readEvents(log.file, observer)) {
-    const { type, time, data } = event
-    const previous = reader.compaction
-    const entries = reader.read(event)
-    if (reader.compaction && reader.compaction !== previous) {
-      if (previous && previous.id === lastId) break
-      closePending()
-      pending = { logged: reader.compaction, time, sessionRoute, hasLanded: false }
-    }
-    if (pending && entries.some(({ compaction }) => compaction)) pending.hasLanded = true
-    if (type === 'request/header') sessionRoute = data?.header?.config ?? {}
-    if (type === 'session/title') title = data?.title
-    if (type === 'step/start') awaitsRestore = false
-    if (type === 'command/run' && data?.name === 'compaction')
-      awaitsRestore ||= /^\s*restore\s*$/i.test(data.args ?? '')
-    if (entries.some(isRestore)) {
-      if (pending?.hasLanded) closePending()
+  for (const logged of conversation.compactions) {
+    const start = starts.get(logged.id)!
+    const seq = checkpointSeqs.get(logged) ?? start.seq
+    while (restores[0] && restores[0].seq < seq) {
+      restores.shift()
       losses.addRestore()
     }
+    const hasLanded = checkpointSeqs.has(logged)
+    const compaction = describeCompaction({ ...start, logged, hasLanded }, log, title)
+    // Neither asked for a summary, and nothing is wrong.
+    if (compaction.cause !== 'postponed' && !isMaskedCopy(logged.saved)) compactions.push(compaction)
+    if (compaction.verdict === 'failed') continue
+    if (hasLanded || compaction.verdict !== 'unfinished') losses.addCheckpoint(compaction, logged.saved?.replaces)
   }
-  closePending()
-  if (awaitsRestore) losses.addRestore()
-  for (const compaction of compactions) compaction.sessionTitle = title ?? null
-  const summary = goodCheckpoint && splitCheckpoint(goodCheckpoint).summary.trim()
-  return { log, title, compactions, losses: losses.list, summary }
+  // `/compaction restore` takes effect at the next step.
+  const awaitsRestore = conversation.commandsSinceStep('compaction').some((args) => /^\s*restore\s*$/i.test(args))
+  if (restores.length > 0 || awaitsRestore) losses.addRestore()
+  return { log, title, compactions, losses: losses.list }
 }

@@ -1,11 +1,11 @@
-/** The audit for a person, a session at a time. */
+/** The audit for a person. */
 import { escapeControls } from 'dsh-tool-choice'
 import { counted } from '../../../../shim/src/internal.ts'
 import { shortId } from '../log/select.ts'
 import { localTime } from '../time.ts'
 import { type Compaction, type Verdict, VERDICTS } from './compaction.ts'
-import { type Entry, entriesOf } from './entries.ts'
-import type { Session } from './session.ts'
+import { type AuditEntry, auditEntries } from './entries.ts'
+import type { SessionAudit } from './session.ts'
 import { tableOf } from './table.ts'
 
 export interface TextOptions {
@@ -15,8 +15,7 @@ export interface TextOptions {
   namesFiles: boolean
   /** What was read, such as "3 sessions". */
   scope: string
-  /** Asked last, when everything has been read. */
-  hasWarnings: () => boolean
+  hasWarnings: boolean
 }
 
 const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`)
@@ -26,50 +25,46 @@ function tally(compactions: readonly Compaction[]): string {
     const causes = compactions.filter((compaction) => compaction.verdict === verdict).map(({ cause }) => cause)
     if (causes.length === 0) return []
     if (verdict === 'ok') return [counted(causes.length, 'summary', 'summaries')]
-    return [
-      counted(causes.length, verdict, verdict) + (verdict === 'failed' ? ` (${[...new Set(causes)].join(', ')})` : ''),
-    ]
+    if (verdict === 'failed') return [`${causes.length} failed (${[...new Set(causes)].join(', ')})`]
+    return [counted(causes.length, verdict, verdict)]
   }
   return `${counted(compactions.length, 'compaction')}: ${VERDICTS.flatMap(count).join(', ')}`
 }
 
-function entryLines({ headline, compaction, lines }: Entry): string[] {
+function entryLines({ headline, compaction, lines }: AuditEntry): string[] {
   return ['', `${headline} (${localTime(compaction.time)}, compaction ${shortId(compaction.id)})`, ...indented(lines)]
 }
 
-function sessionLines({ log, title, compactions }: Session, entries: readonly Entry[], all: boolean): string[] {
-  return [
-    `${title || 'Untitled'}${log.isSubagent ? ' (subagent)' : ''}`,
-    ...indented([
-      `${log.sessionId ?? log.file}${log.project === undefined ? '' : ` in ${log.project}`}`,
-      tally(compactions),
-      ...(all ? ['', ...tableOf(compactions)] : []),
-      ...entries.flatMap(entryLines),
-    ]),
+function sessionText({ log, title, compactions }: SessionAudit, entries: readonly AuditEntry[], all: boolean): string {
+  const name = title || 'Untitled'
+  const id = log.sessionId ?? log.file
+  const body = [log.project === undefined ? id : `${id} in ${log.project}`, tally(compactions)]
+  const table = all ? ['', ...tableOf(compactions)] : []
+  const lines = [
+    log.isSubagent ? `${name} (subagent)` : name,
+    ...indented([...body, ...table, ...entries.flatMap(entryLines)]),
   ]
+  return `${lines.map((line) => escapeControls(line).trimEnd()).join('\n')}\n\n`
 }
 
-/** Sessions that need the user come last, next to the prompt. The others are printed as they are read. */
-export async function* formatText(sessions: AsyncIterable<Session>, options: TextOptions): AsyncGenerator<string> {
-  const lost: string[] = []
+/** Sessions that need the user come last, next to the prompt. */
+export function formatText(sessions: readonly SessionAudit[], options: TextOptions): string {
+  const fine: string[] = []
   const troubled: string[] = []
-  let compactions = 0
-  for await (const session of sessions) {
-    compactions += session.compactions.length
-    const entries = entriesOf(session, options.namesFiles)
-    const lines = sessionLines(session, entries, options.all).map((line) => escapeControls(line).trimEnd())
-    const text = `${lines.join('\n')}\n\n`
+  const lost: string[] = []
+  for (const session of sessions) {
+    const entries = auditEntries(session, options.namesFiles)
+    const text = sessionText(session, entries, options.all)
     if (session.losses.some(({ restoredBy }) => !restoredBy)) lost.push(text)
     else if (entries.some(({ needsUser }) => needsUser)) troubled.push(text)
-    else yield text
+    else fine.push(text)
   }
-  yield* [...troubled, ...lost]
 
-  const findings = [
-    lost.length > 0 && `${counted(lost.length, 'session lost its task', 'sessions lost their task')}.`,
-    troubled.length > 0 && `${counted(troubled.length, 'session needs', 'sessions need')} a look.`,
-    options.hasWarnings() && 'Not everything could be read; see the warnings.',
-  ].filter(Boolean)
-  const read = `${compactions > 0 ? counted(compactions, 'compaction') : 'No compactions'} in ${options.scope}.`
-  yield `${[read, ...(findings.length === 0 && compactions > 0 ? ['Nothing to do.'] : findings)].join(' ')}\n`
+  const total = sessions.flatMap(({ compactions }) => compactions).length
+  const closing = [`${total > 0 ? counted(total, 'compaction') : 'No compactions'} in ${options.scope}.`]
+  if (lost.length > 0) closing.push(`${counted(lost.length, 'session lost its task', 'sessions lost their task')}.`)
+  if (troubled.length > 0) closing.push(`${counted(troubled.length, 'session needs', 'sessions need')} a look.`)
+  if (options.hasWarnings) closing.push('Not everything could be read; see the warnings.')
+  if (closing.length === 1 && total > 0) closing.push('Nothing to do.')
+  return [...fine, ...troubled, ...lost, closing.join(' '), '\n'].join('')
 }

@@ -1,21 +1,21 @@
-/** Streams the events of one log, plain or zstd, and reads on past whatever is wrong with it. */
-import { open } from 'node:fs/promises'
+/** The events of one log, plain or zstd. Reading goes on past whatever is wrong with it. */
 import { codeOf, messageOf } from '../../errors.ts'
-import { FileWindow } from './file-window.ts'
 import { type Line, LineSplitter, MAX_EVENT_MIB, OVERSIZED } from './lines.ts'
 import { type FileEvent, parseEvent } from './shape.ts'
-import { decodeFrames, type LostBytes, ZSTD_MAGIC } from './zstd.ts'
+import { type Piece, unpackStart, unpackWhole } from './unpack.ts'
 
 const NEWEST_FORMAT = 4
+/** Room for a header and the largest event. */
+const LEADING_BYTES = 2 * MAX_EVENT_MIB * 2 ** 20
 
-/** Stands in the stream where something could not be read. */
+/** Stands where something could not be read. */
 export const GAP: FileEvent = { type: 'gap', seq: NaN }
 
 export interface ReadObserver {
   warn?: (file: string, problem: string) => void
   /** The file cannot be trusted to show a loss: it is unreadable, or not what dsh writes. A warning says why. */
   reject?: () => void
-  advance?: (file: string, position: number) => void
+  begin?: (file: string) => void
 }
 
 /** One warning for each kind of problem, however often a file has it. */
@@ -33,9 +33,10 @@ class Problems {
   }
 
   describe(): string[] {
-    return Array.from(this.#found, ([problem, { place, count }]) =>
-      place === undefined ? problem : `${problem} (${place}${count > 1 ? ` and ${count - 1} more` : ''})`,
-    )
+    return Array.from(this.#found, ([problem, { place, count }]) => {
+      if (place === undefined) return problem
+      return count === 1 ? `${problem} (${place})` : `${problem} (${place} and ${count - 1} more)`
+    })
   }
 }
 
@@ -50,46 +51,45 @@ const PROBLEMS = {
   open: 'ends in the middle of a turn or a compaction, so dsh is still writing it or was stopped',
 }
 
-/** The content decides, not the name, unless the start is damaged. */
-async function plainBytes(file: FileWindow, path: string): Promise<AsyncIterable<Buffer | LostBytes>> {
-  const head = await file.read(0, ZSTD_MAGIC.length)
-  const isZstd = head.equals(ZSTD_MAGIC) || (/\.zstd?$/.test(path) && !head.toString().trimStart().startsWith('{'))
-  return isZstd ? decodeFrames(file) : file.chunks()
-}
-
 /** Only the header and packed stream chunks have no number. */
 function lacksSeq({ type, seq, seq0 }: FileEvent): boolean {
   return Number.isNaN(seq) && type !== 'session' && seq0 === undefined
 }
 
-async function* parseEvents(bytes: AsyncIterable<Buffer | LostBytes>, problems: Problems): AsyncGenerator<FileEvent> {
+/** The event of a line, or else what is wrong with it. */
+function eventIn(line: Line, ifUnparsable: string): FileEvent | string {
+  if (line === OVERSIZED) return PROBLEMS.oversized
+  // Trimming also removes a byte order mark.
+  const event = parseEvent(line.trim())
+  if (!event) return ifUnparsable
+  return lacksSeq(event) ? PROBLEMS.unnumbered : event
+}
+
+async function* parseEvents(pieces: AsyncIterable<Piece> | Piece[], problems: Problems): AsyncGenerator<FileEvent> {
   const splitter = new LineSplitter()
   let lineNumber = 0
-  const toEvent = (line: Line, ifUnparsable: string): FileEvent | undefined => {
+  const parse = (line: Line, ifUnparsable: string): FileEvent | undefined => {
     lineNumber++
-    // Trimming also removes a byte order mark.
-    const text = line === OVERSIZED ? undefined : line.trim()
-    if (text === '') return undefined
-    const event = text && parseEvent(text)
-    if (event && !lacksSeq(event)) return event
-    const problem = event ? PROBLEMS.unnumbered : line === OVERSIZED ? PROBLEMS.oversized : ifUnparsable
-    problems.add(problem, `line ${lineNumber}`)
+    if (line !== OVERSIZED && line.trim() === '') return undefined
+    const event = eventIn(line, ifUnparsable)
+    if (typeof event !== 'string') return event
+    problems.add(event, `line ${lineNumber}`)
     return GAP
   }
 
-  for await (const chunk of bytes) {
-    if ('reason' in chunk) {
-      problems.add(PROBLEMS[chunk.reason], `byte ${chunk.offset}`)
+  for await (const piece of pieces) {
+    if ('reason' in piece) {
+      problems.add(PROBLEMS[piece.reason], `byte ${piece.offset}`)
       splitter.takeRest()
       yield GAP
       continue
     }
-    for (const line of splitter.push(chunk)) {
-      const event = toEvent(line, PROBLEMS.unparsable)
+    for (const line of splitter.push(piece)) {
+      const event = parse(line, PROBLEMS.unparsable)
       if (event) yield event
     }
   }
-  const last = toEvent(splitter.takeRest(), PROBLEMS.torn)
+  const last = parse(splitter.takeRest(), PROBLEMS.torn)
   if (last) yield last
 }
 
@@ -104,33 +104,38 @@ function headerProblem(first: FileEvent | undefined): string | undefined {
   )
 }
 
-/** Opens the file for reading only. Its problems are reported after its last event. */
+/** Enough of a file's events to tell what it is. Problems are passed over. */
+export function leadingEvents(path: string, size: number): AsyncGenerator<FileEvent> {
+  return parseEvents(unpackStart(path, Math.min(size, LEADING_BYTES)), new Problems())
+}
+
+/** Opens the file for reading only. Its problems are reported after its last event. Throws `LogTooLarge`. */
 export async function* readEvents(path: string, observer: ReadObserver = {}): AsyncGenerator<FileEvent> {
   const problems = new Problems()
+  observer.begin?.(path)
   try {
-    await using handle = await open(path, 'r')
-    const { size } = await handle.stat()
-    const file = new FileWindow(handle, size, (position) => observer.advance?.(path, position))
+    const { pieces, hasGrown } = await unpackWhole(path)
     const isOpen = { turn: false, compaction: false }
     let first: FileEvent | undefined
     let last: FileEvent | undefined
-    for await (last of parseEvents(await plainBytes(file, path), problems)) {
-      first ??= last
-      if (last.type === 'turn/start' || last.type === 'turn/end') isOpen.turn = last.type === 'turn/start'
-      if (last.type === 'compaction/start') isOpen.compaction = true
-      else if (last.type === 'compaction/end' || last.type === 'turn/end') isOpen.compaction = false
-      yield last
+    for await (const event of parseEvents(pieces, problems)) {
+      first ??= event
+      last = event
+      if (event.type === 'turn/start') isOpen.turn = true
+      if (event.type === 'turn/end') isOpen.turn = false
+      if (event.type === 'compaction/start') isOpen.compaction = true
+      if (event.type === 'compaction/end' || event.type === 'turn/end') isOpen.compaction = false
+      yield event
     }
     const problem = headerProblem(first)
     if (problem) problems.add(problem)
     if (problems.has(PROBLEMS.unnumbered)) observer.reject?.()
-    if ((await handle.stat()).size !== size) problems.add(PROBLEMS.growing)
+    if (hasGrown) problems.add(PROBLEMS.growing)
     else if ((isOpen.turn || isOpen.compaction) && last !== GAP) problems.add(PROBLEMS.open)
   } catch (error) {
     if (codeOf(error) === undefined) throw error
     problems.add(`cannot be read: ${messageOf(error)}`)
     observer.reject?.()
-    yield GAP
   }
   for (const problem of problems.describe()) observer.warn?.(path, problem)
 }

@@ -6,6 +6,7 @@ import { dshHome } from '../../dsh-home.ts'
 import { codeOf, messageOf, UserError } from '../../errors.ts'
 import { identifyLog, type SessionLog } from './identify.ts'
 import type { ReadObserver } from './events.ts'
+import { LogTooLarge } from './unpack.ts'
 
 /** From format 1 on, dsh writes `session.vN.jsonl`, and leaves the file that it migrated beside it. */
 const LOG_NAME = /^session(?:\.v(\d+))?\.jsonl(?:\.zstd?)?$/
@@ -33,7 +34,8 @@ class LogFinder {
       const log = await identifyLog(path, stats, this.#observer)
       if (log) yield log
     } catch (error) {
-      this.#observer.warn?.(path, `cannot be read: ${messageOf(error)}`)
+      const problem = error instanceof LogTooLarge ? LogTooLarge.reason : `cannot be read: ${messageOf(error)}`
+      this.#observer.warn?.(path, problem)
       this.#observer.reject?.()
     }
   }

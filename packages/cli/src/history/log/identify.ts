@@ -1,6 +1,6 @@
 /** Tells a dsh session log from other files by its first lines. Other programs' logs can have a header like dsh's. */
-import { accessSync, constants, type Stats } from 'node:fs'
-import { type ReadObserver, readEvents } from './events.ts'
+import type { Stats } from 'node:fs'
+import { leadingEvents, type ReadObserver } from './events.ts'
 import type { FileEvent } from './shape.ts'
 
 export interface SessionLog {
@@ -22,7 +22,6 @@ const CONVERSATION_EVENT = /^(?:turn|step|request|user|assistant|tool|compaction
 
 /** Undefined, after a warning, for a file that is no log. Throws if the file may not be read. */
 export async function identifyLog(file: string, stats: Stats, observer: ReadObserver): Promise<SessionLog | undefined> {
-  accessSync(file, constants.R_OK)
   let header: Partial<FileEvent> = {}
   const hasHeader = (): boolean => header.id !== undefined && header.createdAt !== undefined
   const log = (): SessionLog => ({
@@ -37,9 +36,10 @@ export async function identifyLog(file: string, stats: Stats, observer: ReadObse
   })
 
   let count = 0
-  for await (const event of readEvents(file)) {
+  for await (const event of leadingEvents(file, stats.size)) {
     const { type, seq } = event
-    if (++count === 1 && type === 'session') header = event
+    count++
+    if (count === 1 && type === 'session') header = event
     else if (!Number.isNaN(seq) && (hasHeader() || CONVERSATION_EVENT.test(type))) return log()
     if (count > MAX_LEADING_LINES) break
   }

@@ -3,7 +3,7 @@ import { escapeControls } from 'dsh-tool-choice'
 import { UserError } from '../../errors.ts'
 import type { SessionLog } from './identify.ts'
 
-export const MAX_LISTED_IDS = 5
+const MAX_LISTED_IDS = 5
 
 /** The first eight digits of a UUID are enough to name it. */
 export function shortId(id: string): string {

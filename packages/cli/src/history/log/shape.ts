@@ -6,7 +6,7 @@ import type { EventData, LogEvent, Route } from '../../../../shim/src/internal.t
 
 /** An event, with the fields that only the CLI reads, or the header that comes before the events. */
 export interface FileEvent extends LogEvent {
-  data?: EventData & { title?: string; header?: { config?: Partial<Route> } }
+  data?: EventData & { title?: string; header?: { config?: Partial<Route> }; stream?: unknown }
   /** Formats 0 and 1 pack stream chunks into rows that count from this. */
   seq0?: number
   /** Of the header. */
@@ -18,28 +18,29 @@ export interface FileEvent extends LogEvent {
   origin?: string
 }
 
-type Shape = 'string' | 'number' | 'boolean' | Shape[] | Fields
-interface Fields {
+type Shape = 'string' | 'number' | 'boolean' | Shape[] | FieldShapes
+interface FieldShapes {
   [field: string]: Shape
 }
 
-const all = (shape: Shape, ...fields: string[]): Fields => Object.fromEntries(fields.map((field) => [field, shape]))
+const all = (shape: Shape, ...fields: string[]): FieldShapes =>
+  Object.fromEntries(fields.map((field) => [field, shape]))
 
-const BLOCK: Fields = {
+const BLOCK: FieldShapes = {
   ...all('string', 'type', 'text', 'id', 'name', 'arguments', 'toolCallId'),
   isError: 'boolean',
   attachment: all('string', 'name', 'attachmentId'),
 }
 BLOCK.content = [BLOCK]
 
-const MESSAGE: Fields = {
+const MESSAGE: FieldShapes = {
   ...all('string', 'id', 'role', 'toolCallId'),
   isError: 'boolean',
   content: [BLOCK],
   source: all('string', 'kind', 'plugin', 'compactionId', 'name'),
 }
 
-const EVENT: Fields = {
+const EVENT: FieldShapes = {
   ...all('string', 'type', 'id', 'cwd', 'parentSession'),
   ...all('number', 'seq', 'time', 'version', 'createdAt'),
   surfaceOp: all('number', 'start', 'end', 'startSeq', 'endSeq'),
@@ -84,7 +85,9 @@ function conformed(value: unknown, shape: Shape): unknown {
 export function parseEvent(line: string): FileEvent | undefined {
   try {
     const event = conformed(JSON.parse(line), EVENT) as FileEvent | undefined
-    return event?.type === undefined ? undefined : Object.assign(event, { seq: event.seq ?? NaN })
+    if (event?.type === undefined) return undefined
+    event.seq ??= NaN
+    return event
   } catch {
     return undefined
   }

@@ -1,9 +1,9 @@
-/** Writes the gist of a history within a size. The user's decisions come first, and the other sections share the rest. */
-import { clip, counted, cutMiddle, type Facts, largestFitting, writeRecord } from '../../../../shim/src/internal.ts'
-import type { Gist } from './gist.ts'
-import type { Target } from './locate.ts'
+/** Writes the short form of a history within a size. The record comes first, and the other sections share the rest. */
+import { clip, counted, cutMiddle, largestFitting } from '../../../../shim/src/internal.ts'
 import { fenced, origin } from './markdown.ts'
 import { inline, printable } from './printable.ts'
+import { type BriefParts, briefPartsOf } from './record.ts'
+import { gapsWithin, type Selection } from './selection.ts'
 
 export const DEFAULT_TOKENS = 4000
 export const MIN_TOKENS = 500
@@ -12,10 +12,8 @@ const BYTES_PER_TOKEN = 3
 
 /** Cutting a summary shorter than this leaves too little of it to be of use. */
 const MIN_SUMMARY_CHARS = 400
-/** Of the room, when the decisions do not fit whole. */
-const DECISIONS_SHARE = 0.75
-/** Of what is left after the decisions. */
-const FILES_SHARE = 0.25
+/** Of the room, when the record does not fit whole. */
+const RECORD_SHARE = 0.75
 
 const sizeOf = (text: string): number => Buffer.byteLength(text)
 const section = (title: string, body: string): string => printable(`\n## ${title}\n\n${body}\n`)
@@ -26,12 +24,10 @@ function fitted(low: number, high: number, room: number, write: (size: number) =
   return size === undefined ? '' : write(size)
 }
 
-/** As the record has them, but framed for a reader that is to summarize them too. */
-function fitDecisions(facts: Facts, room: number): string {
-  const frame = (body: readonly string[]): string => section('What the user decided, oldest first', body.join('\n'))
-  const within = (bytes: number): string => writeRecord(facts, { bytes, frame }) ?? ''
-  const whole = within(Infinity)
-  return sizeOf(whole) <= room ? whole : within(room * DECISIONS_SHARE)
+function fitRecord({ record }: BriefParts, room: number): string {
+  const frame = (body: readonly string[]): string => section('The record, oldest first', body.join('\n'))
+  const whole = record(Infinity, frame)
+  return sizeOf(whole) <= room ? whole : record(room * RECORD_SHARE, frame)
 }
 
 /** As many of the last lines as fit. */
@@ -49,17 +45,18 @@ function fitSummary(summary: string | undefined, room: number): string {
   return fitted(MIN_SUMMARY_CHARS, Math.max(MIN_SUMMARY_CHARS, summary.length), room, cut)
 }
 
-export function formatBrief(target: Target, gist: Gist, tokens: number): string {
-  const source = origin(target)
+export function formatBrief(selection: Selection, tokens: number): string {
+  const parts = briefPartsOf(selection)
+  const hasGap = gapsWithin(selection.span, selection.session).length > 0
+  const source = origin(selection)
   let text = `# Recovered history
 
 This is the short form of an earlier conversation. Its rules hold until changed. Do not redo what was answered or resume \
-what was stopped, and read a file again before you change it.${gist.hasGap ? ' Part of the log could not be read.' : ''}
+what was stopped, and read a file again before you change it.${hasGap ? ' Part of the log could not be read.' : ''}
 
 ${fitted(1, source.length, (tokens * BYTES_PER_TOKEN) / 8, (chars) => clip(source, chars))}`
   const room = (): number => tokens * BYTES_PER_TOKEN - sizeOf(text)
-  text += fitDecisions(gist.facts, room())
-  text += fitList('Files written or edited', gist.files, room() * FILES_SHARE)
-  text += fitSummary(gist.summary, room())
-  return text + fitList("The assistant's last steps", gist.steps, room())
+  text += fitRecord(parts, room())
+  text += fitSummary(parts.summary, room())
+  return text + fitList("The assistant's last steps", parts.steps, room())
 }
