@@ -1,4 +1,4 @@
-/** Whether a running dsh is older than something that it reads only when it starts. */
+/** Whether a profile last started before a change that dsh reads only when it starts. */
 import { lstatSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathOf } from '../patching/files.ts'
@@ -7,55 +7,37 @@ import type { Composition } from './composition.ts'
 import type { Finding } from './findings.ts'
 import { mountsOf, shimOf } from './mounts.ts'
 import { inserterOf, writersOf } from './rows.ts'
-import { startsOf } from './running.ts'
 
-/** In dsh 0.2.1 this row applies edits and new bundles to a running dsh. In 0.1.0 the launcher applies edits alone. */
+/** dsh rewrites this file at every start. Nothing on disk says whether that dsh still runs. */
+const START_STAMP = 'cordis.yml'
+/** In dsh 0.2.1 this row applies edits to a running dsh. In 0.1.0 the launcher does. */
 const RELOADER = '@deepseek-ai/dsh-hmr'
 
-interface Change {
-  paths: string[]
-  level: Finding['level']
-  what: string
+function changedAt(path: string): number {
+  return lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0
 }
 
-function changesFor(composition: Composition, { targets }: Inspection): Change[] {
-  const { rows, written } = composition
-  const reloader = rows.find(({ name }) => name === RELOADER)
-  const takesEdits = reloader?.disabled !== true
-  const mounts = mountsOf(composition).filter(({ disabled }) => !disabled)
-  const installs = mounts.map((mount): Change => {
+function changeSince(time: number, composition: Composition, { targets }: Inspection): string | undefined {
+  const { rows, written, profile } = composition
+  const isNewer = (path: string): boolean => changedAt(path) > time
+  const reloadsEdits = !rows.some(({ name, disabled }) => name === RELOADER && disabled === true)
+  for (const mount of mountsOf(composition).filter(({ disabled }) => !disabled)) {
+    if (!reloadsEdits && writersOf(mount, written).some(({ file }) => isNewer(file))) {
+      return "the file with the shim's row was edited, and this profile does not reload it"
+    }
     // A folder's time is the install's. Package managers give files an older one.
-    const paths = [join(shimOf(mount, composition)?.dir ?? '', 'dist')]
-    if (!inserterOf(mount, written)) paths.push(join(composition.profile.dir, 'node_modules', mount.name))
-    return takesEdits && (reloader || inserterOf(mount, written))
-      ? {
-          paths,
-          level: 'warning',
-          what: 'the shim was installed or updated. It loads a new plugin at once, but not an update',
-        }
-      : { paths, level: 'problem', what: 'the shim was installed or updated' }
-  })
-  const edited = takesEdits ? [] : mounts.flatMap((mount) => writersOf(mount, written)).map(({ file }) => file)
-  return [
-    {
-      paths: edited,
-      level: 'problem',
-      what: "the file with the shim's row was edited, and this profile does not reload it",
-    },
-    ...installs,
-    { paths: filesOf(targets).map(pathOf), level: 'warning', what: 'its packages were patched or changed' },
-  ]
+    const installed = [join(shimOf(mount, composition)?.dir ?? '', 'dist')]
+    if (!inserterOf(mount, written)) installed.push(join(profile.dir, 'node_modules', mount.name))
+    if (installed.some(isNewer)) return 'the shim was installed or updated'
+  }
+  return filesOf(targets).map(pathOf).some(isNewer) ? 'its packages were patched or changed' : undefined
 }
 
 export function checkRestart(composition: Composition, inspection: Inspection): Finding[] {
-  const changedAt = (path: string): number => lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0
-  const changes = changesFor(composition, inspection)
-  return startsOf(composition.profile).flatMap(({ at, pid }): Finding[] => {
-    const change = changes.find(({ paths }) => paths.some((path) => changedAt(path) > at))
-    if (!change) return []
-    const message = pid
-      ? `Restart dsh (process ${pid}): it started before ${change.what}.`
-      : `Restart dsh if it is running: it last started before ${change.what}.`
-    return [{ level: pid ? change.level : 'warning', code: 'restart-needed', message }]
-  })
+  const startedAt = changedAt(join(composition.profile.dir, START_STAMP))
+  if (startedAt === 0) return []
+  const change = changeSince(startedAt, composition, inspection)
+  if (!change) return []
+  const message = `Restart dsh if it is running: it last started before ${change}.`
+  return [{ level: 'warning', code: 'restart-needed', message }]
 }

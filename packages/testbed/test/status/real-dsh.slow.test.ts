@@ -1,7 +1,7 @@
 /** What status says, held against what a running dsh then does. */
-import { cpSync, lutimesSync, rmSync } from 'node:fs'
+import { cpSync, rmSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { CURRENT_RELEASE, OLD_RELEASE, RELEASES } from '../../src/dsh/hosts.ts'
+import { CURRENT_RELEASE, RELEASES } from '../../src/dsh/hosts.ts'
 import { startWeb } from '../../src/dsh/web.ts'
 import { SHIM_DIR } from '../../src/paths.ts'
 import { TASK_DONE, TASK_PROMPT, writeTaskFiles } from '../../src/simulator/task.ts'
@@ -24,8 +24,6 @@ describe.each(RELEASES)('dsh %s', async (release) => {
   test('a dsh that is older than the shim needs a restart; an edit, or another home, needs none', async () => {
     using home = await newHome({ profile: 'web' })
     using other = await newHome({ profile: 'web' })
-    // A process's start is known only to a clock tick, and this link is a moment old.
-    lutimesSync(home.path('profiles/web/node_modules/dsh-tool-choice'), 0, 0)
     await using web = await startWeb(home.sandbox, home.host)
     home.write({ [WEB]: GOOD })
     expect((await home.status()).findings).toEqual([])
@@ -36,9 +34,7 @@ describe.each(RELEASES)('dsh %s', async (release) => {
       for (const name of ['package.json', 'cordis.patch.yml', 'dist'])
         cpSync(`${SHIM_DIR}/${name}`, `${shim}/${name}`, { recursive: true })
     }
-    // Elsewhere, status cannot see whether dsh still runs.
-    const level = release === OLD_RELEASE && process.platform === 'linux' ? 'problem' : 'warning'
-    expect((await home.status()).findings).toMatchObject([{ code: 'restart-needed', level }])
+    expect((await home.status()).findings).toMatchObject([{ code: 'restart-needed', level: 'warning' }])
     expect((await other.status()).findings).toEqual([])
 
     await web.restart()
