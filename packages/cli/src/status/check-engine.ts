@@ -1,10 +1,11 @@
 /** Settings for dsh's own compaction engine that never reach one. */
+import { isDeepStrictEqual } from 'node:util'
 import type { Composition } from './composition.ts'
-import { type Finding, findingAt, ignoredSetting, misaddressed } from './findings.ts'
+import { type Finding, findingAt, ignoredSetting } from './findings.ts'
 import type { Models } from './models.ts'
 import { ENGINE } from './models-probe.ts'
 import { isShared } from './profiles.ts'
-import { type Row, setterOf, writersOf, type WrittenRow } from './rows.ts'
+import { pluginOf, setterOf, type WrittenRow } from './rows.ts'
 import { fieldsOf } from './yaml-files.ts'
 
 const TRIGGER_KEY = /^(?:thresholdRatio|headroomTokens|modelPolicies|retainRatio|retainTokens)$/
@@ -17,24 +18,26 @@ function refusals({ written }: Composition, { engines }: Models): Finding[] {
   })
 }
 
-function ownerOf(row: WrittenRow, { rows, written }: Composition): Row | undefined {
-  // Each profile reads the home's file for itself.
-  const same = written.find(
-    ({ file, fields }) => file === row.file && JSON.stringify(fields) === JSON.stringify(row.fields),
+/** Each profile reads the home's file for itself, so a row is known across them by its file and its content. */
+function isLiveIn(composition: Composition, row: WrittenRow): boolean {
+  const same = composition.written.find(
+    ({ file, fields }) => file === row.file && isDeepStrictEqual(fields, row.fields),
   )
-  return same && rows.find((candidate) => writersOf(candidate, written).includes(same))
+  const plugin = same && pluginOf(same, composition)
+  return plugin !== undefined && !plugin.disabled
 }
 
 function checkPatch(row: WrittenRow, composition: Composition, others: Composition[]): Finding[] {
-  const owner = ownerOf(row, composition)
   const beside = Object.keys(row.fields).find((key) => TRIGGER_KEY.test(key))
   if (beside) return [ignoredSetting(row.placeOf(beside), `Indent \`${beside}\` under \`config:\`.`)]
   if (!Object.keys(fieldsOf(row.fields.config)).some((key) => TRIGGER_KEY.test(key))) return []
-  const isLive = (profile: Composition): boolean => !(ownerOf(row, profile) ?? { disabled: true }).disabled
-  if ([composition, ...others].some(isLive)) return []
+  if ([composition, ...others].some((profile) => isLiveIn(profile, row))) return []
 
-  const id = composition.rows.find(({ name, preset }) => name === ENGINE && !preset)?.id
-  if (!owner) return id ? [misaddressed(row.placeOf('id'), id)] : []
+  const owner = pluginOf(row, composition)
+  if (!owner) {
+    const id = composition.rows.find(({ name, preset }) => name === ENGINE && !preset)?.id
+    return id ? [ignoredSetting(row.placeOf('id'), `dsh skips this row. Give it \`id: ${id}\` and no \`name\`.`)] : []
+  }
   if (owner.name !== ENGINE || composition.presets.length === 0) return []
   const text = 'This row is off here, where each preset has an engine of its own. Add `disabled: false` to it.'
   const finding = ignoredSetting(row.placeOf('config'), text)

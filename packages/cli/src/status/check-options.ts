@@ -38,22 +38,24 @@ function unknownRoute(route: string, all: Models[]): Fault | undefined {
   const [name = '', ...rest] = route.split('/')
   const providers = all.flatMap((models) => models.providers)
   const own = providers.filter(({ id }) => id === name)
-  const routes = providers.flatMap(({ models }) => models.map(routeName))
-  if (route === '*' || routes.includes(route)) return undefined
-  if (own.length > 0 ? rest.length === 0 : all.some(({ unlisted }) => unlisted.includes(name))) return undefined
-
-  const endingIn = (end: string): string[] =>
-    routes.filter((known) => `/${known.toLowerCase()}`.endsWith(`/${end.toLowerCase()}`))
-  const near = own.length > 0 ? own.flatMap(({ models }) => models.map(routeName)) : providers.map(({ id }) => id)
-  const meant = [endingIn(route), endingIn(rest.join('/')), near].find((found) => found.length > 0)
-  const choices = [...new Set(meant)].slice(0, MOST_SUGGESTIONS).map((choice) => `\`${choice}\``)
-  const cause = own.length > 0 ? `${name} has no model ${rest.join('/')}` : `dsh has no provider ${name}`
-  // A provider that cannot be listed may stand first in the route, or first in the model of a reroute's target.
-  const mayBeUnlisted = (own.length === 0 || rest.length > 1) && all.some(({ isComplete }) => !isComplete)
-  return {
-    message: `${cause}, so no request goes to \`${route}\`.${meant ? ` Write ${choices.join(' or ')}.` : ''}`,
-    isDoubtful: mayBeUnlisted || own.some(({ isOpen }) => isOpen),
+  const ownRoutes = own.flatMap(({ models }) => models.map(routeName))
+  if (route === '*' || ownRoutes.includes(route)) return undefined
+  const mayHaveMore = all.some(({ isComplete }) => !isComplete)
+  const fault = (cause: string, known: string[], isDoubtful: boolean): Fault => {
+    const choices = [...new Set(known)].slice(0, MOST_SUGGESTIONS).join('`, `')
+    const fix = choices ? ` Write one that it has, such as \`${choices}\`.` : ''
+    return { message: `${cause}, so no request goes to \`${route}\`.${fix}`, isDoubtful }
   }
+
+  if (own.length === 0) {
+    if (all.some(({ unlisted }) => unlisted.includes(name))) return undefined
+    const ids = providers.map(({ id }) => id)
+    return fault(`dsh has no provider ${name}`, ids, mayHaveMore)
+  }
+  if (rest.length === 0) return undefined
+  // A provider that cannot be listed may stand first in the model of a reroute's target.
+  const mayBeUnlisted = rest.length > 1 && mayHaveMore
+  return fault(`${name} has no model ${rest.join('/')}`, ownRoutes, mayBeUnlisted || own.some(({ isOpen }) => isOpen))
 }
 
 function whyNoBan(route: string, all: Models[], canBan: boolean): Fault | undefined {
@@ -83,19 +85,24 @@ function summarizerOf(route: string, { reroute }: Settings, all: Models[]): stri
 
 function routeFaults(settings: Settings, all: Models[], canBan: boolean): PlacedFault[] {
   const faultOf = (option: string, route: string): Fault | undefined => {
+    const unknown = unknownRoute(route, all)
+    if (unknown && !unknown.isDoubtful) return unknown
     const target = summarizerOf(route, settings, all)
-    if (option === 'reroute') return unknownRoute(target, all)
+    if (option === 'reroute') return unknownRoute(target, all) ?? unknown
     if (target !== route) return { message: `This option is matched after \`reroute\`. Write \`${target}\`.` }
-    return option === 'banToken' ? whyNoBan(route, all, canBan) : undefined
+    if (option === 'banToken') return whyNoBan(route, all, canBan) ?? unknown
+    return unknown
   }
-  // Every option that the shim reads into a map is keyed by route.
-  return Object.entries(settings).flatMap(([option, value]) =>
-    (value instanceof Map ? [...value.keys()] : []).flatMap((route: string) => {
-      const unknown = unknownRoute(route, all)
-      const fault = unknown?.isDoubtful === false ? unknown : (faultOf(option, route) ?? unknown)
-      return fault ? { ...fault, path: [option, route] } : []
-    }),
-  )
+  const faults: PlacedFault[] = []
+  for (const [option, value] of Object.entries(settings)) {
+    // Every option that the shim reads into a map is keyed by route.
+    if (!(value instanceof Map)) continue
+    for (const route of value.keys()) {
+      const fault = faultOf(option, route)
+      if (fault) faults.push({ ...fault, path: [option, route] })
+    }
+  }
+  return faults
 }
 
 function faultsOf(config: unknown, all: Models[], canBan: boolean): PlacedFault[] {

@@ -56,7 +56,3 @@ export function findingAt(level: Finding['level'], code: string, place: Place | 
 export function ignoredSetting(place: Place | undefined, text: string): Finding {
   return findingAt('problem', IGNORED_SETTING, place, `This has no effect. ${text}`)
 }
-
-export function misaddressed(place: Place, id: string): Finding {
-  return ignoredSetting(place, `dsh skips this row. Give it \`id: ${id}\` and no \`name\`.`)
-}

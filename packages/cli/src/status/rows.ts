@@ -66,14 +66,13 @@ export function writtenRows(source: YamlFile, preset?: string): WrittenRow[] {
       const { insert, config } = fields
       const { plugins, id } = fieldsOf(config)
       const isPatch = path.length === 0 && preset === undefined
-      return [
-        { fields, isPatch, preset: scope, file: source.file, placeOf },
-        ...(insert && isPatch ? rowsAt(insert, [...path, index, 'insert'], scope) : []),
-        ...(Array.isArray(config) && config.every((item) => isFields(item) && 'name' in item)
-          ? rowsAt(config, [...path, index, 'config'], scope)
-          : []),
-        ...(Array.isArray(plugins) && id ? rowsAt(plugins, [...path, index, 'config', 'plugins'], String(id)) : []),
-      ]
+      const rows: WrittenRow[] = [{ fields, isPatch, preset: scope, file: source.file, placeOf }]
+      if (insert && isPatch) rows.push(...rowsAt(insert, [...path, index, 'insert'], scope))
+      if (Array.isArray(config) && config.every((item) => isFields(item) && 'name' in item)) {
+        rows.push(...rowsAt(config, [...path, index, 'config'], scope))
+      }
+      if (Array.isArray(plugins) && id) rows.push(...rowsAt(plugins, [...path, index, 'config', 'plugins'], String(id)))
+      return rows
     })
   }
   return rowsAt(source.value, [], preset)
@@ -88,16 +87,18 @@ function isSameName({ fields: { name }, file }: WrittenRow, row: Row): boolean {
 export function writersOf(row: Row, written: WrittenRow[]): WrittenRow[] {
   const matches = written.filter((candidate) => {
     const { id, name, insert } = candidate.fields
-    if (candidate.preset !== row.preset || insert || (id ? String(id) : undefined) !== row.id) return false
+    if (insert || candidate.preset !== row.preset) return false
+    if ((id ? String(id) : undefined) !== row.id) return false
     if (candidate.isPatch) return row.id !== undefined && (!name || name === row.name)
     return row.id !== undefined || isSameName(candidate, row)
   })
-  return matches.slice(
-    Math.max(
-      0,
-      matches.findLastIndex(({ isPatch }) => !isPatch),
-    ),
-  )
+  const inserter = matches.findLastIndex(({ isPatch }) => !isPatch)
+  return inserter < 0 ? matches : matches.slice(inserter)
+}
+
+/** The plugin that a written row made or changed. Undefined if dsh passed over the row. */
+export function pluginOf(row: WrittenRow, { rows, written }: { rows: Row[]; written: WrittenRow[] }): Row | undefined {
+  return rows.find((candidate) => writersOf(candidate, written).includes(row))
 }
 
 /** The written row whose `key` is the one that `row` has. Undefined if a bundle set it. */

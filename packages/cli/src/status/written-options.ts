@@ -1,17 +1,18 @@
 /** Finds the shim's options wherever the user has written them, in the right place or not. */
 import { OPTIONS } from '../../../shim/src/internal.ts'
 import { GATE_NAME, soundsLikeShim } from './mounts.ts'
-import { type Fields, isFields, type Path } from './yaml-files.ts'
+import type { WrittenRow } from './rows.ts'
+import { isFields, type Path, type Place, type YamlFile } from './yaml-files.ts'
 
 export interface WrittenOption {
   key: string
   value: unknown
-  path: Path
+  place: Place
 }
 
-/** The option that `key` spells, in any case and with any separators. */
+/** The option that `key` spells, in any case, with any separators, and after any prefix such as `tool-choice.`. */
 function optionSpelt(key: string): string | undefined {
-  const letters = key.replaceAll(/[-_ ]/g, '').toLowerCase()
+  const letters = key.replaceAll(/.*\.|[-_ ]/g, '').toLowerCase()
   return Object.keys(OPTIONS).find((option) => option.toLowerCase() === letters)
 }
 
@@ -20,28 +21,38 @@ function namesShim(word: unknown): boolean {
 }
 
 /**
- * The options at any depth of `value`. A plain word such as `quiet` may be another plugin's, so it counts only where
- * `isUnclaimed`, or under a key or an id that names the shim. A name such as `banToken` counts anywhere.
+ * The options at any depth of `root`, outside the values in `skipped`. A plain word such as `quiet` may be another
+ * plugin's, so it counts only at the top, where `isUnclaimed`, or under a key or an id that names the shim. A name such
+ * as `banToken` counts anywhere.
  */
-export function optionsIn(value: unknown, isUnclaimed: boolean, path: Path = []): WrittenOption[] {
-  if (Array.isArray(value)) return value.flatMap((item, index) => optionsIn(item, isUnclaimed, [...path, index]))
-  if (!isFields(value)) return []
-  const isOurs = isUnclaimed || namesShim(value.id) || namesShim(value.name)
-  return Object.entries(value).flatMap(([written, inner]) => {
-    // As in `tool-choice.quiet: true`.
-    const key = optionSpelt(written.replace(/.*\./, ''))
-    if (key && (isOurs || namesShim(written) || /[A-Z]/.test(key)))
-      return { key, value: inner, path: [...path, written] }
-    return optionsIn(inner, isOurs || namesShim(written), [...path, written])
-  })
+function optionsIn(
+  root: unknown,
+  isUnclaimed: boolean,
+  placeOf: (path: Path) => Place,
+  skipped: unknown[] = [],
+): WrittenOption[] {
+  const visit = (value: unknown, path: Path, isUnderShim: boolean): WrittenOption[] => {
+    if (value !== root && skipped.includes(value)) return []
+    if (Array.isArray(value)) return value.flatMap((item, index) => visit(item, [...path, index], isUnderShim))
+    if (!isFields(value)) return []
+    return Object.entries(value).flatMap(([written, inner]) => {
+      const isOurs = isUnderShim || [value.id, value.name, written].some(namesShim)
+      const key = optionSpelt(written)
+      if (key && (isOurs || path.length === 0 || /[A-Z]/.test(key))) {
+        return { key, value: inner, place: placeOf([...path, written]) }
+      }
+      return visit(inner, [...path, written], isOurs)
+    })
+  }
+  return visit(root, [], isUnclaimed)
 }
 
-/** As `optionsIn`, for a whole file: a key at its top belongs to no plugin. */
-export function optionsInFile(value: unknown): WrittenOption[] {
-  if (!isFields(value)) return optionsIn(value, false)
-  return Object.entries(value).flatMap(([key, inner]) => optionsIn({ [key]: inner }, optionSpelt(key) !== undefined))
+/** Without those of the rows inside it, which are checked in their turn. */
+export function optionsInRow(row: WrittenRow, isUnclaimed: boolean, all: WrittenRow[]): WrittenOption[] {
+  const rows = all.map(({ fields }) => fields)
+  return optionsIn(row.fields, isUnclaimed, (path) => row.placeOf(...path), rows)
 }
 
-export function asConfig(options: WrittenOption[]): Fields {
-  return Object.fromEntries(options.map(({ key, value }) => [key, value]))
+export function optionsInFile(source: YamlFile): WrittenOption[] {
+  return optionsIn(source.value, false, (path) => source.placeOf(path))
 }

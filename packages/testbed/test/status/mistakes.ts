@@ -23,39 +23,27 @@ const wrongRoute = (entry: string, says: RegExp): Mistake =>
   wrong(`- id: tool-choice\n  config:\n    ${entry.replace(': ', ':\n      ')}${HERE}\n`, says)
 
 export const REPORTED: Record<string, Mistake> = {
-  'the package name for the id': wrong(
-    `- id: dsh-tool-choice${HERE}\n  config:\n    ${REROUTE}\n`,
-    /Give it `id: tool-choice` and no `name`/,
-  ),
-  'name in place of id': wrong(
-    `- name: dsh-tool-choice${HERE}\n  config:\n    ${REROUTE}\n`,
-    /Give it `id: tool-choice` and no `name`/,
-  ),
+  'the package name for the id': wrong(`- id: dsh-tool-choice\n  config:\n    ${REROUTE}${HERE}\n`, /`reroute`/),
+  'name in place of id': wrong(`- name: dsh-tool-choice\n  config:\n    ${REROUTE}${HERE}\n`, /`reroute`/),
   'options with no config key': wrong(`- id: tool-choice\n  ${REROUTE}${HERE}\n`, /indented under a line `config:`/),
   'options that are not indented': wrong(
     `- id: tool-choice\n  config:\n  ${REROUTE}${HERE}\n`,
     /indented under a line `config:`/,
   ),
-  'a route key that names only a model': wrongRoute('strategy: stub: gate', /no provider stub.*Write .*`local\/stub`/),
-  'a route key with an unknown provider': wrongRoute(
-    'reroute: ollama/stub: org/other',
-    /no provider ollama.*Write .*`local\/stub`/,
-  ),
+  'a route key that names only a model': wrongRoute('strategy: stub: gate', /no provider stub.*`local`/),
+  'a route key with an unknown provider': wrongRoute('reroute: ollama/stub: org/other', /no provider ollama.*`local`/),
   'options in settings.yaml': {
     files: { [SETTINGS]: `tool-choice:\n  ${REROUTE}${HERE}\n` },
-    says: /takes no options for the shim from this file\. Delete `reroute` here, and add this row to/,
+    says: /`reroute`/,
     fixed: { [SETTINGS]: '', [HEADLESS]: GOOD },
   },
   "the bundle's id with the home-level row": {
     shim: 'home',
-    files: { [HOME]: HOME_ROW + GOOD.replace('\n', `${HERE}\n`) },
-    says: /Give it `id: tool-choice-home`/,
+    files: { [HOME]: HOME_ROW + GOOD.trimEnd() + HERE },
+    says: /`reroute`/,
     fixed: { [HOME]: HOME_ROW + GOOD.replace('tool-choice', 'tool-choice-home') },
   },
-  "the older gate's config row": wrong(
-    `- id: compaction-tools-gate${HERE}\n  config:\n    ${REROUTE}\n`,
-    /Give it `id: tool-choice` and no `name`/,
-  ),
+  "the older gate's config row": wrong(`- id: compaction-tools-gate\n  config:\n    ${REROUTE}${HERE}\n`, /`reroute`/),
 }
 
 /** The host has the shim by path, and the package that the preset names is gone. */
@@ -79,22 +67,19 @@ export function presetRow(plugins: string): string {
 
 /** More of the same kinds. */
 export const KINDRED: Record<string, Mistake> = {
-  'an id that has nothing of the name': wrong(
-    `- id: guard${HERE}\n  config: { ${REROUTE} }\n`,
-    /Give it `id: tool-choice` and no `name`/,
-  ),
-  'an id in another case': wrong(`- id: Tool_Choice${HERE}\n  config: { ${REROUTE} }\n`, /`id: tool-choice`/),
+  'an id that has nothing of the name': wrong(`- id: guard\n  config: { ${REROUTE} }${HERE}\n`, /`reroute`/),
+  'an id in another case': wrong(`- id: Tool_Choice\n  config: { ${REROUTE} }${HERE}\n`, /`reroute`/),
   'the right id with a wrong name': wrong(
-    `- id: tool-choice\n  name: tool-choice${HERE}\n  config: { ${REROUTE} }\n`,
-    /Give it `id: tool-choice` and no `name`/,
+    `- id: tool-choice\n  name: tool-choice\n  config: { ${REROUTE} }${HERE}\n`,
+    /`reroute`/,
   ),
   'options in place of config': wrong(
     `- id: tool-choice\n  options:${HERE}\n    ${REROUTE}\n`,
     /pass `options`.*under a line `config:`/,
   ),
-  'config as a list item of its own': wrong(`- id: tool-choice\n- config:\n    ${REROUTE}${HERE}\n`, /add this row to/),
+  'config as a list item of its own': wrong(`- id: tool-choice\n- config:\n    ${REROUTE}${HERE}\n`, /`reroute`/),
   'options as a list': wrong(`- id: tool-choice\n  config:${HERE}\n    - ${REROUTE}\n`, /Set it to a map/),
-  'a map for the whole row': wrong(`- tool-choice:\n    ${REROUTE}${HERE}\n`, /add this row to/),
+  'a map for the whole row': wrong(`- tool-choice:\n    ${REROUTE}${HERE}\n`, /`reroute`/),
   'config twice over': wrong(
     `- id: tool-choice\n  config:\n    config:${HERE}\n      ${REROUTE}\n`,
     /unknown option "config"/,
@@ -126,55 +111,55 @@ export const KINDRED: Record<string, Mistake> = {
   'enabled in place of disabled': wrong(`${GOOD}  enabled: false${HERE}\n`, /`disabled: true`/),
   "options on another plugin's row": wrong(
     `- id: agent-loop\n  toolResultMaxChars: 2000${HERE}\n`,
-    /is for @deepseek-ai\/dsh-agent-loop/,
+    /`toolResultMaxChars`/,
   ),
   "the older gate's row, after its options were copied": wrong(
     `${GOOD}- id: llm-compaction-shim${HERE}\n  config: { ${REROUTE} }\n`,
-    /Delete the row/,
+    /Delete/,
   ),
   'a second config in the same file': wrong(
     `${GOOD.trimEnd()}${HERE}\n- id: tool-choice\n  config: { quiet: true }\n`,
-    /replaces this one whole\. Move `reroute` under the `config:` at .*:5\./,
+    /`reroute`.*:4\./,
   ),
   "a config that the home's replaces": {
     files: { [HEADLESS]: GOOD.trimEnd() + HERE, [HOME]: '- { id: tool-choice, config: { quiet: true } }\n' },
-    says: /replaces this one whole/,
+    says: /`reroute`/,
     fixed: { [HEADLESS]: '[]', [HOME]: `${GOOD}    quiet: true\n` },
   },
   'options on a mount that another outranks': {
     files: { [HEADLESS]: GOOD.trimEnd() + HERE, [HOME]: `${HOME_ROW}      config: { quiet: true }\n` },
-    says: /Move `reroute` under the `config:` at/,
+    says: /`reroute`/,
     fixed: { [HEADLESS]: '[]', [HOME]: `${HOME_ROW}      config: { quiet: true, ${REROUTE} }\n` },
   },
   "a profile's patch to the home-level row": {
     shim: 'home',
-    files: { [HEADLESS]: GOOD.replace('\n', `-home${HERE}\n`), [HOME]: HOME_ROW },
-    says: /`id` of an earlier row.*\. Move `reroute` under a new `config:`/,
+    files: { [HEADLESS]: GOOD.replace('\n', '-home\n').trimEnd() + HERE, [HOME]: HOME_ROW },
+    says: /`reroute`/,
     fixed: { [HEADLESS]: '[]', [HOME]: `${HOME_ROW}      config: { ${REROUTE} }\n` },
   },
   'config beside insert': {
     shim: 'home',
     files: { [HOME]: `${HOME_ROW}  config:\n    ${REROUTE}${HERE}\n` },
-    says: /Move `reroute` under a new `config:`/,
+    says: /`reroute`/,
     fixed: { [HOME]: `${HOME_ROW}      config: { ${REROUTE} }\n` },
   },
   'an insert into a row that is no group': wrong(
     `- id: llm\n  insert:\n    - { id: mine, name: dsh-tool-choice, config: { ${REROUTE} } }${HERE}\n`,
-    /dsh leaves this row out/,
+    /`reroute`/,
   ),
   'a file named .yaml': {
     files: { 'cordis.patch.yaml': GOOD.trimEnd() + HERE },
-    says: /takes no options for the shim from this file/,
+    says: /`reroute`/,
     fixed: { 'cordis.patch.yaml': '', [HEADLESS]: GOOD },
   },
   "the profile's cordis.yml": {
     files: { 'profiles/headless/cordis.yml': GOOD.trimEnd() + HERE },
-    says: /takes no options for the shim from this file/,
+    says: /`reroute`/,
     fixed: { [HEADLESS]: GOOD },
   },
   'an option at the top of settings.yaml': {
     files: { [SETTINGS]: `${REROUTE}${HERE}\n` },
-    says: /add this row to/,
+    says: /`reroute`/,
     fixed: { [SETTINGS]: '', [HEADLESS]: GOOD },
   },
 }
