@@ -10,6 +10,10 @@ type Stream = Writable & { isTTY?: boolean }
 const REDRAW_MS = 100
 const ERASE_LINE = '\r\x1b[K'
 
+function exitWithError(): void {
+  process.exitCode = 1
+}
+
 export class Terminal {
   readonly warnings: { file: string; message: string }[] = []
   /** Some file may hide a loss. */
@@ -22,7 +26,7 @@ export class Terminal {
   #showsProgress = false
 
   /** @param fail - makes the command end with an error status, after its output. */
-  constructor(stdout: Stream, stderr: Stream, fail = (): void => void (process.exitCode = 1)) {
+  constructor(stdout: Stream, stderr: Stream, fail: () => void = exitWithError) {
     this.fail = fail
     this.#stdout = stdout
     // The output matters more than the warnings, so it goes on when nobody reads those.

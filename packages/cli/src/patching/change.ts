@@ -2,7 +2,7 @@
 import { UserError } from '../errors.ts'
 import { cliCommand } from '../install/next-commands.ts'
 import { pathOf } from './files.ts'
-import { filesOf, type Inspection, type Target } from './inspect.ts'
+import { filesOf, type Inspection, type InspectedPackage } from './inspect.ts'
 import { assertWritable, isChange, type Replacement, replaceFiles } from './replace.ts'
 import { checkWire } from './wire-check.ts'
 import { columns, NATIVE_NOTE, REINSTALL, SHIM_COVERS, unverifiedNote } from './wording.ts'
@@ -27,7 +27,7 @@ function listed(paths: string[]): string {
   return paths.map((path) => `\n  ${path}`).join('')
 }
 
-function plan(targets: Target[], goal: Goal): Replacement[] {
+function plan(targets: InspectedPackage[], goal: Goal): Replacement[] {
   const edited: string[] = []
   const replacements = filesOf(targets).flatMap((file) => {
     const { current, original, [goal]: wanted } = file
@@ -44,13 +44,14 @@ function plan(targets: Target[], goal: Goal): Replacement[] {
   return replacements
 }
 
-function carryOut(targets: Target[], replacements: Replacement[], goal: Goal, dryRun = false): string[] {
+function carryOut(targets: InspectedPackage[], replacements: Replacement[], goal: Goal, dryRun = false): string[] {
   if (!dryRun) replaceFiles(replacements)
   const changes = replacements.filter(isChange)
   const [changed, unchanged] = goal === 'patched' ? ['patched', 'already patched'] : ['restored', 'not patched']
   const rows = targets.map(({ name, dir }) => {
     const files = changes.filter(({ packageDir }) => packageDir === dir).map(({ file }) => file)
-    return [name, files.length === 0 ? unchanged : dryRun ? `would be ${changed}` : changed, files.join(', ')]
+    if (files.length === 0) return [name, unchanged, '']
+    return [name, dryRun ? `would be ${changed}` : changed, files.join(', ')]
   })
   const outcome = dryRun ? 'Dry run: nothing was changed.' : 'Restart dsh if it is running.'
   const passedOver = goal === 'patched' ? filesOf(targets).filter((file) => file.passedOver) : []
@@ -76,8 +77,8 @@ export async function patch(inspection: Inspection, { dir, dryRun, try: tries }:
   if (support === 'native') return [NATIVE_NOTE, 'Nothing was changed.']
   if (support === 'verified') {
     const lines = carryOut(targets, plan(targets, 'patched'), 'patched', dryRun)
-    const kinship = `The files to patch are those of dsh ${patchVersion}, on which the patches are verified.`
-    return patchVersion === dsh.version ? lines : [kinship, ...lines]
+    const note = `The files to patch are those of dsh ${patchVersion}, on which the patches are verified.`
+    return patchVersion === dsh.version ? lines : [note, ...lines]
   }
   if (tries) return tryPatches(inspection, dryRun)
   return [

@@ -4,9 +4,13 @@ import type { Edit } from './patch-sets.ts'
 
 /** Undefined unless every hunk fits. */
 export function applyEdits(content: Buffer, edits: Edit[]): Buffer | undefined {
-  let text: string | false = content.toString()
-  for (const { diff } of edits) if (text !== false) text = applyPatch(text, diff)
-  return text === false ? undefined : Buffer.from(text)
+  let text = content.toString()
+  for (const { diff } of edits) {
+    const patched = applyPatch(text, diff)
+    if (patched === false) return undefined
+    text = patched
+  }
+  return Buffer.from(text)
 }
 
 /** Takes out those of `edits` that are present. */

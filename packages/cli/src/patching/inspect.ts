@@ -10,7 +10,7 @@ const LLM = '@deepseek-ai/dsh-llm'
 /** `partial`: a run was cut short. `outdated`: it has another release of the patches. */
 export type PatchState = 'patched' | 'stock' | 'partial' | 'outdated' | 'edited'
 
-export interface Target extends Package {
+export interface InspectedPackage extends Package {
   state: PatchState
   files: FileState[]
 }
@@ -21,7 +21,7 @@ export interface Inspection {
   verifiedVersions: string[]
   /** The one of those whose patches this dsh is held against. */
   patchVersion?: string
-  targets: Target[]
+  targets: InspectedPackage[]
   /** Packages that the patches change and this dsh lacks. */
   missing: string[]
 }
@@ -54,18 +54,19 @@ export function inspect(dsh: Dsh, patchSets: PatchSet[]): Inspection {
   const verifiedVersions = patchSets.map(({ version }) => version)
   if (dsh.sealed) return { dsh, support: 'sealed', verifiedVersions, targets: [], missing: [] }
   const loaded = loadedPackages(dsh)
-  const differing = (targets: Target[]): number => filesOf(targets).filter(({ differs }) => differs).length
-  const misfits = (targets: Target[]): number => filesOf(targets).filter(({ patched }) => !patched).length
+  const differing = (targets: InspectedPackage[]): number => filesOf(targets).filter(({ differs }) => differs).length
+  const misfits = (targets: InspectedPackage[]): number => filesOf(targets).filter(({ patched }) => !patched).length
   const [best] = patchSets
     .map((patches) => inspectAgainst(patches, loaded))
     .sort((a, b) => differing(a.targets) - differing(b.targets) || misfits(a.targets) - misfits(b.targets))
   if (!best) throw new Error('this copy of the CLI has no patch files; reinstall it')
 
-  const isVerified = best.missing.length === 0 && differing(best.targets) === 0
+  const found = { dsh, verifiedVersions, ...best }
+  if (best.missing.length === 0 && differing(best.targets) === 0) return { ...found, support: 'verified' }
   const isNative = best.targets.some(({ name, dir, files }) => name === LLM && hasNativeToolChoice(dir, files))
-  return { dsh, support: isVerified ? 'verified' : isNative ? 'native' : 'unverified', verifiedVersions, ...best }
+  return { ...found, support: isNative ? 'native' : 'unverified' }
 }
 
-export function filesOf(targets: Target[]): FileState[] {
+export function filesOf(targets: InspectedPackage[]): FileState[] {
   return targets.flatMap(({ files }) => files)
 }

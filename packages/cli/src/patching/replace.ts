@@ -61,7 +61,7 @@ function saveOriginal(file: KnownFile, content: Buffer): void {
     writeAtomically(originalPath(file.packageDir, file.file, content), file.original, file)
 }
 
-/** Deletes whatever is not the original of a file as it now stands, such as the leavings of a killed run. */
+/** Deletes whatever is not the original of a file as it now stands, such as what a killed run left. */
 function tidy(files: KnownFile[]): void {
   const patched = files.filter(({ current, original }) => !same(current, original))
   const needed = patched.map(({ packageDir, file, current }) => originalPath(packageDir, file, current))

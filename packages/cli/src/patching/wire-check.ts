@@ -5,7 +5,7 @@ import { loadedPackages } from '../install/locate.ts'
 import type { Package } from '../install/packages.ts'
 import { inScratch } from '../scratch.ts'
 import { pathOf } from './files.ts'
-import { filesOf, type Target } from './inspect.ts'
+import { filesOf, type InspectedPackage } from './inspect.ts'
 import type { ProbeInput } from './probe.ts'
 
 const TIMEOUT_MS = 30_000
@@ -24,7 +24,7 @@ function runProbe(input: ProbeInput, home: string): Promise<string | undefined> 
 }
 
 /** Why the patched adapters do not put `tool_choice` on the wire, or undefined if they do. */
-export function checkWire(dsh: Package, targets: Target[]): Promise<string | undefined> {
+export function checkWire(dsh: Package, targets: InspectedPackage[]): Promise<string | undefined> {
   const input: ProbeInput = {
     packages: targets.map(({ name, dir }) => ({ name, dir })),
     loaded: Object.fromEntries(loadedPackages(dsh).map(({ name, dir }) => [name, dir])),

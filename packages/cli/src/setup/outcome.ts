@@ -2,10 +2,10 @@
 import { codeOf, messageOf, UserError } from '../errors.ts'
 
 /** Returns a word or two for what was done, or throws why the profile is left. */
-type Change = (profile: string) => Promise<string>
+type ProfileChange = (profile: string) => Promise<string>
 
 /** Prints each profile as it is done, and returns those that are left. */
-export async function changeEach(profiles: string[], change: Change): Promise<string[]> {
+export async function changeEach(profiles: string[], change: ProfileChange): Promise<string[]> {
   const width = Math.max(...profiles.map(({ length }) => length))
   const left: string[] = []
   for (const profile of profiles) {

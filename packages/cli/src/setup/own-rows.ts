@@ -25,7 +25,8 @@ function insertsBundleId(file: string): boolean {
     Map(_key, row, ancestors) {
       const keys = ancestors.filter(isPair).map(({ key }) => String(key))
       // A preset's `plugins` have ids of their own.
-      found ||= row.get('id') === BUNDLE_ROW_ID && keys.includes('insert') && !keys.includes('plugins')
+      if (!keys.includes('insert') || keys.includes('plugins')) return
+      if (row.get('id') === BUNDLE_ROW_ID) found = true
     },
   })
   return found

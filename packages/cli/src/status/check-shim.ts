@@ -53,16 +53,15 @@ function checkHost(composition: Composition, setupCommand: string): ShimCheck {
       `The shim is installed, and switched off. ${fix}`,
     )
   }
-  const install = off ? undefined : setupCommand
-  const fix = off ? ' Remove this `disabled` key.' : ''
-  const names = mounts.flatMap(({ disabled, preset }) => (disabled ? [] : (preset ?? [])))
-  if (names.length > 0) {
-    const message = `Only the preset ${names.join(', ')} loads the shim. Sessions on other presets are not protected.`
-    return problem('preset-only', place, message + fix, install)
+  const presets = mounts.filter(({ disabled }) => !disabled).flatMap(({ preset }) => preset ?? [])
+  const presetOnly = `Only the preset ${presets.join(', ')} loads the shim. Sessions on other presets are not protected.`
+  if (off) {
+    const fix = 'Remove this `disabled` key.'
+    if (presets.length > 0) return problem('preset-only', place, `${presetOnly} ${fix}`)
+    return problem('disabled', place, `The shim is disabled. ${fix}`)
   }
-  return off
-    ? problem('disabled', place, `The shim is disabled.${fix}`)
-    : problem('absent', undefined, `The shim is not loaded.${fix}`, install)
+  if (presets.length > 0) return problem('preset-only', undefined, presetOnly, setupCommand)
+  return problem('absent', undefined, 'The shim is not loaded.', setupCommand)
 }
 
 export function checkShim(composition: Composition, setupCommand: string): ShimCheck {

@@ -18,7 +18,7 @@ interface Engine {
 }
 
 /** One model, in the sessions of one preset or of a profile that has none. */
-interface Trigger {
+interface ModelTrigger {
   model: SizedModel
   preset: string | undefined
   /** The engine that starts first, or the sessions' own if none ever does. */
@@ -27,22 +27,20 @@ interface Trigger {
   shim: number | undefined
 }
 
-function triggerOf(model: SizedModel, preset: string | undefined, engines: Engine[], hasShim: boolean): Trigger[] {
+function triggerOf(model: SizedModel, preset: string | undefined, engines: Engine[], hasShim: boolean): ModelTrigger[] {
   const startOf = ({ settings }: Engine): number | undefined =>
     settings.auto ? startBy('dsh', policyFor(settings, model), model) : undefined
   const [own] = engines
   const [engine] = engines.toSorted((a, b) => (startOf(a) ?? Number.MAX_VALUE) - (startOf(b) ?? Number.MAX_VALUE))
   if (!own || !engine) return []
   const dsh = startOf(engine)
-  const shim =
-    hasShim && own.settings.auto && dsh === undefined
-      ? startBy('shim', policyFor(own.settings, model), model)
-      : undefined
+  const shimStarts = hasShim && own.settings.auto && dsh === undefined
+  const shim = shimStarts ? startBy('shim', policyFor(own.settings, model), model) : undefined
   return [{ model, preset, engine, dsh, shim }]
 }
 
 /** An engine's `config` with a policy for each model added. The whole of it, since a row's `config` replaces the last. */
-function configFor(row: Row, triggers: Trigger[]): Fields {
+function configFor(row: Row, triggers: ModelTrigger[]): Fields {
   const { auto: _auto, modelPolicies, ...config } = fieldsOf(row.config)
   const policies = (Array.isArray(modelPolicies) ? modelPolicies : []).map(fieldsOf)
   const added = new Map(triggers.map((trigger) => [routeName(trigger.model), trigger]))
@@ -52,36 +50,33 @@ function configFor(row: Row, triggers: Trigger[]): Fields {
     const index = policies.findIndex(({ provider, model: id }) => provider === model.provider && id === model.model)
     const [old] = index < 0 ? [] : policies.splice(index, 1)
     const change = timelyPolicy(policy, model)
-    policies.push({
-      provider: model.provider,
-      model: model.model,
-      ...old,
-      ...change,
-      ...(change.retainRatio && { retainTokens: undefined }),
-    })
+    const entry: Fields = { provider: model.provider, model: model.model, ...old, ...change }
+    if (change.retainRatio) delete entry.retainTokens
+    policies.push(entry)
   }
   return policies.length > 0 ? { ...config, modelPolicies: policies } : config
 }
 
-function describe(triggers: Trigger[]): string {
-  const routes = (keep: (trigger: Trigger) => boolean): string =>
+function describe(triggers: ModelTrigger[]): string {
+  const routes = (keep: (trigger: ModelTrigger) => boolean): string =>
     [...new Set(triggers.filter(keep).map(({ model }) => routeName(model)))].join(', ')
-  const sentences: [string, string][] = [
-    [routes(({ dsh, shim }) => !dsh && !shim), 'dsh never compacts % before the window is full.'],
-    [routes(({ shim }) => !!shim), 'dsh would never compact %, so the shim starts it.'],
-    [routes(({ dsh }) => !!dsh), 'dsh compacts % at under half of the window.'],
-  ]
+  const never = routes(({ dsh, shim }) => !dsh && !shim)
+  const byShim = routes(({ shim }) => !!shim)
+  const early = routes(({ dsh }) => !!dsh)
+  const facts: string[] = []
+  if (never) facts.push(`dsh never compacts ${never} before the window is full.`)
+  if (byShim) facts.push(`dsh would never compact ${byShim}, so the shim starts it.`)
+  if (early) facts.push(`dsh compacts ${early} at under half of the window.`)
   const caps = triggers.flatMap(({ model, engine }) => {
     const policy = policyFor(engine.settings, model)
     if (isTimely(startBy('dsh', { ...policy, ...timelyPolicy(policy, model) }, model), model)) return []
     return `Its output cap leaves ${routeName(model)} no room: give that model \`maxTokens: ${largestUsefulCap(model)}\` too.`
   })
-  const facts = sentences.flatMap(([list, sentence]) => (list ? sentence.replace('%', () => list) : []))
   return [...facts, ...new Set(caps)].join(' ')
 }
 
 /** The rows that make `row`, an engine of the host or of one of the user's own presets, start in good time. */
-function advice(row: Row, triggers: Trigger[], composition: Composition): Finding {
+function advice(row: Row, triggers: ModelTrigger[], composition: Composition): Finding {
   const { rows, written, profile } = composition
   const level = triggers.every(({ shim }) => shim) ? 'note' : 'warning'
   const code = triggers.some(({ dsh }) => dsh) ? 'compacts-early' : 'never-compacts'
@@ -108,9 +103,15 @@ function advice(row: Row, triggers: Trigger[], composition: Composition): Findin
  * No patch reaches into a shipped preset, short of restating all of it. The host's engine serves every preset, so it
  * is the one to set for a model that is never compacted. It cannot hold back a preset's engine that starts too early.
  */
-function rowToSet({ engine: { row } }: Trigger, { rows, written }: Composition): Row {
+function rowToSet({ engine: { row } }: ModelTrigger, { rows, written }: Composition): Row {
   if (!row.preset || inserterOf(row, written)) return row
   return rows.find(({ name, preset }) => name === ENGINE && !preset) ?? row
+}
+
+/** dsh's own, or one of another author that sounds like one. */
+function isEngine({ name, disabled }: Row): boolean {
+  if (disabled) return false
+  return isDshsOwn(name) ? name === ENGINE : /compact/i.test(name)
 }
 
 export function checkTriggers(
@@ -126,7 +127,8 @@ export function checkTriggers(
   const triggers = sized.flatMap((model) =>
     scopes.flatMap((preset) => {
       const serving = engines.filter(({ row }) => !row.preset || row.preset === preset).toReversed()
-      return triggerOf(model, preset, serving, !!(leadingMount(mounts, undefined) ?? leadingMount(mounts, preset)))
+      const hasShim = [undefined, preset].some((scope) => leadingMount(mounts, scope))
+      return triggerOf(model, preset, serving, hasShim)
     }),
   )
 
@@ -135,9 +137,7 @@ export function checkTriggers(
     const served = untimely.filter((trigger) => rowToSet(trigger, composition) === row)
     return advice(row, served, composition)
   })
-  const compacts = ({ name, disabled }: Row): boolean =>
-    !disabled && (name === ENGINE || (!isDshsOwn(name) && /compact/i.test(name)))
-  if (!composition.rows.some(compacts)) {
+  if (!composition.rows.some(isEngine)) {
     const message = 'This profile has no compaction engine, so a session ends when its window is full.'
     findings.push(findingAt('warning', 'never-compacts', undefined, message))
   }

@@ -58,5 +58,8 @@ export function formatStatus(status: Status): string {
     findingLines(findings),
     next.length > 0 ? ['Next:', ...next.map((command) => `  ${command}`), '  # Then restart dsh.'] : [],
   ]
-  return sections.flatMap((lines) => lines.map(escapeControls).join('\n').trimEnd() || []).join('\n\n')
+  return sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.map(escapeControls).join('\n').trimEnd())
+    .join('\n\n')
 }

@@ -53,13 +53,13 @@ interface ProbeContext {
   }
 }
 
-type Engine = new (ctx: ProbeContext, config: unknown) => { config: EngineSettings }
+type EngineClass = new (ctx: ProbeContext, config: unknown) => { config: EngineSettings }
 
 /** Runs inside dsh from its source text, so it may use nothing but its arguments. */
 async function probe(
   ctx: ProbeContext,
   question: ProbeQuestion,
-  Engine: Engine,
+  EngineClass: EngineClass,
   adapters: unknown[],
 ): Promise<ProbeAnswer> {
   const answer: ProbeAnswer = { providers: [], refusals: [], engines: [] }
@@ -81,7 +81,7 @@ async function probe(
   }
   for (const config of question.engineConfigs) {
     try {
-      answer.engines.push(new Engine(ctx.isolate('compaction'), config).config)
+      answer.engines.push(new EngineClass(ctx.isolate('compaction'), config).config)
     } catch (error) {
       answer.engines.push((error as Error).message)
     }
@@ -92,9 +92,9 @@ async function probe(
 export function askProbe(dsh: Dsh, question: ProbeQuestion): Promise<ProbeAnswer> {
   const adapters = question.adapters.map((_, index) => `adapter${index}`)
   const source = [
-    `import Engine from '${ENGINE}'`,
+    `import EngineClass from '${ENGINE}'`,
     ...question.adapters.map(({ name }, index) => `import * as ${adapters[index]} from ${JSON.stringify(name)}`),
-    `const ask = (ctx) => (${probe})(ctx, ${JSON.stringify(question)}, Engine, [${adapters}])`,
+    `const ask = (ctx) => (${probe})(ctx, ${JSON.stringify(question)}, EngineClass, [${adapters}])`,
   ]
   return askPlugin(dsh, source.join('\n'))
 }

@@ -17,8 +17,10 @@ export function soundsLikeShim(word: unknown): boolean {
 /** The shim's package, if `row` loads it. */
 export function shimOf(row: Row, composition: Composition): Package | undefined {
   const found = packageOfRow(row, composition)
+  if (found?.name !== SHIM) return undefined
   // A link to a checkout may not be built.
-  return found?.name === SHIM && (row.name !== SHIM || existsSync(join(found.dir, 'dist/index.js'))) ? found : undefined
+  if (row.name === SHIM && !existsSync(join(found.dir, 'dist/index.js'))) return undefined
+  return found
 }
 
 /** The shim and the CLI are released together, with one version. */

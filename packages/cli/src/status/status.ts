@@ -21,10 +21,15 @@ export interface Question {
   only?: string
 }
 
+function profilesToCheck(existing: string[], only: string | undefined): string[] {
+  if (only !== undefined) return [only]
+  return existing.length > 0 ? existing : ['web']
+}
+
 export async function readStatus(inspection: Inspection, { home, dir, only }: Question): Promise<Status> {
   const { dsh } = inspection
   const existing = profilesIn(home)
-  const wanted = only !== undefined ? [only] : existing.length > 0 ? existing : ['web']
+  const wanted = profilesToCheck(existing, only)
   const readings = await Promise.all(
     [...new Set([...wanted, ...existing])].map(async (name) => {
       const profile = profileNamed(home, name)

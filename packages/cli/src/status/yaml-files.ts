@@ -74,18 +74,21 @@ export function toYaml(value: unknown): string {
 }
 
 /** A key, a value or a list item, as js-yaml met it. */
-interface Node {
+interface YamlNode {
   line: number
   value?: unknown
-  parts: Node[]
+  parts: YamlNode[]
 }
 
 /** js-yaml's values keep no positions, but its listener hears where each starts. */
 function lineFinder(text: string): (path: Path) => number | undefined {
-  const open: Node[] = []
-  const partsOf = new Map<unknown, Node[]>()
+  const open: YamlNode[] = []
+  const partsOf = new Map<unknown, YamlNode[]>()
   const listener = (event: EventType, state: State): void => {
-    if (event === 'open') return void open.push({ line: state.line + 1, parts: [] })
+    if (event === 'open') {
+      open.push({ line: state.line + 1, parts: [] })
+      return
+    }
     const node = { line: 1, parts: [], ...open.pop(), value: state.result as unknown }
     open.at(-1)?.parts.push(node)
     if (!partsOf.has(node.value)) partsOf.set(node.value, node.parts)
@@ -93,9 +96,10 @@ function lineFinder(text: string): (path: Path) => number | undefined {
   try {
     const root = load(text, { schema: ROW_SCHEMA, listener })
     return (path) => {
-      let [value, line] = [root, 1]
+      let value = root
+      let line = 1
       for (const step of path) {
-        const isStep = (part: Node, index: number): boolean =>
+        const isStep = (part: YamlNode, index: number): boolean =>
           Array.isArray(value) ? index === step : index % 2 === 0 && String(part.value) === step
         line = partsOf.get(value)?.find(isStep)?.line ?? line
         value = (value as Fields | undefined)?.[step]

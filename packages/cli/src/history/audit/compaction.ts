@@ -5,10 +5,10 @@ import { isoTime } from '../time.ts'
 import { explainError } from './causes.ts'
 
 export const VERDICTS = ['ok', 'model-free', 'junk', 'failed', 'unfinished'] as const
-export type Verdict = (typeof VERDICTS)[number]
+export type AuditVerdict = (typeof VERDICTS)[number]
 
 interface Judgement {
-  verdict: Verdict
+  verdict: AuditVerdict
   cause: string | null
   /** The cause of each of the shim's attempts, when all of them failed. */
   attempts: string[]
@@ -72,7 +72,7 @@ function usageOf(usage: Partial<Usage>): Compaction['usage'] {
   return { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens }
 }
 
-/** `lostIn` and `restored` are left for `Losses` to fill in. */
+/** `lostIn` and `restored` are left for `LossTracker` to fill in. */
 export function describeCompaction(facts: CompactionFacts, log: SessionLog, title: string | undefined): Compaction {
   const { id, manual, startedAt, saved, end } = facts.logged
   const route = saved?.author ?? facts.sessionRoute

@@ -1,17 +1,17 @@
 /** The audit as one JSON document. */
 import { escapeControls } from 'dsh-tool-choice'
 import { meaningOf } from './causes.ts'
-import { type Verdict, VERDICTS } from './compaction.ts'
+import { type AuditVerdict, VERDICTS } from './compaction.ts'
 import type { SessionAudit } from './session.ts'
 
 interface Total {
-  verdict: Verdict
+  verdict: AuditVerdict
   cause: string | null
   count: number
   meaning: string
 }
 
-function meaning(verdict: Verdict, cause: string | null): string {
+function meaning(verdict: AuditVerdict, cause: string | null): string {
   if (cause !== null) return meaningOf(cause)
   return verdict === 'ok' ? 'a real summary replaced the history' : 'the shim built the checkpoint without a model'
 }

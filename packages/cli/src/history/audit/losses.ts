@@ -18,7 +18,7 @@ function contains(outer: Span | undefined, inner: Span | undefined): boolean {
   return outer.first <= inner.first && outer.last >= inner.last
 }
 
-export class Losses {
+export class LossTracker {
   readonly list: Loss[] = []
   /** The losses that are not yet restored, with the history that each hides. */
   readonly #open = new Map<Loss, Span | undefined>()

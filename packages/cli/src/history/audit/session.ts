@@ -4,7 +4,7 @@ import type { SessionLog } from '../log/identify.ts'
 import type { Session } from '../log/session.ts'
 import type { FileEvent } from '../log/shape.ts'
 import { type Compaction, describeCompaction } from './compaction.ts'
-import { type Loss, Losses } from './losses.ts'
+import { type Loss, LossTracker } from './losses.ts'
 
 export interface SessionAudit {
   log: SessionLog
@@ -38,7 +38,7 @@ export function auditSession({ log, events, conversation }: Session): SessionAud
   const checkpointSeqs = new Map(conversation.entries.map(({ compaction, seq }) => [compaction, seq]))
   const restores = conversation.entries.filter(isRestore)
   const compactions: Compaction[] = []
-  const losses = new Losses()
+  const losses = new LossTracker()
 
   for (const logged of conversation.compactions) {
     const start = starts.get(logged.id)!

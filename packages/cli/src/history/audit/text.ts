@@ -3,7 +3,7 @@ import { escapeControls } from 'dsh-tool-choice'
 import { counted } from '../../../../shim/src/internal.ts'
 import { shortId } from '../log/select.ts'
 import { localTime } from '../time.ts'
-import { type Compaction, type Verdict, VERDICTS } from './compaction.ts'
+import { type Compaction, type AuditVerdict, VERDICTS } from './compaction.ts'
 import { type AuditEntry, auditEntries } from './entries.ts'
 import type { SessionAudit } from './session.ts'
 import { tableOf } from './table.ts'
@@ -21,7 +21,7 @@ export interface TextOptions {
 const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`)
 
 function tally(compactions: readonly Compaction[]): string {
-  const count = (verdict: Verdict): string[] => {
+  const count = (verdict: AuditVerdict): string[] => {
     const causes = compactions.filter((compaction) => compaction.verdict === verdict).map(({ cause }) => cause)
     if (causes.length === 0) return []
     if (verdict === 'ok') return [counted(causes.length, 'summary', 'summaries')]
