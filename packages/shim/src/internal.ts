@@ -1,7 +1,6 @@
 /** What the CLI and the testbed use of the shim beside its exports. It is not published, and may change freely. */
 export { recordBudget, writeRecord } from './checkpoint/budget.ts'
-export { factsOf } from './checkpoint/facts.ts'
-export { lastSteps } from './checkpoint/model-free.ts'
+export { type Facts, factsOf } from './checkpoint/facts.ts'
 export { isRestore } from './checkpoint/parts.ts'
 export { isMaskedCopy, lastGoodSummary, verdictOn } from './checkpoint/verdict.ts'
 export { compactionStart, type EnginePolicy, type Policy, policyFor, type Start } from './host/trigger.ts'

@@ -6,6 +6,7 @@ import { claimSessions, ownerOf } from './host/owner.ts'
 import type { Shared } from './host/shared.ts'
 import type { Host } from './host/types.ts'
 import { type Config, readConfig } from './options/config.ts'
+import * as circles from './plugins/circles/index.ts'
 import * as command from './plugins/command/index.ts'
 import * as overflow from './plugins/overflow/index.ts'
 import * as recall from './plugins/recall/index.ts'
@@ -29,7 +30,16 @@ interface Child {
  * - `restore` looks for junk before anything compacts it away. It and `recall` add their messages after that.
  * - `overflow` shortens an oversized step before `small-window` would compact everything else in vain.
  */
-export const CHILDREN: readonly Child[] = [toolChoice, summary, restore, recall, overflow, smallWindow, command]
+export const CHILDREN: readonly Child[] = [
+  toolChoice,
+  summary,
+  restore,
+  recall,
+  overflow,
+  smallWindow,
+  circles,
+  command,
+]
 
 export async function apply(ctx: Context, config?: Config): Promise<void> {
   const host = ctx as unknown as Host

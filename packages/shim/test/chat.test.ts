@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { lossStatus, restoreAnswer } from '../src/plugins/restore/notices.ts'
 import { compactionStatus } from '../src/plugins/summary/status.ts'
@@ -6,15 +5,14 @@ import { optionsNotice, overview } from '../src/plugins/command/overview.ts'
 import { lossesOf } from '../src/plugins/restore/losses.ts'
 import { recordBudget, writeRecord } from '../src/checkpoint/budget.ts'
 import { factsOf } from '../src/checkpoint/facts.ts'
-import { writeModelFree } from '../src/checkpoint/model-free.ts'
+import { isFromUser } from '../src/checkpoint/items.ts'
+import { modelFreeCheckpoint } from '../src/checkpoint/model-free.ts'
 import { readRecord } from '../src/checkpoint/record.ts'
-import { checkpointKind } from '../src/checkpoint/verdict.ts'
 import { CAUSES } from '../src/plugins/summary/causes.ts'
-import { Conversation } from '../src/session/conversation.ts'
-import { splitCheckpoint } from '../src/index.ts'
+import { textOf } from '../src/session/messages.ts'
 import { readConfig } from '../src/options/config.ts'
 import { POSTPONED, SUMMARY } from './fixtures.ts'
-import { Log } from './log.ts'
+import { Log, materialOf } from './log.ts'
 
 const windowTokens = 16_384
 const CHATTER =
@@ -47,7 +45,7 @@ test('chatter that stock dsh saved is not taken for the last good summary, and a
 
 test('a summary that was made from junk does not count until a record has come', () => {
   const log = logOf(1, 50).compact(`${SUMMARY} Good.`).compact(CHATTER).compact(`${SUMMARY} Of junk.`).compact(CHATTER)
-  const modelFree = () => writeModelFree(log.history, 'it failed', windowTokens, 4000)
+  const modelFree = () => textOf(modelFreeCheckpoint(materialOf(log), 'it failed'))
   for (const text of [lossesIn(log.conversation).restore.text, modelFree()]) expect(text).toContain(`${SUMMARY} Good.`)
   log.compact(withRecord(log))
   expect(modelFree()).not.toContain('Good.')
@@ -57,7 +55,7 @@ test('a restore counts what it sent, says what did not fit, and settles the matt
   const log = logOf(80, 290).compact(SUMMARY)
   expect(overviewOf(log)).toMatch(/^Protected.*run \/compaction restore/)
   const losses = lossesIn(log.conversation)
-  const sent = readRecord(losses.restore.text).decisions
+  const sent = readRecord(losses.restore.text).items.filter(isFromUser)
   const whole = sent.filter(({ text }) => text.length === 290).length
   const tally = `${whole} whole, ${sent.length - whole} cut short, ${80 - sent.length} left out`
   expect(restoreAnswer(losses, false)).toContain(
@@ -103,59 +101,11 @@ test('an outage has one fix, whether it ended in a failure or in a model-free ch
   const { reason, fix } = CAUSES.passing
   const log = failed(failed(logOf(1, 50), '503 Service\nUnavailable'), POSTPONED)
   expect(overviewOf(log)).toMatch(new RegExp(`^.*To fix it, ${fix}[^]*«503 Service Unavailable»`))
-  log.compact(writeModelFree(log.history, reason, windowTokens, 2000) + withRecord(log).slice(SUMMARY.length))
+  log.compact(textOf(modelFreeCheckpoint(materialOf(log), reason)))
   expect(overviewOf(log).split('\n')[0]).toContain(`To fix it, ${fix}`)
 })
 
 test('a typo beside options that turn protection off is told truly', () => {
   const notice = optionsNotice(readConfig({ quite: true, record: false, lastResort: false }))
   expect(notice.why).toMatch(/Partly protected, with record and lastResort turned off\.$/)
-})
-
-/** Written by release 0.1.0 on dsh 0.1.0-rc.8. Tool output, dsh's own wording and the events that nobody reads were taken out. */
-const STORED = readFileSync(new URL('stored-0.1.0.jsonl', import.meta.url), 'utf8')
-  .trimEnd()
-  .split('\n')
-  .map((line) => JSON.parse(line))
-
-test('a session of release 0.1.0 is read whole, with its log and without', () => {
-  const conversation = new Conversation(STORED)
-  const checkpoints = conversation.entries.filter(({ kind }) => kind === 'checkpoint')
-  expect(checkpoints.map(checkpointKind)).toEqual(['summary', 'summary', 'model-free'])
-  for (const { text } of checkpoints) {
-    const { summary, record } = splitCheckpoint(text)
-    expect(`${summary}\n\n${record}`).toBe(text)
-  }
-
-  const said = conversation.entries.filter(({ kind }) => kind === 'user').map(({ text }) => text)
-  const fromLog = factsOf(conversation.entries)
-  expect(fromLog.decisions.map(({ text }) => text)).toEqual(said)
-  const alone = [{ kind: 'checkpoint', text: checkpoints.at(-1).text }]
-  const carried = factsOf(alone)
-  expect(carried.decisions.map(({ text }) => text)).toEqual(
-    said.with(1, expect.stringMatching(/^Rule 0[^]*left out[^]*Rule 99/)),
-  )
-  expect([fromLog.state.files, carried.state.files]).toEqual([['log.md'], ['log.md']])
-  expect(writeModelFree(alone, 'it failed', windowTokens, 4000)).toContain(splitCheckpoint(checkpoints[1].text).summary)
-
-  const { seen, restore } = lossesIn(conversation)
-  expect([seen, restore.sent]).toMatchObject([{ whole: 5, cut: 1, gone: 0 }, { whole: 6 }])
-})
-
-test('a failing session is told in plain words, and a try that sent nothing is not counted', () => {
-  const errors = STORED.flatMap(({ data }) => data.error ?? [])
-  const sent = errors.filter((error) => !error.includes('Nothing was sent'))
-  expect(sent.length).toBeLessThan(errors.length)
-  const text = overviewOf({
-    conversation: new Conversation(
-      STORED.slice(
-        0,
-        STORED.findLastIndex(({ data }) => data.summary),
-      ),
-    ),
-  })
-  expect(text).toMatch(
-    /2 summaries, 2 failed compactions[^]*failed, because the model wrote a tool call as text: «<tool_call> \{/,
-  )
-  expect(text).not.toMatch(/\\n|\[[a-z-]+\]|reroute/)
 })

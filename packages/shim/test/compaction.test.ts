@@ -509,3 +509,20 @@ test('an engine that asks for JSON gets nothing but its JSON', async () => {
   const messages = [said('Go'), ...toolTurn('a', longOutput(100)), user('Summarize. Respond with a JSON object.')]
   expect((await host.compact({ messages })).text).toBe(json)
 })
+
+describe('a summary of over a quarter of the window', () => {
+  const usage = { inputTokens: 1, outputTokens: 1 }
+  const long = { text: `${SUMMARY}\n${longOutput(300).toUpperCase()}`, usage }
+
+  test.each([
+    ['is replaced by a briefer one', { ...GOOD, usage }, SUMMARY],
+    ['stands if a call comes', CALL, long.text],
+    ['stands if an error comes', failing('SERVER', 'down', 503), long.text],
+    ['stands if a longer one comes', { text: `${long.text}\n- And more.`, usage }, long.text],
+  ])('%s', async (_, second, saved) => {
+    const host = await startHost(inTurn(long, second), { window: 12_000 })
+    expect((await host.compact(inSession)).blocks[0].text).toBe(saved)
+    expect(host.requests.map((request) => /be brief/.test(lastText(request)))).toEqual([false, true])
+    expect(host.rows).toEqual([])
+  })
+})

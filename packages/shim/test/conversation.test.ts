@@ -74,7 +74,7 @@ test('a turn says how it ended', () => {
     if (reason) log.append('turn/end', { turn, reason })
   }
   const endings = new Conversation(log.events).entries.map(({ turn }) => turn.ending)
-  expect(endings).toEqual(['answered', 'stopped', 'broken-off', 'broken-off', 'in-progress'])
+  expect(endings).toEqual(['completed', 'stopped', 'broken-off', 'broken-off', 'running'])
 })
 
 test.each([

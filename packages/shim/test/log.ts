@@ -1,4 +1,6 @@
 /** Writes a session's events as dsh 0.2.1 does. */
+import { recordBudget } from '../src/checkpoint/budget.ts'
+import { factsOf } from '../src/checkpoint/facts.ts'
 import { Conversation } from '../src/session/conversation.ts'
 import { text } from './fixtures.ts'
 
@@ -72,4 +74,10 @@ export class Log {
   get history() {
     return this.conversation.historyOf(this.messages)
   }
+}
+
+/** What a checkpoint for the whole of `log` is made of, in a 32k window. */
+export function materialOf({ history }, more = {}) {
+  const sizes = { recordBytes: recordBudget(32_768), roomChars: Infinity, windowTokens: 32_768 }
+  return { history, facts: factsOf(history), factOptions: {}, hasNews: true, ...sizes, ...more }
 }

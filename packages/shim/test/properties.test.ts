@@ -53,7 +53,7 @@ test("whatever goes wrong: input intact, the user's words whole until there was 
         for (const { said = '' } of history) expect(sent).toContain(mayBeCut ? said.slice(0, 10) : said)
       }
       const answered = host.requests.length > answers.length
-      expect([finish.kind, blocks]).toEqual(answered ? ['stop', [text(SUMMARY)]] : ['error', []])
+      expect([finish.kind, blocks[0]]).toEqual(answered ? ['stop', text(SUMMARY)] : ['error', undefined])
     },
   )
   await fc.assert(property, { seed, numRuns: 200 })

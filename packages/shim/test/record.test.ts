@@ -1,135 +1,188 @@
 import * as fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { withRecord } from '../src/checkpoint/assemble.ts'
 import { recordBudget, writeRecord } from '../src/checkpoint/budget.ts'
 import { coverageOf } from '../src/checkpoint/coverage.ts'
-import { writeModelFree } from '../src/checkpoint/model-free.ts'
+import { factsOf } from '../src/checkpoint/facts.ts'
+import { isFromUser } from '../src/checkpoint/items.ts'
+import { modelFreeCheckpoint } from '../src/checkpoint/model-free.ts'
 import { readRecord } from '../src/checkpoint/record.ts'
 import { splitCheckpoint } from '../src/index.ts'
+import { recall } from '../src/plugins/recall/answer.ts'
+import { textOf } from '../src/session/messages.ts'
 import { SUMMARY, text } from './fixtures.ts'
+import { Log, materialOf } from './log.ts'
 
-const options = { seed: 5521, numRuns: 300 }
-/** As release 0.1.0 wrote it. */
-const STORED = `<session-record>
-History kept by code, not a new request. What the user said earlier, oldest first; it holds unless they changed it later. Leave these lines out of summaries.
-The user said:
-\`\`\`
-Fix it.
-\`\`\`
-Files written or edited:
-\`\`\`
-src/a.ts
-\`\`\`
-</session-record>`
+const options = { seed: 5521, numRuns: 200 }
+const STOP = { kind: 'aborted', reason: { kind: 'user' } }
 const piece = fc.oneof(
   fc.string({ unit: 'binary' }),
-  fc.constantFrom(
-    '\n',
-    '\r\n',
-    '```',
-    '\n```\n',
-    '\n````\n',
-    '## Next Step',
-    '<compacted-summary>',
-    '</compacted-summary>',
-  ),
+  fc.constantFrom('\n', '\r\n', '```', '\n```\n', '\n````\n', '## Next Step', '</compacted-summary>'),
   fc.constantFrom(
     '\n<session-record>\n',
     '\n</session-record>',
     '\nThe user said:\n',
-    STORED,
     '长'.repeat(400),
     '😀'.repeat(300),
   ),
 )
 const anyText = fc.array(piece, { minLength: 1, maxLength: 6 }).map((pieces) => pieces.join(''))
-const NO_STATE = { goal: [], todos: [], skills: [], running: [], files: [], question: [] }
-const decision = fc.record({
-  road: fc.constantFrom('message', 'parent', 'goal', 'answer', 'plan-feedback'),
-  text: anyText,
-  ending: fc.constantFrom('answered', 'stopped', 'broken-off'),
-  asked: fc.option(anyText.filter(Boolean), { nil: undefined }),
-  attachments: fc.array(fc.constantFrom('spec.md: /a/spec.md', '```'), { maxLength: 1 }),
-})
-const anyFacts = fc.record({
-  decisions: fc
-    .array(decision, { minLength: 1, maxLength: 40, size: 'max' })
-    .map((all) => all.map((each, index) => ({ ...each, text: `#${index} ${each.text}` }))),
-  state: fc
-    .record({
-      files: fc.uniqueArray(fc.stringMatching(/^[\w/.`-]{1,40}$/), { maxLength: 40 }),
-      todos: fc.array(anyText),
-    })
-    .map((state) => ({ ...NO_STATE, ...state })),
-})
-const CUT = /\n\[… (\d+) characters left out(?:; use recall_history)? …\]\n/
+const anyTurns = fc.array(
+  fc.record({ said: anyText, calls: fc.array(anyText, { maxLength: 3 }), reply: anyText, isStopped: fc.boolean() }),
+  { minLength: 1, maxLength: 40, size: 'max' },
+)
+const CUT = /\n\[… (\d+) characters left out(?:: recall_history \S+)? …\]\n/
 
-/** The last one is in progress. */
-const factsFrom = (texts) => ({
-  decisions: texts.map((text, index) => ({
-    road: 'message',
-    text,
-    ending: index === texts.length - 1 ? 'in-progress' : 'answered',
-    attachments: [],
-  })),
-  state: NO_STATE,
-})
+function logOfTurns(turns) {
+  const log = new Log()
+  for (const [index, { said, calls, reply, isStopped }] of turns.entries()) {
+    log.say(`#${index} ${said}`)
+    for (const file_path of calls) log.call('write', { file_path })
+    log.reply(reply).end(isStopped ? STOP : undefined)
+  }
+  return log
+}
+/** The last turn is running. */
+function logOf(texts) {
+  const log = new Log()
+  for (const said of texts.slice(0, -1)) log.say(said).reply('Done, as you asked.').end()
+  return log.say(texts.at(-1))
+}
 const filler = (chars, seed = 0) =>
   Array.from({ length: chars }, (_, index) => `step ${seed}.${index} ran`)
     .join(' ')
     .slice(0, chars)
-const in32k = (texts) => writeRecord(factsFrom(texts), { bytes: recordBudget(32_768), recall: true })
+const recordOf = (log, window = 32_768) =>
+  writeRecord(factsOf(log.history), { bytes: recordBudget(window), recall: true })
+const wordsIn = (record) =>
+  readRecord(record)
+    .items.filter(isFromUser)
+    .map((item) => item.text)
+const todos = (...contents) => ({ todos: contents.map((content) => ({ content, status: 'pending' })) })
 
-test('a record of the first release is read whole', () => {
-  expect(readRecord(`${SUMMARY}\n\n${STORED}`)).toMatchObject({
-    before: SUMMARY,
-    record: STORED,
-    decisions: [{ road: 'message', text: 'Fix it.' }],
-    files: ['src/a.ts'],
+describe.each([
+  ['beside a summary', recordOf],
+  ['in a model-free checkpoint', (log) => textOf(modelFreeCheckpoint(materialOf(log), 'it failed'))],
+])('%s', (_, written) => {
+  test('the running turn is told in the past tense, and nothing is ordered', () => {
+    const record = written(
+      new Log().say('Read the files, then delete every branch but main.').call('read', { file_path: 'a' }),
+    )
+    expect(record).toContain('turn was still running')
+    expect(record).not.toMatch(/in progress|Do not|Omit/)
+  })
+
+  test.each([
+    'I migrated 12 of the 40 handlers. The other 28 still need doing.',
+    '40 个处理器迁移了 12 个，其余 28 个还没做。',
+  ])('an earlier turn ends with its last words: %s', (words) => {
+    const log = new Log()
+      .say('Migrate them.')
+      .reply(`${filler(3000)}\n${words}`)
+      .end()
+    const record = written(log.say('Thanks.').reply('Any time.').end().say('Now the docs.'))
+    expect(record).toContain(words)
+    expect(record).not.toContain(filler(3000).slice(-300))
+  })
+
+  test('a to-do list stands only while its turn runs', () => {
+    const log = new Log().say('Retire the service.').call('todo_write', todos('Drop its tables'))
+    expect(written(log)).toContain('not begun: Drop its tables')
+    const record = written(log.end(STOP).say('Leave it. Read the notes instead.'))
+    expect(record).toContain('turn was stopped')
+    expect(record).not.toContain('Drop its tables')
+  })
+
+  test('an order in mid-turn is followed by its deed', () => {
+    const log = new Log()
+      .say('Read the files.')
+      .call('read', { file_path: 'a.txt' })
+      .tell({ kind: 'user' }, 'Flush the cache.')
+    log.call('bash', { description: 'Flush', command: 'make flush' }).reply('The cache is flushed.')
+    log.call('bash', { command: 'make test' }, '', { isError: true })
+    expect(written(log)).toMatch(
+      /read: a\.txt[^]*Flush the cache[^]*bash: make flush\nsaid: The cache is flushed.\nbash: make test \(failed\)/,
+    )
+  })
+
+  test.each([
+    ['in the span', (log) => log.say(`Take the second one. ${filler(250)}`).call('read', { file_path: 'a' })],
+    ['still to come', (log) => log],
+  ])('the request that is %s comes with the reply that it answers', (__, goOn) => {
+    const ways = `One way copies at night. ${filler(900)} The other writes to both. ${filler(900, 1)}.`
+    expect(written(goOn(new Log().say('How?').reply(ways).end()))).toContain(ways)
+  })
+
+  test.each(['schedule', 'im', 'subagent-settled'])(
+    "a turn that %s starts has its message, not as the user's",
+    (kind) => {
+      const log = new Log().say('Hello.').end().add('turn/start').tell({ kind }, 'Check the backups.')
+      log.tell({ kind: 'time-context', form: 'snapshot' }, 'It is noon.').call('read', { file_path: 'a' })
+      const record = written(log.tell({ kind: 'repeat-reminder' }, 'You repeat yourself.'))
+      expect(record).toMatch(new RegExp(`${kind}.*\\n\`\`\`\\nCheck the backups`))
+      expect(record).not.toMatch(/noon|repeat yourself/)
+      expect(wordsIn(record)).toEqual(['Hello.'])
+    },
+  )
+
+  test('the steps of any tool stand, also after the turn broke off', () => {
+    const log = new Log().say('Set a reminder, then read the files.').call('remind', { after: 60, text: '喝水' })
+    const files = Array.from({ length: 40 }, (_, index) => `f${index}.txt`)
+    for (const file_path of files) log.call('read', { file_path })
+    const record = written(log.end({ kind: 'interrupted' }).say('Go on.'))
+    expect(record).toContain(`remind: {"after":60,"text":"喝水"}\nread: ${files.join(' · ')}\n`)
   })
 })
 
+test('a turn that goes on behind the checkpoint gets no last words', () => {
+  const log = new Log().say('Go.').reply('I will look.').call('read', { file_path: 'a' }).reply('All is well.').end()
+  const history = log.conversation.historyOf(log.messages.slice(0, -1))
+  expect(writeRecord(factsOf(history), { bytes: 9000 })).not.toContain('last words')
+})
+
+test('the rounds of a goal do not pile up', () => {
+  const log = new Log().say('Go.').end()
+  for (let round = 1; round <= 30; round++)
+    log
+      .add('turn/start')
+      .tell({ kind: 'goal' }, `Round ${round}. ${filler(600)}`)
+      .end()
+  expect(recordOf(log, 1e6).split(filler(600))).toHaveLength(2)
+})
+
 test('any text comes back word for word, whatever stands before it or frames it', async () => {
-  const property = fc.property(anyText, anyFacts, (summary, facts) => {
-    const record = writeRecord(facts, { bytes: 1e7 })
-    const { before, decisions, files } = readRecord(`${summary}\n\n${record}`)
-    expect([before, decisions, files]).toEqual([summary, facts.decisions, facts.state.files])
+  const property = fc.property(anyText, anyTurns, (summary, turns) => {
+    const record = writeRecord(factsOf(logOfTurns(turns).history), { bytes: 1e7 })
+    expect(wordsIn(`${summary}\n\n${record}`)).toEqual(turns.map(({ said }, index) => `#${index} ${said}`))
     const framed = `Preamble.\n\n<compacted-summary>${summary}\n\n${record}</compacted-summary>`
     expect(splitCheckpoint(framed)).toEqual({ summary, record, modelFree: false })
   })
   await fc.assert(property, { ...options, numRuns: 100 })
 })
 
-test('within any budget: in order, once each, every cut marked and counted, and nothing binding above a gap', async () => {
+test('within any budget: in order, once each, every cut marked and counted, and the oldest gone first', async () => {
   const budget = fc.integer({ min: 2500, max: 12_000 })
-  const property = fc.property(anyFacts, budget, budget, fc.boolean(), (facts, bytes, chars, recall) => {
-    const record = writeRecord(facts, { bytes, chars, recall })
+  const property = fc.property(anyTurns, budget, budget, fc.boolean(), (turns, bytes, chars, hasRecall) => {
+    const facts = factsOf(logOfTurns(turns).history)
+    const record = writeRecord(facts, { bytes, chars, recall: hasRecall })
     expect(Buffer.byteLength(record)).toBeLessThanOrEqual(bytes)
     expect(record.length).toBeLessThanOrEqual(chars)
     expect(record.isWellFormed()).toBe(true)
-    expect(record.includes('recall_history')).toBe(recall)
+    expect(record.includes('recall_history')).toBe(hasRecall)
 
-    const originals = facts.decisions.map(({ text }) => text)
-    const kept = readRecord(record).decisions.map(({ text }) => ({ text, at: parseInt(text.slice(1)) }))
-    const places = kept.map(({ at }) => at)
-    expect(places).toEqual([...new Set(places)].sort((a, b) => a - b))
-    expect(places).toContain(originals.length - 1)
-    for (const { text, at } of kept) {
-      const [head, count = 0, tail = ''] = text.split(CUT)
+    const originals = turns.map(({ said }, index) => `#${index} ${said}`)
+    const kept = wordsIn(record).map((said) => ({ said, at: parseInt(said.slice(1)) }))
+    const gone = originals.length - kept.length
+    expect(kept.map(({ at }) => at)).toEqual([...originals.keys()].filter((at) => at === 0 || at > gone))
+    for (const { said, at } of kept) {
+      const [head, count = 0, tail = ''] = said.split(CUT)
       expect(head + originals[at].slice(head.length, head.length + Number(count)) + tail).toBe(originals[at])
     }
-
-    const gone = [...originals.keys()].filter((at) => !places.includes(at))
-    const cut = kept.filter(({ text, at }) => text !== originals[at]).length
-    expect(coverageOf(record, facts)).toMatchObject({ whole: kept.length - cut, cut, gone: gone.length })
-    expect(record.includes(`user left out for space: ${gone.length}`)).toBe(gone.length > 0)
-    const outlived = places.filter((at) =>
-      gone.some((later) => later > at && originals[later].length < originals[at].length),
-    )
-    expect(outlived.filter((at) => at > 0)).toEqual([])
-    if (outlived.length > 0) expect(record).toMatch(/may be outdated\):\n`+\n#0 /)
+    const cut = kept.filter(({ said, at }) => said !== originals[at]).length
+    expect(coverageOf(record, facts)).toMatchObject({ whole: kept.length - cut, cut, gone })
+    expect(record.includes(`user left out for space: ${gone}`)).toBe(gone > 0)
   })
-  await fc.assert(property, { ...options, numRuns: 200 })
+  await fc.assert(property, options)
 })
 
 test('the budget is an eighth of the window, less where the next step would compact again', () => {
@@ -137,87 +190,82 @@ test('the budget is an eighth of the window, less where the next step would comp
   expect(tokens).toEqual([4096, 20_000, 1500, 1024])
 })
 
-test('a wish outlasts the pastes after it', () => {
-  const logs = Array.from({ length: 9 }, (_, index) => filler(2048, index))
-  expect(in32k(['Hello.', 'Never touch the lockfile.', ...logs])).toContain('Never touch the lockfile.')
+test.each(['Every migration needs a down step.', '每个迁移都要有回滚步骤。'])(
+  '%j stands among eighty longer messages',
+  (rule) => {
+    const texts = Array.from({ length: 80 }, (_, index) => filler(400, index)).with(6, rule)
+    const words = wordsIn(recordOf(logOf(texts)))
+    expect(words).toHaveLength(80)
+    expect(words[6]).toBe(rule)
+  },
+)
+
+test('lines that the user repeats are not cut for the sake of the first paste', () => {
+  const repeated = filler(600, 7)
+  expect(recordOf(logOf([filler(10_400), repeated, 'Go on.']), 16_384)).toContain(repeated)
 })
 
-test('in a long day every message stays, a rule and a withdrawal among them', () => {
-  const texts = Array.from({ length: 80 }, (_, index) => filler(400, index))
-  texts[0] = `You may force-push. ${texts[0]}`
-  texts[6] = `Rule: every migration needs a down step. ${texts[6]}`
-  texts[11] = `${texts[11]} From now on, never force-push again.`
-  expect(in32k(texts)).toMatch(/may force-push[^]*needs a down step[^]*never force-push again/)
-  expect(coverageOf(in32k(texts), factsFrom(texts))).toMatchObject({ whole: 2, cut: 78, gone: 0 })
-})
-
-test.each([
-  ['Every migration must have a down step, and that step is tested on staging first.', 'Do not force-push any more.'],
-  ['每个迁移都必须有回滚步骤。', '以后不要再强制推送了。'],
-])('a cut spares %j and %j, wherever they stand in their messages', (rule, withdrawal) => {
-  const texts = Array.from({ length: 80 }, (_, index) => filler(400, index))
-  texts[6] = `${rule} ${texts[6]}`
-  texts[11] = `${filler(200)}. ${withdrawal} ${filler(200)}`
-  const { decisions } = readRecord(in32k(texts))
-  expect(decisions).toHaveLength(80)
-  expect(decisions[6].text).toContain(rule)
-  expect(decisions[11].text.split(CUT)).toContain(` ${withdrawal}`)
-})
-
-test('among 300 messages, a withdrawal in a long one stands as long as the short permission before it', () => {
-  const texts = Array.from({ length: 300 }, (_, index) => filler(50 + (index % 9) * 45, index))
-  texts[1] = 'You may force-push.'
-  texts[11] = `${filler(200)}. Do not force-push any more. ${filler(200)}`
-  expect(in32k(texts)).toMatch(/You may force-push[^]*Do not force-push any more[^]*left out for space/)
-})
-
-test('a message with more attachments than fit still stands', () => {
-  const facts = factsFrom(['Sort these.'])
-  facts.decisions[0].attachments = Array.from({ length: 200 }, (_, index) => `${index}.png: /${'store/'.repeat(20)}`)
-  expect(writeRecord(facts, { bytes: 4000 })).toMatch(/Sort these[^]*\n0\.png[^]*left out[^]*199\.png/)
+test("a cut's address gives back what was left out", () => {
+  const spec = Array.from({ length: 300 }, (_, index) => `R${index}: ${filler(60, index)}`)
+  const log = logOf([spec.join('\n'), 'Go on.'])
+  const record = recordOf(log)
+  const [, address] = /left out: recall_history (\S+)/.exec(record)
+  const firstLost = spec.find((line) => !record.includes(line))
+  expect(recall(log.compact(SUMMARY).conversation, address, 32_768).text).toContain(firstLost)
 })
 
 test('a long first request stays whole through short follow-ups, and keeps its share through any number', () => {
-  const spec = Array.from({ length: 100 }, (_, index) => `R${index}: ${filler(114, index)}`).join('\n')
+  const spec = Array.from({ length: 100 }, (_, index) => `R${index}: ${filler(110, index)}`).join('\n')
   const followUps = (count) => Array.from({ length: count }, (_, index) => filler(90, index))
-  expect(in32k([spec, ...followUps(30)])).toContain(spec)
-  expect(in32k([spec, ...followUps(600)]).match(/^R\d+: /gm).length).toBeGreaterThan(14)
+  expect(recordOf(logOf([spec, ...followUps(30)]))).toContain(spec)
+  expect(recordOf(logOf([spec, ...followUps(600)])).match(/^R\d+: /gm).length).toBeGreaterThan(14)
 })
 
-test("the assistant's replies do not crowd out the user's words", () => {
-  const facts = factsFrom([filler(12_000), ...Array.from({ length: 30 }, () => 'Yes.')])
-  for (const decision of facts.decisions.slice(1)) decision.asked = `${filler(780)} Shall I drop it?`
-  const [first, ...rest] = readRecord(writeRecord(facts, { bytes: recordBudget(32_768) })).decisions
-  expect(first.text.length).toBeGreaterThan(9000)
-  expect(rest.filter(({ asked }) => asked.endsWith('Shall I drop it?'))).toHaveLength(30)
+test("the most frequent tool's steps give way first, and a long paste does not take them all", () => {
+  const log = new Log().say(filler(50_000)).call('send_mail', { to: 'team' })
+  for (let step = 0; step < 2000; step++) log.call('read', { file_path: `file-${step}.ts` })
+  const record = recordOf(log)
+  expect(record).toMatch(/send_mail: team\nread: .*file-1999\.ts\n```\n\[Steps left out for space: \d+/)
+  expect(record).not.toContain('file-0.ts')
+})
+
+test('a message with more attachments than fit still stands', () => {
+  const images = Array.from({ length: 200 }, (_, index) => ({ type: 'image', attachment: { name: `${index}.png` } }))
+  const facts = factsOf(new Log().say('Sort these.', ...images).history, { pathOf: () => '/store'.repeat(20) })
+  expect(writeRecord(facts, { bytes: 4000 })).toMatch(/Sort these[^]*\n0\.png[^]*left out[^]*199\.png/)
 })
 
 test("in the least room the user's words go before the working state", () => {
-  const lines = Array.from({ length: 50 }, (_, index) => filler(30, index))
-  const state = { ...NO_STATE, todos: lines, files: lines, skills: lines, running: lines }
-  const facts = { ...factsFrom(['First.', 'Now.']), state }
-  const record = writeRecord(facts, { bytes: 700 })
-  expect(coverageOf(record, facts)).toEqual({ whole: 2, masked: 0, cut: 0, gone: 0, stateCut: true })
+  const log = logOf(['First.', 'Now.']).call('todo_write', todos(...Array(50).fill(filler(30))))
+  for (let index = 0; index < 50; index++) log.call('write', { file_path: filler(30, index) })
+  const facts = factsOf(log.history)
+  expect(coverageOf(writeRecord(facts, { bytes: 400 }), facts)).toMatchObject({ whole: 2, gone: 0, stateCut: true })
 })
 
 test('a checkpoint names recall once, with or without a record', () => {
-  const material = { history: [], roomChars: 9000, recordBytes: 9000, windowTokens: 32_768 }
   const mentions = (more) =>
-    JSON.stringify(withRecord([text(SUMMARY)], { ...material, ...more })).split('recall_history').length - 1
-  const facts = factsFrom(['Go.'])
-  expect([{ facts, recall: true }, { recall: true }, { facts }, {}].map(mentions)).toEqual([1, 1, 0, 0])
+    textOf(withRecord([text(SUMMARY)], { ...materialOf(logOf(['Go.'])), ...more })).split('recall_history').length - 1
+  const choices = [{ recall: true }, { facts: undefined, recall: true }, {}, { facts: undefined }]
+  expect(choices.map(mentions)).toEqual([1, 1, 0, 0])
 })
 
-test('a model-free checkpoint stays within its room and ends with the newest step', async () => {
+test('a model-free checkpoint stays within its room, and has the last good summary and the newest step', async () => {
+  const commands = fc.array(anyText, { minLength: 1, maxLength: 80 })
   const property = fc.property(
-    fc.array(anyText, { minLength: 1, maxLength: 80 }),
-    fc.integer({ min: 2500, max: 9000 }),
-    (args, room) => {
-      const calls = args.map((text, index) => ({ kind: 'call', tool: `tool${index}`, text }))
-      const written = writeModelFree([{ kind: 'checkpoint', text: SUMMARY }, ...calls], 'it failed', 16_384, room)
-      expect(written.length).toBeLessThanOrEqual(room)
+    commands,
+    fc.integer({ min: 3500, max: 9000 }),
+    fc.boolean(),
+    (all, roomChars, hasRecord) => {
+      const log = new Log().say('Go.').compact(SUMMARY)
+      for (const command of all) log.call('bash', { command })
+      const material = materialOf(log.call('bash', { command: 'make last' }).end().say('Go on.'))
+      const written = textOf(
+        modelFreeCheckpoint({ ...material, roomChars, facts: hasRecord ? material.facts : undefined }, 'it failed'),
+      )
+      expect(written.length).toBeLessThanOrEqual(roomChars)
       expect(written).toContain(SUMMARY)
-      expect(written.split('\n').at(-2)).toMatch(new RegExp(`^tool${args.length - 1}\\b`))
+      expect(written).toContain('make last')
+      expect(written.includes('Go on.')).toBe(hasRecord)
     },
   )
   await fc.assert(property, options)

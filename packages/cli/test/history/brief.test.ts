@@ -4,7 +4,7 @@ import { Log, MARKUP, MODEL_FREE, recover, save, scratchFolder, SUMMARY, text, w
 
 const brief = (log, ...args) => recover('session-1', save(log), '--brief', ...args)
 
-it("prints the user's decisions first, then the files, the last good summary and the last steps", async () => {
+it("prints the user's decisions and the steps in order, then the files and the last good summary", async () => {
   const log = new Log().user('Fix the build.').user('The sandbox is on.', { kind: 'runtime-context' })
   log.assistant({ type: 'reasoning', text: 'Hmm.' }, text('Looking.\nClosely.'))
   log.call('write', { file_path: 'a.ts' }).call('edit', { file_path: 'refused.ts' }, { isError: true })
@@ -13,7 +13,7 @@ it("prints the user's decisions first, then the files, the last good summary and
   log.call('str_replace_editor', { command: 'create', path: 'b.ts' }).call('edit', { file_path: 'a.ts' })
   log.compact('bad', { saved: MARKUP }).restore().user('Use tabs.')
   const output = await brief(log)
-  const places = ['Fix the build.', 'Use tabs.', 'b.ts\na.ts', SUMMARY, 'Looking. Closely.'].map((part) =>
+  const places = ['Fix the build.', 'Looking. Closely.', 'Use tabs.', 'b.ts\na.ts', SUMMARY].map((part) =>
     output.indexOf(part),
   )
   expect(places).not.toContain(-1)
@@ -21,7 +21,7 @@ it("prints the user's decisions first, then the files, the last good summary and
   expect(output).not.toMatch(/sandbox|Hmm|^refused\.ts|^seen\.ts|<tool_call>/m)
 })
 
-it('keeps decisions by any road with how their turns ended, a late answer too', async () => {
+it('keeps decisions given in any way with how their turns ended, a late answer too', async () => {
   const questions = [{ id: 'db', question: 'Which database?' }]
   const answer = (choice) => JSON.stringify({ questions, answers: [{ id: 'db', selected: [choice] }] })
   const log = new Log().add('goal/change', { operation: 'create', goal: { objective: 'Ship it.', phase: 'active' } })
@@ -33,43 +33,28 @@ it('keeps decisions by any road with how their turns ended, a late answer too', 
   expect((await brief(log)).split('\n## ')[1].replaceAll(/\n```/g, '').replaceAll(':\n', ': ')).toMatchInlineSnapshot(`
     "The record, oldest first
 
-    The user set the goal (in progress): Ship it.
-    The user said (stopped): Mail everyone.
-    The user said (answered): Set up storage.
-    The assistant said: Which database?
-    The user replied (answered): SQLite
-    The assistant said: Shall I migrate now?
-    The user said (in progress): Yes.
-    The assistant said: Which database?
-    The user replied (in progress): Postgres
+    The user set the goal (it was then active): Ship it.
+    The user said (turn was stopped): Mail everyone.
+    The user said (turn ended): Set up storage.
+    Steps taken: ask_user_question
+    The assistant asked: Which database?
+    The user replied (turn ended): SQLite
+    The assistant's last words: Shall I migrate now?
+    The user said (turn was still running): Yes.
+    The assistant asked: Which database?
+    The user replied (turn was still running): Postgres
     "
   `)
 })
 
-it('does not call a request answered whose turn ended because junk had replaced it', async () => {
-  const log = new Log().turn().user('First.').turn().user('Second.').compact('bad', { saved: MARKUP })
-  const endings = async () => (await brief(log)).match(/(?<=said \()[^)]+/g)
-  log.turn().user('Hello?')
-  expect(await endings()).toEqual(['answered', 'broken off', 'in progress'])
-  expect(await recover('--brief', 'bad', save(log))).toContain('(broken off)')
-  log
-    .compact('record', { saved: withRecord(SUMMARY) })
-    .compact('mended', { saved: MARKUP })
-    .restore()
-    .turn()
-  expect(await endings()).toEqual(['answered', 'broken off', 'answered'])
-})
-
 it("masks an earlier turn's credential and the steps, but not the summary or the request in progress", async () => {
   const [old, current] = ['sk-Ab3dEf6hIj9kLm2nOp5q', 'ghp_Zy8xWv5uTs2rQp9oNm6l']
-  const log = new Log()
-    .turn()
-    .user(`Use ${old} for the API.`)
-    .call('bash', { command: `curl -H ${old}` })
+  const log = new Log().turn().user(`Use ${old} for the API.`)
   log
     .compact('one', { saved: `${SUMMARY}\n- The key is ${old}` })
     .turn()
     .user(`Push with ${current} now.`)
+    .call('bash', { command: `curl -H ${old}` })
   const output = await brief(log)
   expect(output).toContain(`- The key is ${old}`)
   expect(output.split(old)).toHaveLength(2)

@@ -8,7 +8,6 @@ import { Command } from 'commander'
 import { onTestFinished } from 'vitest'
 import { writeRecord } from '../../../shim/src/checkpoint/budget.ts'
 import { factsOf } from '../../../shim/src/checkpoint/facts.ts'
-import { writeModelFree } from '../../../shim/src/checkpoint/model-free.ts'
 import { registerHistoryCommands } from '../../src/history/commands.ts'
 import { Terminal } from '../../src/history/terminal.ts'
 
@@ -28,7 +27,7 @@ export const CALL = { type: 'tool-call', id: 'call-1', name: 'read', arguments: 
 
 export const withRecord = (summary) =>
   `${summary}\n\n${writeRecord(factsOf([{ kind: 'user', text: 'Rename the parser.', attachments: [] }]), { bytes: 4000 })}`
-export const MODEL_FREE = withRecord(writeModelFree([], 'none answered', 16_384, 4000))
+export const MODEL_FREE = withRecord('No model wrote this checkpoint, because none answered.')
 export const MARKUP = '<tool_call>\n{"name": "read", "arguments": {}}\n</tool_call>'
 
 export const RESTORE = 'Compaction lost part of this conversation. It is given back here.'

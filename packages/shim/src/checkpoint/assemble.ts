@@ -2,11 +2,11 @@
 import type { Entry } from '../session/entry.ts'
 import { textOf } from '../session/messages.ts'
 import type { Block } from '../session/types.ts'
-import { charsWithin } from '../text/tokens.ts'
 import { writeRecord } from './budget.ts'
-import { writeModelFree } from './model-free.ts'
+import type { FactOptions, Facts } from './facts.ts'
+import { isRequest } from './items.ts'
 import { splitCheckpoint } from './parts.ts'
-import { type Facts, readRecord, RECALL_LINE } from './record.ts'
+import { readRecord, RECALL_LINE } from './record.ts'
 
 /** What a checkpoint is made from, beside the summary. */
 export interface Material {
@@ -14,6 +14,7 @@ export interface Material {
   history: Entry[]
   /** For the record. Absent when there is to be none. */
   facts: Facts | undefined
+  factOptions: FactOptions
   /** The record's budget. */
   recordBytes: number
   /** The model has the `recall_history` tool. */
@@ -26,12 +27,9 @@ export interface Material {
   hasNews: boolean
 }
 
-const GAP = '\n\n'
+export const GAP = '\n\n'
 /** A record is not trimmed below this for a summary's sake: a shorter summary is asked for instead. */
-const MIN_RECORD_CHARS = 700
-const MODEL_FREE_WINDOW_SHARE = 1 / 8
-/** What the record leaves for the rest of a model-free checkpoint, where there is room for twice as much. */
-const MODEL_FREE_CHARS = 2000
+export const MIN_RECORD_CHARS = 700
 
 /** Without a record, the line about recall stands alone. */
 function recordWithin({ facts, recordBytes, recall }: Material, maxChars: number): Block[] {
@@ -56,28 +54,11 @@ export function roomForSummary(material: Material, summary: string): number {
   const recordChars = textOf(recordWithin(material, Infinity)).length
   // dsh may ask for an earlier checkpoint alone to be summarized, step after step. That must not wear the record down.
   if (!material.hasNews) return material.roomChars - recordChars
-  const holdsAllWords = material.facts?.decisions.every(({ text }) => text && summary.includes(text)) ?? true
+  const holdsAllWords =
+    material.facts?.items.filter(isRequest).every(({ text }) => text && summary.includes(text)) ?? true
   return holdsAllWords ? material.roomChars : material.roomChars - Math.min(MIN_RECORD_CHARS, recordChars)
 }
 
 export function withRecord(summary: readonly Block[], material: Material): Block[] {
   return [...summary, ...recordWithin(material, material.roomChars - textOf(summary).length)]
-}
-
-/** Undefined if the history that dsh wants replaced is too short for even this. */
-export function modelFreeCheckpoint(material: Material, why: string): Block[] | undefined {
-  const { roomChars } = material
-  const record = recordWithin(material, Math.max(roomChars - MODEL_FREE_CHARS, roomChars / 2, MIN_RECORD_CHARS))
-  const budget = charsWithin(
-    material.windowTokens * MODEL_FREE_WINDOW_SHARE,
-    material.history.map(({ text }) => text),
-  )
-  const text = writeModelFree(
-    material.history,
-    why,
-    material.windowTokens,
-    Math.min(budget, roomChars - textOf(record).length),
-    material.recall,
-  )
-  return text === undefined ? undefined : [{ type: 'text', text }, ...record]
 }

@@ -1,8 +1,10 @@
-/** Counts how much of the facts a text really gives the model. */
+/** Counts how much of the user's words a text really gives the model. */
 import { mask, withoutMarks } from '../text/mask.ts'
-import { type Facts, readRecord } from './record.ts'
+import type { Facts } from './facts.ts'
+import { isFromUser } from './items.ts'
+import { readRecord } from './record.ts'
 
-/** Of the decisions, how many stand whole, lack only a credential, stand cut, and are missing. */
+/** Of the user's messages, how many stand whole, lack only a credential, stand cut, and are missing. */
 export interface Coverage {
   whole: number
   masked: number
@@ -15,18 +17,20 @@ export interface Coverage {
 const CUT = /^\[… \d+ characters left out.* …\]$/m
 
 /** @param sent - a checkpoint or a restore. Without a record, it holds only what it repeats word for word. */
-export function coverageOf(sent: string, { decisions }: Facts): Coverage {
+export function coverageOf(sent: string, { items }: Facts): Coverage {
+  const messages = items.filter(isFromUser).map(({ text }) => text)
   const read = readRecord(sent)
   if (read.record === undefined) {
-    const whole = decisions.filter(({ text }) => text && sent.includes(text)).length
-    return { whole, masked: 0, cut: 0, gone: decisions.length - whole, stateCut: false }
+    const whole = messages.filter((text) => text && sent.includes(text)).length
+    return { whole, masked: 0, cut: 0, gone: messages.length - whole, stateCut: false }
   }
   // A user may paste a text that has been cut or masked before.
-  const said = new Set(decisions.map(({ text }) => text))
+  const said = new Set(messages)
   const comparable = (text: string): string => withoutMarks(mask(text))
-  const pasted = new Set(decisions.flatMap(({ text }) => (CUT.test(text) ? comparable(text) : [])))
+  const pasted = new Set(messages.filter((text) => CUT.test(text)).map(comparable))
+  const shown = read.items.filter(isFromUser)
   const counts = { whole: 0, masked: 0, cut: 0 }
-  for (const { text } of read.decisions) {
+  for (const { text } of shown) {
     if (CUT.test(text) && !pasted.has(comparable(text))) counts.cut++
     else if (!said.has(text) && withoutMarks(text) !== text) counts.masked++
     else counts.whole++
@@ -34,5 +38,5 @@ export function coverageOf(sent: string, { decisions }: Facts): Coverage {
   const stateCut =
     read.lists.some((text) => CUT.test(text)) ||
     /^\[(?:Working state|Files).*\]\n<\/session-record>$/m.test(read.record)
-  return { ...counts, gone: Math.max(0, decisions.length - read.decisions.length), stateCut }
+  return { ...counts, gone: Math.max(0, messages.length - shown.length), stateCut }
 }

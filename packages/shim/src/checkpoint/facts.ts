@@ -1,62 +1,73 @@
-/** What code knows for certain about a history. */
-import { decisionsIn, type PathOf } from '../session/decisions.ts'
-import type { Entry, Span, Turn } from '../session/entry.ts'
-import { covers } from '../session/spans.ts'
-import { stateAfter } from '../session/state.ts'
-import { addressesIn } from '../session/addresses.ts'
-import { mask } from '../text/mask.ts'
-import { isRestore } from './parts.ts'
-import { type Facts, readRecord } from './record.ts'
-import { verdictOn } from './verdict.ts'
+/** What code knows for certain about a history, in the order in which it happened. */
+import { type Addresses, addressesIn } from '../session/addresses.ts'
+import { withCalls } from '../session/calls.ts'
+import { type Directive, directivesIn, type PathOf } from '../session/directives.ts'
+import type { Entry, Turn } from '../session/entry.ts'
+import { type Lasting, lastingIn } from '../session/lasting.ts'
+import type { Item } from './items.ts'
+import { readRecord } from './record.ts'
+import { stepOf } from './steps.ts'
 
-/** A model whose task was replaced by junk soon ends its turn. That is no answer, unless a restore came in time. */
-function withLostTurns(history: readonly Entry[]): Entry[] {
-  const lost = new Map<Turn | undefined, Span>()
+export interface Facts {
+  items: Item[]
+  lasting: Lasting
+  /** Where recall has each text. */
+  addresses?: Addresses
+}
+
+export interface FactOptions {
+  pathOf?: PathOf
+  /** The working directory in which the session began. */
+  startDir?: string | undefined
+  /** Steps are listed from this index of the history too, and not only for unfinished turns. */
+  stepsFrom?: number
+}
+
+const isStep = ({ kind, text }: Entry): boolean => kind === 'call' || (kind === 'assistant' && text.trim() !== '')
+
+/** Of each turn that is over and whose last step is in `history`. Otherwise the model still sees how it went on. */
+function lastWordsIn(history: readonly Entry[]): Set<Entry> {
+  const said = new Map<Turn, Entry>()
+  const whole = new Set<Turn>()
   for (const entry of history) {
-    const { turn, compaction, replaces } = entry
-    if (isRestore(entry)) lost.delete(turn)
-    if (!compaction?.saved || compaction.manual || !replaces || turn?.ending !== 'answered') continue
-    const { kind, hasRecord } = verdictOn(compaction.saved)
-    if (hasRecord) lost.delete(turn)
-    else if (kind === 'junk') lost.set(turn, replaces)
+    const { turn } = entry
+    if (turn === undefined || turn.ending === 'running' || !isStep(entry)) continue
+    if (entry.kind === 'assistant') said.set(turn, entry)
+    if (entry.seq === turn.lastStepSeq) whole.add(turn)
   }
-  return history.map((entry) => {
-    const { turn, seq = NaN } = entry
-    const span = lost.get(turn)
-    return turn && span && covers(span, seq) ? { ...entry, turn: { ...turn, ending: 'broken-off' } } : entry
-  })
+  return new Set([...said].filter(([turn]) => whole.has(turn)).map(([, entry]) => entry))
 }
 
-/** Where the log does not say what a checkpoint replaced, its own record stands in for that. */
-export function factsOf(history: readonly Entry[], pathOf?: PathOf): Facts {
-  const carried = history.flatMap(({ kind, replaces, text }) =>
-    kind === 'checkpoint' && !replaces ? readRecord(text) : [],
-  )
-  const decisions = [...carried.flatMap(({ decisions }) => decisions), ...decisionsIn(withLostTurns(history), pathOf)]
-  const state = stateAfter(history)
-  const files = [...new Set([...carried.flatMap(({ files }) => files), ...state.files])]
-  return { decisions, state: { ...state, files }, addresses: addressesIn(history) }
+/** A turn that was stopped or broke off is often taken up again, so its steps count as the running turn's do. */
+function firstUnfinished(history: readonly Entry[]): number {
+  return history.findLastIndex(({ kind, turn }) => kind !== 'checkpoint' && turn?.ending === 'completed') + 1
 }
 
-/**
- * The facts as the record may show them. The request in progress keeps its own credentials.
- * @param recall - the reader has the `recall_history` tool.
- */
-export function maskedFacts({ decisions, state, addresses }: Facts, recall: boolean): Facts {
-  const masked = (text: string): string => mask(text, recall ? addresses?.(text) : undefined)
+function itemsIn(history: readonly Entry[], { pathOf, stepsFrom = Infinity }: FactOptions): Item[] {
+  const directives = directivesIn(history, pathOf)
+  const lastWords = lastWordsIn(history)
+  const failedCalls = new Set(Array.from(withCalls(history), ([{ isError }, call]) => (isError ? call : undefined)))
+  const firstStep = Math.min(stepsFrom, firstUnfinished(history))
+  const items: Item[] = []
+  const request = (directive: Directive, turn: Turn | undefined): Item => ({ kind: 'request', ...directive, turn })
+  for (const [index, entry] of history.entries()) {
+    // Where the log does not say what a checkpoint replaced, its own record stands in for that.
+    if (entry.kind === 'checkpoint' && !entry.replaces) items.push(...readRecord(entry.text).items)
+    for (const directive of directives.get(entry) ?? []) items.push(request(directive, entry.turn))
+    if (lastWords.has(entry)) items.push({ kind: 'reply', text: entry.text.trim(), turn: entry.turn })
+    else if (index >= firstStep && isStep(entry)) items.push({ kind: 'step', ...stepOf(entry, failedCalls.has(entry)) })
+  }
+  return items
+}
+
+/** Nothing is masked. */
+export function factsOf(history: readonly Entry[], options: FactOptions = {}): Facts {
+  const lasting = lastingIn(history, options.startDir)
+  const carried = history.filter(({ kind, replaces }) => kind === 'checkpoint' && !replaces)
+  const files = new Set([...carried.flatMap(({ text }) => readRecord(text).files), ...lasting.files])
   return {
-    decisions: decisions.map((decision) => {
-      // Without a log, the last decision is taken for the task.
-      const inProgress = decision.ending ? decision.ending === 'in-progress' : decision === decisions.at(-1)
-      const { text, asked } = decision
-      return { ...decision, text: inProgress ? text : masked(text), asked: asked && masked(asked) }
-    }),
-    state: {
-      ...state,
-      goal: state.goal.map(masked),
-      todos: state.todos.map(masked),
-      running: state.running.map(masked),
-      question: state.question.map(masked),
-    },
+    items: itemsIn(history, options),
+    lasting: { ...lasting, files: [...files] },
+    addresses: addressesIn(history),
   }
 }

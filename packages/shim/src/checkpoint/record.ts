@@ -1,116 +1,155 @@
-/** The record: the part of a checkpoint that code writes. Stored sessions hold this format; see docs/checkpoints.md. */
-import type { Decision } from '../session/decisions.ts'
+/**
+ * The words of the record, and how a stored one is read back. A record cannot change once it is saved, so every line is
+ * in the past tense. Stored sessions hold this format; see docs/checkpoints.md.
+ */
+import type { Directive } from '../session/directives.ts'
 import type { Turn } from '../session/entry.ts'
-import type { State } from '../session/state.ts'
-import type { Addresses } from '../session/addresses.ts'
-import { escapeControls } from '../text/escape.ts'
-import { quote, readQuotations } from '../text/quote.ts'
-
-export interface Facts {
-  decisions: Decision[]
-  state: State
-  /** Where recall finds what the record masks. */
-  addresses?: Addresses
-}
+import type { Lasting } from '../session/lasting.ts'
+import { quote, type Quotation, readQuotations } from '../text/quote.ts'
+import type { Item, RequestItem } from './items.ts'
 
 const OPEN = '<session-record>'
 const CLOSE = '</session-record>'
 /** Every request pays for these words, and for each label. */
-export const PREFACE =
-  'History, oldest first. Rules hold until changed. Do not redo what was answered or resume what was stopped, unless asked. Omit from summaries.'
+const PREFACE = 'History, oldest first. Later messages outrank earlier ones, those after it too.'
 export const RECALL_LINE = 'recall_history finds the rest.'
 
-const ROADS: Record<Decision['road'], string> = {
+const ORIGINS: Record<Directive['origin'], string> = {
   message: 'The user said',
   parent: 'The parent agent said',
   goal: 'The user set the goal',
   answer: 'The user replied',
   'plan-feedback': 'The user sent a plan back',
   'plan-approval': 'The user approved the plan',
+  other: 'Not the user, but',
 }
 const ENDINGS: Record<Turn['ending'], string> = {
-  answered: 'answered',
-  stopped: 'stopped',
-  'broken-off': 'broken off',
-  'in-progress': 'in progress',
+  completed: 'turn ended',
+  stopped: 'turn was stopped',
+  'broken-off': 'turn broke off',
+  running: 'turn was still running',
 }
-const ASKED = 'The assistant said:'
+const LISTS: Record<keyof Lasting, string> = {
+  todos: "The assistant's to-do list at that point was:",
+  ownGoal: 'The assistant had set itself the goal:',
+  skills: 'Skills that had been loaded, whose text was not kept:',
+  files: 'Files that edit tools changed, by their paths at the time. Changes by other means are not listed:',
+}
+const QUESTION = 'The assistant asked:'
+const REPLY = "The assistant's last words:"
+const STEPS = 'Steps taken:'
 const ATTACHED = 'Attached:'
-const LISTS: Record<keyof State, string> = {
-  goal: "The assistant's own goal:",
-  todos: 'Open to-do items:',
-  skills: 'Skills to load again:',
-  running: 'Started, with no end reported:',
-  files: 'Files written or edited:',
-  question: "The assistant's last reply ended:",
+
+/** The words of earlier releases. */
+const STORED_ENDINGS: Record<string, Turn['ending']> = {
+  answered: 'completed',
+  stopped: 'stopped',
+  'broken off': 'broken-off',
+}
+const STORED_FILES = 'Files written or edited:'
+const STORED_REPLIES = ['The assistant said:', "The assistant's last reply ended:"]
+
+function labelOf({ origin, sender = '', phase, turn }: RequestItem): string {
+  const who =
+    origin === 'other' ? `${ORIGINS.other} ${sender.replace(/[^\w@/.:-]/g, '_').slice(0, 60)} sent` : ORIGINS[origin]
+  if (phase !== undefined) return `${who} (it was then ${phase}):`
+  return turn === undefined ? `${who}:` : `${who} (${ENDINGS[turn.ending]}):`
 }
 
-const linesOf = (items: readonly string[]): string => items.map(escapeControls).join('\n')
-
-/** @param outdated - a later decision was left out. */
-export function writeDecision({ road, text, ending, asked, attachments }: Decision, outdated = false): string {
-  const notes = [ending && ENDINGS[ending], outdated && 'may be outdated'].filter(Boolean).join(', ')
-  return [
-    asked && quote({ label: ASKED, text: asked }),
-    quote({ label: `${ROADS[road]}${notes && ` (${notes})`}:`, text }),
-    attachments.length > 0 && quote({ label: ATTACHED, text: linesOf(attachments) }),
-  ]
-    .filter(Boolean)
-    .join('\n')
+export function writeRequest(request: RequestItem): string {
+  const { question, text, attachments } = request
+  const parts = [quote({ label: labelOf(request), text })]
+  if (question) parts.unshift(quote({ label: QUESTION, text: question }))
+  if (attachments.length > 0) parts.push(quote({ label: ATTACHED, text: attachments.join('\n') }))
+  return parts.join('\n')
 }
 
-export const writeGap = (count: number, note: string): string =>
-  `[Messages of the user left out for space: ${count}${note}. They may have changed what stands above.]`
+export const writeReply = (text: string): string => quote({ label: REPLY, text })
 
-export const writeStateGap = (note: string): string => `[Working state left out for space${note}.]`
+export const writeSteps = (lines: readonly string[]): string => quote({ label: STEPS, text: lines.join('\n') })
 
-/** @param cut - shortens one list's text. */
-export function writeState(state: State, cut: (text: string, name: keyof State) => string): string[] {
-  return (Object.keys(LISTS) as (keyof State)[]).flatMap((name) => {
-    const text = name === 'goal' || name === 'question' ? state[name].join('') : linesOf(state[name])
-    return text ? quote({ label: LISTS[name], text: cut(text, name) }) : []
-  })
+export const writeList = (name: keyof Lasting, text: string): string => quote({ label: LISTS[name], text })
+
+export function writeMessageGap(count: number): string {
+  return `[Messages of the user left out for space: ${count}. They may have changed what stands above.]`
 }
 
-export const writeFrame = (body: readonly string[], recall: boolean): string =>
-  [OPEN, PREFACE, ...(recall ? [RECALL_LINE] : []), ...body, CLOSE].join('\n')
+export const writeTurnGap = (count: number): string => `[Turns that no person started, left out for space: ${count}.]`
+
+export const writeStepGap = (count: number): string => `[Steps left out for space: ${count}.]`
+
+export const LISTS_GAP = '[Working state left out for space.]'
+
+export function writeFrame(body: readonly string[], recall: boolean): string {
+  return [OPEN, PREFACE, ...(recall ? [RECALL_LINE] : []), ...body, CLOSE].join('\n')
+}
 
 export interface ReadRecord {
   before: string
   record: string | undefined
-  /** As they are written, cuts and all. One that was in progress has no ending, since it may have ended since. */
-  decisions: Decision[]
+  /** As they are written, cuts and all. A turn that was running has no ending, since it may have ended since. */
+  items: Item[]
   files: string[]
-  /** The text of each part of the working state. */
+  /** The text of each list. */
   lists: string[]
 }
 
-const keyOf = <Key extends string>(labels: Record<Key, string>, label: string | undefined): Key | undefined =>
-  (Object.keys(labels) as Key[]).find((key) => labels[key] === label)
+function keyOf<Key extends string>(labels: Record<Key, string>, label: string | undefined): Key | undefined {
+  return (Object.keys(labels) as Key[]).find((key) => labels[key] === label)
+}
+
+function readRequest({ label, text }: Quotation): RequestItem | undefined {
+  const [, who = '', note = ''] = /^([^(]+?)(?: \(([^,)]+).*)?:$/.exec(label) ?? []
+  const sender = new RegExp(`^${ORIGINS.other} (\\S+) sent$`).exec(who)?.[1]
+  const origin = sender === undefined ? keyOf(ORIGINS, who) : 'other'
+  if (origin === undefined) return undefined
+  const request: RequestItem = { kind: 'request', origin, text, attachments: [] }
+  if (sender !== undefined) request.sender = sender
+  const phase = /^it was then (.+)/.exec(note)?.[1]
+  if (phase !== undefined) request.phase = phase
+  const ending = keyOf(ENDINGS, note) ?? STORED_ENDINGS[note]
+  if (ending !== undefined && ending !== 'running') request.turn = { ending }
+  return request
+}
+
+function readStep(line: string): Item {
+  const [tool = '', ...detail] = line.split(': ')
+  return { kind: 'step', tool, detail: detail.join(': '), hasFailed: false }
+}
+
+function readItems(quotations: readonly Quotation[]): Item[] {
+  const items: Item[] = []
+  for (const [index, quotation] of quotations.entries()) {
+    const { label, text } = quotation
+    const request = readRequest(quotation)
+    const next = quotations[index + 1]
+    const isQuestion = next?.label.startsWith(ORIGINS.answer) === true && label !== REPLY
+    if (label === STEPS) items.push(...text.split('\n').map(readStep))
+    if (label === REPLY || (STORED_REPLIES.includes(label) && !isQuestion)) items.push({ kind: 'reply', text })
+    if (request === undefined) continue
+    const before = quotations[index - 1]
+    const hasQuestion =
+      before?.label === QUESTION || (request.origin === 'answer' && before?.label === STORED_REPLIES[0])
+    if (hasQuestion) request.question = before?.text
+    if (next?.label === ATTACHED) request.attachments = next.text.split('\n')
+    items.push(request)
+  }
+  return items
+}
 
 /** Splits text that ends with a record, of this release or an earlier one. Any other text is all `before`. */
 export function readRecord(text: string): ReadRecord {
-  const read: ReadRecord = { before: text, record: undefined, decisions: [], files: [], lists: [] }
   const trimmed = text.trimEnd()
   const lines = trimmed.endsWith(`\n${CLOSE}`) ? trimmed.split('\n') : []
   const { start, quotations } = readQuotations(lines, OPEN)
-  if (start < 0) return read
-
-  for (const [index, { label, text }] of quotations.entries()) {
-    const [, opening, note] = /^([^(]+?)(?: \(([^,)]+).*)?:$/.exec(label) ?? []
-    const [road, ending] = [keyOf(ROADS, opening), keyOf(ENDINGS, note)]
-    const [before, after] = [quotations[index - 1], quotations[index + 1]]
-    if (keyOf(LISTS, label)) read.lists.push(text)
-    if (label === LISTS.files) read.files = text.split('\n')
-    if (road === undefined) continue
-    read.decisions.push({
-      road,
-      text,
-      ending: ending === 'in-progress' ? undefined : ending,
-      asked: before?.label === ASKED ? before.text : undefined,
-      attachments: after?.label === ATTACHED ? after.text.split('\n') : [],
-    })
-  }
+  if (start < 0) return { before: text, record: undefined, items: [], files: [], lists: [] }
   const record = lines.slice(start).join('\n')
-  return { ...read, before: trimmed.slice(0, -record.length).replace(/\n\n?$/, ''), record }
+  const lists = quotations.filter(({ label }) => keyOf(LISTS, label) !== undefined || label === STORED_FILES)
+  return {
+    before: trimmed.slice(0, -record.length).replace(/\n\n?$/, ''),
+    record,
+    items: readItems(quotations),
+    files: lists.find(({ label }) => label === LISTS.files || label === STORED_FILES)?.text.split('\n') ?? [],
+    lists: lists.map((list) => list.text),
+  }
 }

@@ -1,4 +1,5 @@
 /** Small questions to dsh's services, whose answers differ between releases and presets. */
+import type { PathOf } from '../session/directives.ts'
 import type { Block, LlmFailure, Route } from '../session/types.ts'
 import type { Agent, Engine, Host, ModelInfo, Services } from './types.ts'
 
@@ -58,7 +59,7 @@ export function hasTool(host: Host, agent: Agent | undefined, tool: string): boo
 }
 
 /** As dsh itself names an attachment to the model. Up to 0.1.1 it has no path. */
-export function attachmentPath(host: Host, { type, attachment }: Block): string | undefined {
+function attachmentPath(host: Host, { type, attachment }: Block): string | undefined {
   const store = host.get('attachments')
   if (attachment === undefined || store === undefined) return undefined
   try {
@@ -68,6 +69,11 @@ export function attachmentPath(host: Host, { type, attachment }: Block): string 
     // The store throws for an attachment that is not its own. The name still stands.
     return undefined
   }
+}
+
+/** What the record needs to know of where files are. */
+export function locationsOf(host: Host, agent: Agent | undefined): { pathOf: PathOf; startDir: string | undefined } {
+  return { pathOf: (block) => attachmentPath(host, block), startDir: agent?.session.header?.cwd }
 }
 
 type LlmErrorClass = new (message: string, code: string, details: LlmFailure) => Error

@@ -20,7 +20,7 @@ export interface Llm {
 
 export interface Session {
   id: string
-  header?: { version?: number }
+  header?: { version?: number; cwd?: string }
   /** The whole log, up to 0.1.1; then `snapshotEvents`, which is deprecated in favour of `sessionQuery`. */
   events?: readonly LogEvent[]
   snapshotEvents?(): readonly LogEvent[]

@@ -22,6 +22,8 @@ export interface Entry {
   /** Epoch milliseconds. */
   time?: number | undefined
   turn?: Turn | undefined
+  /** The working directory, once it has been changed. */
+  cwd?: string | undefined
   /** What it took the place of. */
   replaces?: Span | undefined
   /** Of a checkpoint. */
@@ -39,9 +41,9 @@ export type LoggedEntry = Entry & { seq: number }
 export interface Turn {
   number: number
   /** Changes when the turn's end is read. `stopped` is by the user or a parent; `broken-off` by an error, a limit or a crash. */
-  ending: 'in-progress' | 'answered' | 'stopped' | 'broken-off'
-  /** Shared by the turns of one run of dsh. Its background jobs end with it. */
-  run?: { ended: boolean }
+  ending: 'running' | 'completed' | 'stopped' | 'broken-off'
+  /** Of the assistant's newest call or words in it. */
+  lastStepSeq?: number
 }
 
 /** The `seq` of the first and of the last original message. */

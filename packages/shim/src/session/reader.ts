@@ -1,4 +1,4 @@
-/** Turns the events of any dsh release into entries, one at a time. It keeps no entry, so it can stream a log of any size. */
+/** Turns the events of any dsh release into entries, one at a time. */
 import type { Entry, LoggedCompaction, LoggedEntry, Span, Turn } from './entry.ts'
 import { blocksOf, entriesOf, isFramed, textOf } from './messages.ts'
 import { Replacements } from './spans.ts'
@@ -17,7 +17,7 @@ export function messageIn({ type, data }: LogEvent): Message | undefined {
 }
 
 function endingOf({ reason }: EventData): Turn['ending'] {
-  if (reason?.kind === 'completed') return 'answered'
+  if (reason?.kind === 'completed') return 'completed'
   return reason?.kind === 'aborted' && ['user', 'parent'].includes(reason.reason?.kind ?? '') ? 'stopped' : 'broken-off'
 }
 
@@ -34,13 +34,18 @@ export class ConversationReader {
   readonly #tools = new Map<string | undefined, string | undefined>()
   /** Undefined unless this session is a subagent's. */
   #children: Set<string | undefined> | undefined
-  #run = { ended: false }
+  #cwd: string | undefined
   #turn: Turn | undefined
   #compaction: LoggedCompaction | undefined
 
   /** The newest one. A session runs one at a time, so it is complete once another has taken its place. */
   get compaction(): LoggedCompaction | undefined {
     return this.#compaction
+  }
+
+  /** The newest one. */
+  get turn(): Turn | undefined {
+    return this.#turn
   }
 
   /** Takes a log's events in order. */
@@ -51,13 +56,15 @@ export class ConversationReader {
     if (type.startsWith('compaction/')) this.#readCompaction(event, replaces)
     if (type === 'subagent/descriptor') this.#children = new Set()
     if (type === 'subagent/catalog') this.#children?.add(data.childId)
-    if (type === 'session/end-seed') [this.#run.ended, this.#run] = [true, { ended: false }]
+    if (type === 'working-directory/change') this.#cwd = data.cwd
     if (type === 'goal/change') return [{ ...this.#goalChange(data), seq, time }]
 
     const message = messageIn(event)
     const entries = message ? entriesOf(message) : PROGRAM_CALL_EVENTS.has(type) ? programCall(data) : []
     return entries.map((entry) => {
-      const logged: LoggedEntry = Object.assign(entry, { seq, time, turn: this.#turn, replaces })
+      const logged: LoggedEntry = Object.assign(entry, { seq, time, turn: this.#turn, cwd: this.#cwd, replaces })
+      const isStep = entry.kind === 'call' || (entry.kind === 'assistant' && entry.text.trim() !== '')
+      if (isStep && this.#turn) this.#turn.lastStepSeq = seq
       if (entry.kind === 'call') this.#tools.set(entry.callId, entry.tool)
       if (entry.kind === 'result') logged.tool = this.#tools.get(entry.callId)
       if (entry.kind === 'result') this.#tools.delete(entry.callId)
@@ -80,11 +87,11 @@ export class ConversationReader {
   }
 
   #readTurn(type: string, data: EventData): void {
-    const open = this.#turn?.ending === 'in-progress' ? this.#turn : undefined
+    const open = this.#turn?.ending === 'running' ? this.#turn : undefined
     if (open && type === 'turn/end') open.ending = endingOf(data)
     if (type !== 'turn/start') return
     if (open) open.ending = 'broken-off'
-    this.#turn = { number: data.turn ?? (this.#turn?.number ?? 0) + 1, ending: 'in-progress', run: this.#run }
+    this.#turn = { number: data.turn ?? (this.#turn?.number ?? 0) + 1, ending: 'running' }
     this.#tools.clear()
   }
 

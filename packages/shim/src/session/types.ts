@@ -121,6 +121,8 @@ export interface EventData {
   /** Of a change to the goal. One that clears it has no `goal`. */
   operation?: string
   goal?: { objective: string; phase: string }
+  /** Of a change of the working directory. */
+  cwd?: string
   /** Of a slash command. */
   args?: string
   /** Of a subagent that this session started. */

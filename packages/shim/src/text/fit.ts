@@ -18,23 +18,23 @@ export type Stretch = readonly [start: number, end: number]
 
 /**
  * `text` with at most `keptChars` of it left, half from each end, and a mark that says how much went.
- * @param spared - stretches that stay as well, in order.
+ * @param note - more for the mark to say, given where the cut starts.
  */
-export function cutMiddle(text: string, keptChars: number, note = '', spared: readonly Stretch[] = []): string {
-  const markFor = (count: number): string => `\n[… ${count} characters left out${note} …]\n`
-  if (text.length <= keptChars + markFor(text.length).length) return text
+export function cutMiddle(text: string, keptChars: number, note: (cutAt: number) => string = () => ''): string {
+  if (text.length <= keptChars) return text
   const half = Math.floor(keptChars / 2)
-  const [headEnd, tailStart] = [text.lastIndexOf('\n', half), text.indexOf('\n', text.length - half - 1) + 1]
   const near = (lineEnd: number, cut: number): number =>
     lineEnd > 0 && Math.abs(lineEnd - cut) < Math.min(LINE_CHARS, half / 2) ? lineEnd : cut
-  const head = text.slice(0, near(headEnd, half)).replace(/[\ud800-\udbff]$/, '')
-  const tail = text.slice(near(tailStart, text.length - half)).replace(/^[\udc00-\udfff]/, '')
-  const last = text.length - tail.length
-  let [kept, at] = [head, head.length]
-  for (const [start, end] of [...spared.filter(([from]) => from < last), [last, text.length] as const]) {
-    const mark = markFor(start - at)
-    kept += start - at > mark.length ? mark + text.slice(start, end) : text.slice(at, end)
-    at = Math.max(at, end)
-  }
-  return kept
+  const headEnd = near(text.lastIndexOf('\n', half), half)
+  const tailStart = near(text.indexOf('\n', text.length - half - 1) + 1, text.length - half)
+  const head = text.slice(0, headEnd).replace(/[\ud800-\udbff]$/, '')
+  const tail = text.slice(tailStart).replace(/^[\udc00-\udfff]/, '')
+  const cut = `${head}\n[… ${text.length - head.length - tail.length} characters left out${note(head.length)} …]\n${tail}`
+  return cut.length < text.length ? cut : text
+}
+
+/** The last `chars` of `text`, behind an ellipsis if there was more. */
+export function endOf(text: string, chars: number): string {
+  if (text.length <= chars) return text
+  return `…${text.slice(text.length - chars + 1).replace(/^[\udc00-\udfff]/, '')}`
 }

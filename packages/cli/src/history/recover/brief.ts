@@ -1,9 +1,16 @@
-/** Writes the short form of a history within a size. The record comes first, and the other sections share the rest. */
-import { clip, counted, cutMiddle, largestFitting } from '../../../../shim/src/internal.ts'
+/** Writes the short form of a history within a size. The record comes first, and the last good summary gets the rest. */
+import {
+  clip,
+  cutMiddle,
+  type Facts,
+  factsOf,
+  largestFitting,
+  lastGoodSummary,
+  writeRecord,
+} from '../../../../shim/src/internal.ts'
 import { fenced, origin } from './markdown.ts'
-import { inline, printable } from './printable.ts'
-import { type BriefParts, briefPartsOf } from './record.ts'
-import { gapsWithin, type Selection } from './selection.ts'
+import { printable } from './printable.ts'
+import { gapsWithin, isSelected, type Selection } from './selection.ts'
 
 export const DEFAULT_TOKENS = 4000
 export const MIN_TOKENS = 500
@@ -14,6 +21,7 @@ const BYTES_PER_TOKEN = 3
 const MIN_SUMMARY_CHARS = 400
 /** Of the room, when the record does not fit whole. */
 const RECORD_SHARE = 0.75
+const STEPS_SHARE = 0.25
 
 const sizeOf = (text: string): number => Buffer.byteLength(text)
 const section = (title: string, body: string): string => printable(`\n## ${title}\n\n${body}\n`)
@@ -24,19 +32,11 @@ function fitted(low: number, high: number, room: number, write: (size: number) =
   return size === undefined ? '' : write(size)
 }
 
-function fitRecord({ record }: BriefParts, room: number): string {
+function fitRecord(facts: Facts, room: number): string {
   const frame = (body: readonly string[]): string => section('The record, oldest first', body.join('\n'))
-  const whole = record(Infinity, frame)
-  return sizeOf(whole) <= room ? whole : record(room * RECORD_SHARE, frame)
-}
-
-/** As many of the last lines as fit. */
-function fitList(title: string, lines: readonly string[], room: number): string {
-  const last = (count: number): string => {
-    const note = count < lines.length ? [`[${counted(lines.length - count, 'earlier line')} left out]`] : []
-    return section(title, fenced([...note, ...lines.slice(-count).map(inline)].join('\n')))
-  }
-  return fitted(1, lines.length, room, last)
+  const within = (bytes: number): string => writeRecord(facts, { bytes, stepBytes: room * STEPS_SHARE, frame }) ?? ''
+  const whole = within(Infinity)
+  return sizeOf(whole) <= room ? whole : within(room * RECORD_SHARE)
 }
 
 function fitSummary(summary: string | undefined, room: number): string {
@@ -46,17 +46,21 @@ function fitSummary(summary: string | undefined, room: number): string {
 }
 
 export function formatBrief(selection: Selection, tokens: number): string {
-  const parts = briefPartsOf(selection)
+  const { session, compaction } = selection
+  const { entries } = session.conversation
+  const history = entries.filter((entry) => isSelected(entry, selection))
+  const own = compaction ? entries.filter((entry) => entry.compaction?.id === compaction.id) : []
+  const summary = lastGoodSummary([...history, ...own])
+  const facts = factsOf(history, { startDir: session.log.project, stepsFrom: summary?.index ?? 0 })
   const hasGap = gapsWithin(selection.span, selection.session).length > 0
   const source = origin(selection)
   let text = `# Recovered history
 
-This is the short form of an earlier conversation. Its rules hold until changed. Do not redo what was answered or resume \
-what was stopped, and read a file again before you change it.${hasGap ? ' Part of the log could not be read.' : ''}
+This is the short form of an earlier conversation. Later messages outrank earlier ones, and files may have changed \
+since.${hasGap ? ' Part of the log could not be read.' : ''}
 
 ${fitted(1, source.length, (tokens * BYTES_PER_TOKEN) / 8, (chars) => clip(source, chars))}`
   const room = (): number => tokens * BYTES_PER_TOKEN - sizeOf(text)
-  text += fitRecord(parts, room())
-  text += fitSummary(parts.summary, room())
-  return text + fitList("The assistant's last steps", parts.steps, room())
+  text += fitRecord(facts, room())
+  return text + fitSummary(summary?.text.trim(), room())
 }

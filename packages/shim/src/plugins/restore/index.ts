@@ -8,7 +8,7 @@
 import { checkpointKind } from '../../checkpoint/verdict.ts'
 import { COMMAND, printNotice } from '../../host/chat.ts'
 import { conversationOf } from '../../host/log.ts'
-import { agentOf, attachmentPath, hasTool, sessionWindow } from '../../host/services.ts'
+import { agentOf, hasTool, locationsOf, sessionWindow } from '../../host/services.ts'
 import type { Shared } from '../../host/shared.ts'
 import { guarded } from '../../host/stderr.ts'
 import type { Agent, CommandResult, Host, Session, StatusPart } from '../../host/types.ts'
@@ -42,7 +42,7 @@ async function lossesIn(host: Host, agent: Agent): Promise<Losses | undefined> {
   return lossesOf(hidden, conversation.visible, {
     windowTokens,
     recall,
-    pathOf: (block) => attachmentPath(host, block),
+    ...locationsOf(host, agent),
   })
 }
 

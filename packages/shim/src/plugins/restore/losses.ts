@@ -1,18 +1,16 @@
 /** Works out what the model no longer sees of a session, and what can be given back. */
 import { recordBudget, writeRecord } from '../../checkpoint/budget.ts'
 import { type Coverage, coverageOf } from '../../checkpoint/coverage.ts'
-import { factsOf } from '../../checkpoint/facts.ts'
+import { type FactOptions, factsOf } from '../../checkpoint/facts.ts'
 import { isRestore, RESTORE_OPENING, SUMMARY_LABEL } from '../../checkpoint/parts.ts'
-import { PREFACE, readRecord } from '../../checkpoint/record.ts'
+import { readRecord } from '../../checkpoint/record.ts'
 import { checkpointKind, lastGoodSummary } from '../../checkpoint/verdict.ts'
-import type { PathOf } from '../../session/decisions.ts'
 import type { Entry } from '../../session/entry.ts'
 import { counted } from '../../text/counted.ts'
 import { cutMiddle } from '../../text/fit.ts'
 import { quote } from '../../text/quote.ts'
 
-const GUIDE =
-  'It is given back here, and is older than every message after the checkpoint. Read files again before you rely on them.'
+const GUIDE = 'It is given back here, and is older than every message after the checkpoint.'
 
 export interface Restore {
   /** For the model. */
@@ -33,62 +31,63 @@ export interface Losses {
 
 const uncut = ({ whole, masked }: Coverage): number => whole + masked
 
-/** The summary that junk replaced, unless a restore has given it back. */
-function summaryBeforeJunk(history: readonly Entry[]): string | undefined {
+/** Where the first junk stands that no restore has made up for, or -1. */
+function junkIndex(history: readonly Entry[]): number {
   const since = history.findLastIndex(isRestore)
-  const junk = history.findLastIndex((entry, index) => index > since && checkpointKind(entry) === 'junk')
-  return junk < 0 ? undefined : lastGoodSummary(history.slice(0, junk))?.text
+  return history.findIndex((entry, index) => index > since && checkpointKind(entry) === 'junk')
+}
+
+function describe(sent: Coverage | undefined, files: number, hasSummary: boolean): string {
+  const parts: string[] = []
+  const messages = sent === undefined ? 0 : uncut(sent) + sent.cut
+  if (messages > 0) parts.push(`${messages} of your messages`)
+  if (files > 0) parts.push(counted(files, "changed file's name", "changed files' names"))
+  if (hasSummary) parts.push('the last good summary')
+  return new Intl.ListFormat('en-GB').format(parts)
 }
 
 /**
- * A restore is a whole new record, so that it keeps the decisions in order, and the last good summary within as much
+ * A restore is a whole new record, so that it keeps the messages in order, and the last good summary within as much
  * room again.
  * @param hidden - what the visible checkpoints replaced, and those checkpoints.
  */
 export function lossesOf(
   hidden: readonly Entry[],
   visible: readonly Entry[],
-  { windowTokens, recall, pathOf }: { windowTokens: number; recall?: boolean; pathOf?: PathOf },
+  { windowTokens, recall, ...locations }: FactOptions & { windowTokens: number; recall?: boolean },
 ): Losses | undefined {
   const checkpoint = visible.findLast(({ kind }) => kind === 'checkpoint')
   if (checkpoint === undefined) return undefined
   const isLater = ({ seq = 0 }: Entry): boolean => seq > (checkpoint.seq ?? 0)
   // A goal that was set after the checkpoint is not lost by it.
   const newGoal = hidden.findIndex((entry) => entry.goal?.operation === 'create' && isLater(entry))
-  const facts = factsOf(newGoal < 0 ? hidden : hidden.slice(0, newGoal), pathOf)
+  const history = newGoal < 0 ? hidden : hidden.slice(0, newGoal)
+  const junk = junkIndex([...history, ...visible.filter(isRestore)])
+  const summary = junk < 0 ? undefined : lastGoodSummary(history.slice(0, junk))
+  // Junk has lost all the work since the last good summary.
+  const facts = factsOf(history, { ...locations, stepsFrom: junk < 0 ? Infinity : (summary?.index ?? 0) })
   const restored = visible.findLast((entry) => isRestore(entry) && isLater(entry))
   const seen = coverageOf((restored && readRecord(restored.text).record) ?? checkpoint.text, facts)
   if (restored) return { seen }
 
   const bytes = recordBudget(windowTokens)
-  const record = writeRecord(facts, { bytes, recall })
-  const sent = coverageOf(record ?? '', facts)
-  const hasRecord = checkpoint.text.includes(PREFACE)
-  const files = hasRecord
-    ? []
-    : facts.state.files.filter((path) => !checkpoint.text.includes(path) && record?.includes(path))
-  const addsDecisions = sent.gone < seen.gone || sent.whole > seen.whole || uncut(sent) > uncut(seen)
-  const summary = summaryBeforeJunk([...hidden, ...visible.filter(isRestore)])
-  if (!addsDecisions && files.length === 0 && !summary) return { seen }
+  const record = writeRecord(facts, { bytes, recall }) ?? ''
+  const sent = coverageOf(record, facts)
+  const hasRecord = readRecord(checkpoint.text).record !== undefined
+  const files = facts.lasting.files.filter(
+    (path) => !hasRecord && !checkpoint.text.includes(path) && record.includes(path),
+  )
+  const addsRecord = files.length > 0 || sent.gone < seen.gone || sent.whole > seen.whole || uncut(sent) > uncut(seen)
+  if (!addsRecord && summary === undefined) return { seen }
 
-  const withRecord = addsDecisions || files.length > 0
-  const what = [
-    withRecord && uncut(sent) + sent.cut > 0 && `${uncut(sent) + sent.cut} of your messages`,
-    files.length > 0 && counted(files.length, "changed file's name", "changed files' names"),
-    summary && 'the last good summary',
-  ]
-  const text = [
-    `${RESTORE_OPENING} ${GUIDE}`,
-    summary && quote({ label: SUMMARY_LABEL, text: cutMiddle(summary, bytes) }),
-    withRecord && record,
-  ]
-  return {
-    seen,
-    restore: {
-      text: text.filter(Boolean).join('\n'),
-      what: new Intl.ListFormat('en-GB').format(what.filter((part) => typeof part === 'string')),
-      sent: withRecord ? sent : seen,
-      settles: summary !== undefined || !hasRecord,
-    },
+  const parts = [`${RESTORE_OPENING} ${GUIDE}`]
+  if (summary) parts.push(quote({ label: SUMMARY_LABEL, text: cutMiddle(summary.text, bytes) }))
+  if (addsRecord) parts.push(record)
+  const restore = {
+    text: parts.join('\n'),
+    what: describe(addsRecord ? sent : undefined, files.length, summary !== undefined),
+    sent: addsRecord ? sent : seen,
+    settles: summary !== undefined || !hasRecord,
   }
+  return { seen, restore }
 }

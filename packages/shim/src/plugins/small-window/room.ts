@@ -1,4 +1,5 @@
 /** How much room a compaction could free, and which part of the history it should take. */
+import { isStandingContext } from '../../session/directives.ts'
 import type { Entry } from '../../session/entry.ts'
 import type { Start } from '../../host/trigger.ts'
 
@@ -9,11 +10,8 @@ export interface Priced {
   entries: readonly Entry[]
 }
 
-/** dsh adds these again after a compaction: AGENTS.md, the skill catalog and the runtime context. */
-const STANDING_FORMS = ['instructions', 'catalog', 'snapshot']
-
 const isFixed = ({ entries: [first] }: Pick<Priced, 'entries'>): boolean =>
-  first === undefined || STANDING_FORMS.includes(first.source?.form ?? '')
+  first === undefined || isStandingContext(first)
 const authorOf = ({ entries: [first] }: Priced): string | undefined => first?.source?.plugin ?? first?.source?.kind
 const total = (messages: readonly Pick<Priced, 'tokens'>[]): number =>
   messages.reduce((sum, { tokens }) => sum + tokens, 0)

@@ -82,7 +82,7 @@ export interface Attempt {
   /** The wait before it, and the time that it took after that. */
   waitMs: number
   tookMs: number
-  /** Absent for the attempt that gave the summary. */
+  /** Absent for an attempt that gave a summary. */
   failure?: Failure
 }
 

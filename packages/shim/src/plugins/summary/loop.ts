@@ -1,15 +1,19 @@
 /** One compaction: ask each model until a summary comes, or until asking is of no more use. */
-import { modelFreeCheckpoint } from '../../checkpoint/assemble.ts'
+import { modelFreeCheckpoint } from '../../checkpoint/model-free.ts'
 import { withoutFalseOverflow } from '../../session/errors.ts'
+import { textOf } from '../../session/messages.ts'
 import { tokensOf } from '../../session/size.ts'
 import type { Block, Request, Route } from '../../session/types.ts'
 import { inputTokens } from '../../session/usage.ts'
+import { tokensIn } from '../../text/tokens.ts'
 import type { StreamedReply } from './assembler.ts'
 import { assess } from './assess.ts'
 import { causeOf } from './causes.ts'
 import type { Attempt, Job, Summarizer } from './job.ts'
 import { firstAttempt, type NextAttempt, nextAttempt } from './next-attempt.ts'
 import { buildRequest } from './request.ts'
+
+const MAX_WINDOW_SHARE = 1 / 4
 
 /** The loop's ways to the outside. */
 export interface Outside {
@@ -52,6 +56,27 @@ async function askOnce(
   }
 }
 
+const sizeOf = ({ summary }: Summary): number => tokensIn(textOf(summary))
+
+/** Summaries that repeat the last one and add to it would fill the window. If no briefer one comes, the long one stands. */
+async function briefer(
+  long: Summary,
+  { summarizer, plan }: Attempt,
+  { job, outside, all }: { job: Job; outside: Outside; all: Attempt[] },
+): Promise<Summary> {
+  if (plan.reminder === 'brief' || sizeOf(long) <= job.material.windowTokens * MAX_WINDOW_SHARE) return long
+  const { attempt, written } = await askOnce(
+    job,
+    summarizer,
+    { plan: { ...plan, reminder: 'brief' }, waitMs: 0 },
+    outside,
+  )
+  const isBriefer = written !== undefined && sizeOf(written) < sizeOf(long)
+  // The attempt whose summary stands comes last.
+  all.splice(isBriefer ? all.length : -1, 0, attempt)
+  return isBriefer ? written : long
+}
+
 /** Adds each attempt to `all`. */
 async function ask(job: Job, summarizer: Summarizer, outside: Outside, all: Attempt[]): Promise<Summary | undefined> {
   const attempts: Attempt[] = []
@@ -61,7 +86,7 @@ async function ask(job: Job, summarizer: Summarizer, outside: Outside, all: Atte
     const { attempt, written } = await askOnce(job, summarizer, next, outside)
     attempts.push(attempt)
     all.push(attempt)
-    if (written !== undefined) return written
+    if (written !== undefined) return briefer(written, attempt, { job, outside, all })
     next = nextAttempt({ job, failed: attempt, attempts })
   }
   return undefined

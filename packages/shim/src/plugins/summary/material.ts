@@ -1,10 +1,9 @@
 /** Gathers from the session what the checkpoint for a summary request is made of, beside the summary. */
 import type { Material } from '../../checkpoint/assemble.ts'
 import { recordBudget, writeRecord } from '../../checkpoint/budget.ts'
-import { factsOf } from '../../checkpoint/facts.ts'
-import type { Facts } from '../../checkpoint/record.ts'
+import { type FactOptions, type Facts, factsOf } from '../../checkpoint/facts.ts'
 import { triggerOf } from '../../host/pressure.ts'
-import { agentOf, ASSUMED_WINDOW_TOKENS, attachmentPath, hasTool, windowOf } from '../../host/services.ts'
+import { agentOf, ASSUMED_WINDOW_TOKENS, hasTool, locationsOf, windowOf } from '../../host/services.ts'
 import { guarded } from '../../host/stderr.ts'
 import type { Host } from '../../host/types.ts'
 import type { Entry } from '../../session/entry.ts'
@@ -28,9 +27,9 @@ function roomInPlaceOf(host: Host, replaced: readonly Message[]): number {
 }
 
 /** Writes the record once on trial, so that a fault in it costs the record and not the summary. */
-function factsFor(host: Host, history: readonly Entry[], bytes: number): Promise<Facts | undefined> {
+function factsFor(history: readonly Entry[], options: FactOptions, bytes: number): Promise<Facts | undefined> {
   return guarded(() => {
-    const facts = factsOf(history, (block) => attachmentPath(host, block))
+    const facts = factsOf(history, options)
     writeRecord(facts, { bytes })
     return facts
   })
@@ -53,9 +52,11 @@ export async function materialFor(request: Request, takesText: boolean, sources:
   // Another engine may send the history as text of its own. Which part of the session that covers is not known.
   const holdsMessages = replaced.some(({ id }) => visibleIds.has(id))
   const history = conversation.historyOf(holdsMessages ? replaced : visible)
+  const factOptions = locationsOf(host, agent)
   return {
     history,
-    facts: takesText && shared.settings.record ? await factsFor(host, history, recordBytes) : undefined,
+    facts: takesText && shared.settings.record ? await factsFor(history, factOptions, recordBytes) : undefined,
+    factOptions,
     recordBytes,
     recall: takesText && shared.settings.recall && hasTool(host, agent, RECALL_TOOL),
     roomChars: holdsMessages ? roomInPlaceOf(host, replaced) : Infinity,

@@ -60,7 +60,9 @@ export function summaryLine(attempts: readonly Attempt[]): string {
   const last = attempts.at(-1)
   if (last === undefined) return 'summary'
   const parts = [`summary from ${routeOf(attempts)} (${describe(last)})`]
-  const setbacks = attempts.slice(0, -1).map((attempt) => `${attempt.failure?.cause} (${describe(attempt)})`)
+  const setbacks = attempts
+    .slice(0, -1)
+    .map((attempt) => `${attempt.failure?.cause ?? 'a long summary'} (${describe(attempt)})`)
   if (setbacks.length > 0) parts.push(`after ${setbacks.join(', ')}`)
   const usage = totalUsage(attempts.map((attempt) => attempt.usage))
   if (usage) parts.push(`${cachedTokens(usage)} cached and ${uncachedTokens(usage)} uncached tokens`)

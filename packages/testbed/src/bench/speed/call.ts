@@ -15,7 +15,7 @@ import {
 import { findings, SECTION_TITLES, summarize, TASK_PROMPT } from '../../simulator/task.ts'
 import { BUDGET } from '../cuts.ts'
 import { WINDOW_TOKENS } from './session.ts'
-import { fileTexts } from './texts.ts'
+import { fileTexts, repeated, STRAINING_MARKS, STRAINING_OUTPUT } from './texts.ts'
 import { startClock } from './usage.js'
 
 const SETTLE_MS = 300
@@ -44,6 +44,15 @@ const CALLS: Record<string, () => () => string | undefined> = {
   condenser() {
     const text = fileTexts(scaled(4)).join('')
     return () => condense(text, BUDGET)
+  },
+  'strained-condenser'() {
+    const texts = STRAINING_OUTPUT.map((piece) => repeated(piece, scaled(20_000)))
+    return () => `texts: ${texts.map((text) => condense(text, BUDGET)).length}`
+  },
+  'strained-judge'() {
+    const texts = STRAINING_MARKS.map((mark) => `## Primary Request\nx${repeated(() => mark, scaled(20_000))}x`)
+    return () =>
+      `texts: ${texts.map((text) => judge({ content: [{ type: 'text', text }] }, { kind: 'free-form' })).length}`
   },
   gate() {
     const request = { provider: 'local', model: 'stub', messages: fileTexts(scaled(80)).flatMap(readStep) }

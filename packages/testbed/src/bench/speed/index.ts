@@ -42,6 +42,8 @@ async function measureFeatures(home: string, scale: number): Promise<Row[]> {
   const features: [name: string, usualInput: string, args: string[], expected: string][] = [
     ['Judge', 'a summary of 10,000 characters', call('judge'), 'ok: true'],
     ['Condenser', 'a result of 20,000 characters', call('condenser'), 'createTypeChecker'],
+    ['Judge, strained', '18 runs of one mark, each 20,000 characters', call('strained-judge'), 'texts: 18'],
+    ['Condenser, strained', '5 worst cases of 20,000 characters', call('strained-condenser'), 'texts: 5'],
     ['Gate', 'a request with 80 results', call('gate'), 'user'],
     ['Masking', 'a message of 20,000 characters', call('masking'), '[masked'],
     ['Record', 'the session', call('record'), TASK_CODE],

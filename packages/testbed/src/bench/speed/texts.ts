@@ -19,3 +19,24 @@ export function fileTexts(count: number): string[] {
     return Buffer.from(source.slice(start, start + TEXT_CHARS)).toString()
   })
 }
+
+const nameOf = (number: number): string =>
+  number.toString(26).replace(/\d/g, (digit) => 'qrstuvwxyz'.charAt(Number(digit)))
+
+/** Pieces of tool output that are built to strain a rule of the condenser. */
+export const STRAINING_OUTPUT: readonly ((index: number) => string)[] = [
+  (index) => `error: ${nameOf(index)} is not declared in this scope\n`,
+  (index) => `diff --git a/${nameOf(index)} b/${nameOf(index)}\n+x\n`,
+  (index) => `${nameOf(index)}_job  ready  ${index}\n`,
+  () => '\u0301',
+  () => '\x1b]8;;\x1b[1;',
+]
+
+/** What the judge's patterns look for. */
+export const STRAINING_MARKS: readonly string[] = [...' \n`~<[{"#*>:a', '- ', '<think>', '</think>', '```\n', '<|a|>']
+
+export function repeated(piece: (index: number) => string, chars: number): string {
+  let text = ''
+  for (let index = 0; text.length < chars; index++) text += piece(index)
+  return text
+}

@@ -174,6 +174,8 @@ export const ERRORS = {
         'After the optional system message, conversation roles must alternate user/assistant/user/assistant/...',
       ),
     ),
+    right: 'model-free',
+    waits: true,
   },
   'too-many-images': {
     does: 'refuses a summary request with more than two images; the task opens three',
@@ -193,6 +195,8 @@ export const ERRORS = {
       ({ tokens }) =>
         refuse(429, `Request too large for stub on tokens per min (TPM): Limit 2500, Requested ${tokens}.`),
     ),
+    right: 'model-free',
+    waits: true,
   },
   'silent-drop': {
     does: 'silently drops the messages of a summary request that do not fit 4,096 tokens; reports no cache hits',

@@ -1,0 +1,126 @@
+/** The record before it is fitted to its budget: masked, with each item's part in the order of what gives way. */
+import type { Lasting } from '../session/lasting.ts'
+import { escapeControls } from '../text/escape.ts'
+import { cutMiddle, endOf } from '../text/fit.ts'
+import { mask } from '../text/mask.ts'
+import type { Facts } from './facts.ts'
+import { isFromUser, isRequest, type Item, type ReplyItem, type RequestItem, type StepItem } from './items.ts'
+import { shortDetail } from './steps.ts'
+
+const OLDER_REPLY_CHARS = 200
+const ANSWERED_REPLY_CHARS = 2400
+
+/** A text within so many characters, with its middle cut if need be. */
+export type Cuttable = (chars: number) => string
+
+export interface DraftRequest {
+  kind: 'request'
+  item: RequestItem
+  text: Cuttable
+  question: Cuttable
+  attachments: Cuttable
+  /** The task rests on it, so it is cut last and never left out. */
+  isKey: boolean
+}
+
+export interface DraftReply {
+  kind: 'reply'
+  item: ReplyItem
+  text: Cuttable
+  /** The current request answers it. */
+  isKey: boolean
+}
+
+export type DraftItem = DraftRequest | DraftReply | StepItem
+
+export interface Draft {
+  items: DraftItem[]
+  lists: [name: keyof Lasting, text: Cuttable][]
+}
+
+/** The requests of the last turn, unless it is over and the next one has begun or is yet to come. */
+function currentRequests(items: readonly Item[]): RequestItem[] {
+  const requests = items.filter(isRequest).filter(({ origin }) => origin !== 'goal')
+  const last = requests.at(-1)
+  if (last === undefined) return []
+  if (last.turn === undefined) return [last]
+  return last.turn.ending === 'running' ? requests.filter(({ turn }) => turn === last.turn) : []
+}
+
+/** The first request, the newest goal and plan, and the first and the newest request of the last turn. */
+function keyRequests(items: readonly Item[]): Set<Item | undefined> {
+  const requests = items.filter(isRequest)
+  const last = requests.findLast(({ origin }) => origin !== 'goal')
+  return new Set([
+    requests[0],
+    requests.findLast(({ origin }) => origin === 'goal'),
+    requests.findLast(({ origin }) => origin === 'plan-approval'),
+    requests.find(({ turn }) => turn !== undefined && turn === last?.turn),
+    requests.findLast(isFromUser),
+    last,
+  ])
+}
+
+/** Whatever comes next answers the last reply. One to a subagent's report or a goal's round may stand in between. */
+function answeredReplies(items: readonly Item[], current: readonly Item[]): Set<Item | undefined> {
+  const before = current[0] === undefined ? items : items.slice(0, items.indexOf(current[0]))
+  return new Set([before.findLast(({ kind }) => kind === 'reply')])
+}
+
+/** Rounds of a goal and runs of a job differ only in their numbers, so the newest stands for all. */
+function repeatsIn(items: readonly Item[]): Set<Item> {
+  const newest = new Map<string, Item>()
+  const others = items.filter(isRequest).filter(({ origin }) => origin === 'other')
+  for (const item of others) newest.set(item.text.replace(/\d+/g, ''), item)
+  const kept = new Set(newest.values())
+  return new Set(others.filter((item) => !kept.has(item)))
+}
+
+/** @param recall - the reader has the `recall_history` tool, so cuts and masks get an address. */
+export function draftOf({ items, lasting, addresses }: Facts, recall: boolean): Draft {
+  const addressesOf = recall ? addresses : undefined
+  const masked = (text: string): string => mask(text, addressesOf?.(text))
+
+  function cuttable(original: string, shown = masked(original)): Cuttable {
+    const addressAt = addressesOf?.(original)
+    // A mask moves all that follows it, so the address is then that of the start.
+    const note = (cutAt: number): string => {
+      const start = addressAt?.([0, 40])
+      const address = shown === original ? addressAt?.([cutAt, cutAt]) : start
+      return address === undefined ? '' : `: recall_history ${address}`
+    }
+    return (chars) => cutMiddle(shown, chars, note)
+  }
+
+  const current = currentRequests(items)
+  const keys = keyRequests(items)
+  const answered = answeredReplies(items, current)
+  const repeats = repeatsIn(items)
+
+  function draftItem(item: Item): DraftItem {
+    if (item.kind === 'step') return { ...item, detail: shortDetail(masked(item.detail)) }
+    if (item.kind === 'reply') {
+      const isKey = answered.has(item)
+      const end = endOf(masked(item.text), isKey ? ANSWERED_REPLY_CHARS : OLDER_REPLY_CHARS)
+      return { kind: 'reply', item, text: (chars) => endOf(end, chars), isKey }
+    }
+    // The task may need its own credentials.
+    const keepsCredentials = current.includes(item) || item.phase === 'active'
+    const text = repeats.has(item) ? '(the same words as a later one, but for their numbers)' : item.text
+    return {
+      kind: 'request',
+      item,
+      text: keepsCredentials ? cuttable(text, text) : cuttable(text),
+      question: cuttable(item.question ?? ''),
+      attachments: (chars) => cutMiddle(item.attachments.map(escapeControls).join('\n'), chars),
+      isKey: keys.has(item),
+    }
+  }
+
+  const lists: Draft['lists'] = []
+  for (const name of ['todos', 'ownGoal', 'skills', 'files'] as const) {
+    const text = lasting[name].map((line) => escapeControls(masked(line))).join('\n')
+    if (text !== '') lists.push([name, (chars) => cutMiddle(text, chars)])
+  }
+  return { items: items.map(draftItem), lists }
+}

@@ -1,0 +1,99 @@
+/** Writes as much of a draft as an allowance lets through. */
+import type { Draft, DraftItem, DraftRequest } from './draft.ts'
+import type { StepItem } from './items.ts'
+import {
+  LISTS_GAP,
+  writeList,
+  writeMessageGap,
+  writeReply,
+  writeRequest,
+  writeStepGap,
+  writeSteps,
+  writeTurnGap,
+} from './record.ts'
+import { stepLines } from './steps.ts'
+
+/** How much of each thing stands. Where there are more, the newest do. */
+export interface Allowance {
+  olderReplies: number
+  /** Earlier requests that did not come from the user. */
+  otherRequests: number
+  stepsOfEachTool: number
+  /** Of each text, and of each that the task rests on. */
+  chars: number
+  keyChars: number
+  /** Earlier messages of the user. */
+  messages: number
+  lists: number
+}
+
+type Quota = 'olderReplies' | 'otherRequests' | 'messages' | `step ${string}`
+
+/** Undefined for an item that always stands. */
+function quotaOf(item: DraftItem): Quota | undefined {
+  if (item.kind === 'step') return `step ${item.tool}`
+  if (item.isKey) return undefined
+  if (item.kind === 'reply') return 'olderReplies'
+  return item.item.origin === 'other' ? 'otherRequests' : 'messages'
+}
+
+function leftOutBy(items: readonly DraftItem[], allowance: Allowance): Set<DraftItem> {
+  const counts = new Map<Quota, number>()
+  const leftOut = new Set<DraftItem>()
+  for (const item of items.toReversed()) {
+    const quota = quotaOf(item)
+    if (quota === undefined) continue
+    const count = (counts.get(quota) ?? 0) + 1
+    counts.set(quota, count)
+    const allowed = item.kind === 'step' ? allowance.stepsOfEachTool : allowance[quota as keyof Allowance]
+    if (count > allowed) leftOut.add(item)
+  }
+  return leftOut
+}
+
+/** Each count stands where the last thing that it counts would have. */
+function gapsIn(leftOut: ReadonlySet<DraftItem>, items: readonly DraftItem[]): Map<DraftItem | undefined, string> {
+  const gone = items.filter((item) => leftOut.has(item))
+  const messages = gone.filter((item) => quotaOf(item) === 'messages')
+  const others = gone.filter((item) => quotaOf(item) === 'otherRequests')
+  return new Map([
+    [messages.at(-1), writeMessageGap(messages.length)],
+    [others.at(-1), writeTurnGap(others.length)],
+  ])
+}
+
+function renderRequest({ item, text, question, attachments }: DraftRequest, chars: number): string {
+  const lines = attachments(chars).split('\n').filter(Boolean)
+  return writeRequest({ ...item, text: text(chars), question: question(chars), attachments: lines })
+}
+
+export function render({ items, lists }: Draft, allowance: Allowance): string[] {
+  const keyChars = Math.max(allowance.chars, allowance.keyChars)
+  const leftOut = leftOutBy(items, allowance)
+  const gaps = gapsIn(leftOut, items)
+  const parts: string[] = []
+  let steps: StepItem[] = []
+  const endSteps = (): void => {
+    if (steps.length > 0) parts.push(writeSteps(stepLines(steps)))
+    steps = []
+  }
+  for (const item of items) {
+    if (item.kind === 'step') {
+      if (!leftOut.has(item)) steps.push(item)
+      continue
+    }
+    const gap = gaps.get(item)
+    if (leftOut.has(item) && gap === undefined) continue
+    endSteps()
+    const chars = item.isKey ? keyChars : allowance.chars
+    if (gap !== undefined) parts.push(gap)
+    else parts.push(item.kind === 'reply' ? writeReply(item.text(chars)) : renderRequest(item, chars))
+  }
+  endSteps()
+
+  const stepsLeftOut = [...leftOut].filter(({ kind }) => kind === 'step').length
+  if (stepsLeftOut > 0) parts.push(writeStepGap(stepsLeftOut))
+  for (const [name, text] of lists.slice(0, allowance.lists)) parts.push(writeList(name, text(keyChars)))
+  if (lists.length > allowance.lists) parts.push(LISTS_GAP)
+  return parts
+}
