@@ -41,13 +41,16 @@ export const DSH_CHECKPOINT: SectionsExpectation = {
 
 /** A longer closing message holds the conversation itself, whose headings ask for nothing. */
 const MAX_INSTRUCTION_CHARS = 8000
+/** How many headings make a template, with and without words that ask for sections. */
+const MIN_TITLES = { asked: 2, unasked: 3 }
 const ASKS_FOR_SECTIONS = /\b(?:sections?|structure|headings?|format|template)\b|结构|格式|标题|小节|章节|模板/i
 const ASKS_FOR_JSON =
   /(?<!not |n't |never )\b(?:respond|reply|answer|output|return)\b(?:(?!\bnot?\b)[^.\n]){0,30}\bJSON\b/i
 
 function instructionText(request: Request): string {
   const message = instructionOf(request)
-  const text = message === undefined ? '' : textOf(blocksOf(message))
+  if (message === undefined) return ''
+  const text = textOf(blocksOf(message))
   if (text.length > MAX_INSTRUCTION_CHARS) return ''
   // An earlier checkpoint that the message quotes is material, not a template.
   return text.replace(/<compacted-summary>[^]*<\/compacted-summary>/, '')
@@ -68,14 +71,18 @@ function formOf(instruction: string): Expectation {
   const titles = titlesIn(template)
   const dshTitles = titles.filter((title) => DSH_CHECKPOINT.titles.includes(title))
   if (dshTitles.length >= DSH_CHECKPOINT.titles.length / 2) return { kind: 'checkpoint', titles, template }
-  if (titles.length >= (ASKS_FOR_SECTIONS.test(instruction) ? 2 : 3)) return { kind: 'sections', titles, template }
+  const minTitles = ASKS_FOR_SECTIONS.test(instruction) ? MIN_TITLES.asked : MIN_TITLES.unasked
+  if (titles.length >= minTitles) return { kind: 'sections', titles, template }
   return { kind: ASKS_FOR_JSON.test(instruction) ? 'json' : 'free-form', template }
 }
 
 function historyOf(request: Request): History {
   const messages = instructionOf(request) === undefined ? request.messages : request.messages.slice(0, -1)
   const saidAs = (role: string): string[] =>
-    messages.flatMap((message) => (message.role === role && textOf(blocksOf(message))) || [])
+    messages
+      .filter((message) => message.role === role)
+      .map((message) => textOf(blocksOf(message)))
+      .filter((text) => text !== '')
   const toolOutput = messages.flatMap(toolResultsIn).map((blocks) => textOf(blocks))
   return { user: saidAs('user'), assistant: saidAs('assistant'), toolOutput }
 }
@@ -92,7 +99,9 @@ export function asksForToolCall(request: Request): boolean {
   const instruction = instructionText(request)
   if (formOf(instruction).kind === 'checkpoint') return false
   const offered = new Set(request.tools?.map(({ name }) => name))
-  return Array.from(instruction.matchAll(NAMES_A_CALL)).some(
-    ([, name = '', saysTool]) => offered.has(name) && (saysTool !== undefined || offered.size === 1),
-  )
+  for (const [, name = '', saysTool] of instruction.matchAll(NAMES_A_CALL)) {
+    if (!offered.has(name)) continue
+    if (saysTool !== undefined || offered.size === 1) return true
+  }
+  return false
 }

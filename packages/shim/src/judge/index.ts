@@ -37,12 +37,14 @@ export type Verdict =
 const READ_CHARS = 100_000
 /** The earlier checkpoint's frame and record, which a model may echo. */
 const ECHOES = /^<session-record>\r?$[^]*?(?:^<\/session-record>|(?![^]))|^<\/?compacted-summary>/gm
+const STRING_OF_WORDS = /"[^"]*? [^"]*? /
 const FILE_NAME = /\w\w\.[a-z]{1,4}\b/
 
 /** The lines that the model wrote itself. */
 function ownLines(answer: string): string[] {
   const text = answer.replace(ECHOES, '')
-  return linesOf(text.length > 2 * READ_CHARS ? `${text.slice(0, READ_CHARS)}\n${text.slice(-READ_CHARS)}` : text)
+  if (text.length <= 2 * READ_CHARS) return linesOf(text)
+  return linesOf(`${text.slice(0, READ_CHARS)}\n${text.slice(-READ_CHARS)}`)
 }
 
 function beginsSummary(text: string, expectation: Expectation): boolean {
@@ -76,23 +78,32 @@ function hasForm(lines: readonly string[], expectation: Expectation): boolean {
   if (hasRewordedSections(lines, expectation)) return !speaksToUser(lines)
   if (mostlyCopies(lines, expectation)) return false
   if (expectation.kind !== 'free-form') return handsOver(lines, expectation.history)
-  return isAccount(lines) || (/^\s*\{/.test(text) && holdsJson(text) && /"[^"]*? [^"]*? /.test(text))
+  if (isAccount(lines)) return true
+  if (!/^\s*\{/.test(text)) return false
+  return holdsJson(text) && STRING_OF_WORDS.test(text)
 }
 
 function isSummary(lines: readonly string[], expectation: Expectation): boolean {
-  return (
-    !loops(lines.join('\n')) &&
-    hasForm(lines, expectation) &&
-    !leavesSectionsEmpty(lines, expectation) &&
-    !copiesTemplate(lines, expectation) &&
-    !describesRequest(lines, expectation) &&
-    !addsNothing(lines, expectation)
-  )
+  if (loops(lines.join('\n'))) return false
+  if (!hasForm(lines, expectation)) return false
+  if (leavesSectionsEmpty(lines, expectation)) return false
+  if (copiesTemplate(lines, expectation)) return false
+  if (describesRequest(lines, expectation)) return false
+  return !addsNothing(lines, expectation)
+}
+
+function refuse(cause: ReplyCause, evidence: string): Verdict {
+  return { ok: false, cause, excerpt: excerptOf(evidence) }
+}
+
+function refuseWithoutAnswer(reasoning: string, truncated: boolean): Verdict {
+  if (reasoning.trim() === '') return refuse(truncated ? 'truncated' : 'empty', '')
+  if (!truncated && makesCall(ownLines(reasoning))) return refuse('markup', reasoning)
+  return refuse('reasoning-only', reasoning)
 }
 
 /** @param expectation - what the request asked for; dsh's own checkpoint by default. */
 export function judge({ content, finish }: Reply, expectation: Expectation = DSH_CHECKPOINT): Verdict {
-  const refuse = (cause: ReplyCause, evidence: string): Verdict => ({ ok: false, cause, excerpt: excerptOf(evidence) })
   const text = textOf(content)
   const call = content.find(({ type }) => type === 'tool-call')
   if (call !== undefined) return refuse('tool-call', `${text} ${call.name ?? ''}(${call.arguments ?? ''})`)
@@ -101,11 +112,8 @@ export function judge({ content, finish }: Reply, expectation: Expectation = DSH
 
   const { reasoning: inline, answer } = splitReasoning(text, (part) => beginsSummary(part, expectation))
   const truncated = finish?.kind === 'max-tokens'
-  if (!/[^\s\p{Cf}]/u.test(answer)) {
-    const reasoning = textOf(content, 'reasoning') + (inline ?? '')
-    if (reasoning.trim() === '') return refuse(truncated ? 'truncated' : 'empty', '')
-    return refuse(!truncated && makesCall(ownLines(reasoning)) ? 'markup' : 'reasoning-only', reasoning)
-  }
+  const isBlank = !/[^\s\p{Cf}]/u.test(answer)
+  if (isBlank) return refuseWithoutAnswer(textOf(content, 'reasoning') + (inline ?? ''), truncated)
   if (truncated) return refuse('truncated', answer)
 
   const lines = ownLines(answer)

@@ -33,16 +33,18 @@ export function labelOf(line: string): Label | undefined {
   const start = line.search(/\p{L}/u)
   if (start < 0) return undefined
   const text = line.slice(start).replace(/^(?:h\d>|[一二三四五六七八九十]{1,2}[、.]\s?)/, '')
-  const end = text.search(TITLE_END)
-  const title = (end < 0 ? text : text.slice(0, end)).trim()
+  const mark = text.search(TITLE_END)
+  const end = mark < 0 ? text.length : mark
+  const title = text.slice(0, end).trim()
   if (title.length > MAX_TITLE_CHARS) return undefined
-  return { title, rest: end < 0 ? '' : text.slice(end), isHeading: isHeading(line) }
+  return { title, rest: text.slice(end), isHeading: isHeading(line) }
 }
 
 /** A fence around the whole reply, perhaps after a lead-in, is packaging. */
 function wrapperIndex(lines: readonly string[]): number {
   const index = lines.findIndex((line) => isFence(line) || isListItem(line) || isHeading(line))
-  return isFence(lines[index] ?? '') && isHeading(lines[index + 1] ?? '') ? index : -1
+  if (!isFence(lines[index] ?? '')) return -1
+  return isHeading(lines[index + 1] ?? '') ? index : -1
 }
 
 /** Leaves out fences and what they quote. A fence that is never closed quotes nothing. */

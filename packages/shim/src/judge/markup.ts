@@ -21,6 +21,9 @@ const AFTER_SENTENCE = new RegExp(`[.!。！] ?(?:${OPENERS})[^\\s>\\]]{0,24}[>\
 /** A chat template's control token, which is how most new dialects open. One that ends the turn is harmless. */
 const CONTROL_TOKEN = /^<[|｜‖]{1,2}(?!im_end|end|eot|eom|return)[^\s<>]{1,40}>/i
 
+/** How many lines at the end of a reply are searched for a call behind a sentence. */
+const CLOSING_LINES = 4
+
 export const hasMarkup = (text: string): boolean => ANYWHERE.test(text)
 export const opensWithMarkup = (text: string): boolean => AT_START.test(text)
 const opensCall = (line: string): boolean => opensWithMarkup(line) || CONTROL_TOKEN.test(line)
@@ -30,5 +33,5 @@ export function makesCall(lines: readonly string[]): boolean {
   if (opensCall(lines.find((line) => !isFence(line))?.trimStart() ?? '')) return true
   const prose = withoutCode(lines)
   const lastSection = prose.slice(prose.findLastIndex(isHeading) + 1)
-  return lastSection.some(opensCall) || AFTER_SENTENCE.test(lastSection.slice(-4).join('\n'))
+  return lastSection.some(opensCall) || AFTER_SENTENCE.test(lastSection.slice(-CLOSING_LINES).join('\n'))
 }

@@ -24,12 +24,12 @@ const MIN_HANDOVER = { sentences: 3, tokens: 50 }
 /** A user's message with fewer words than this is restated by many an ordinary answer. */
 const MIN_RESTATED_WORDS = 8
 
+const isLeadIn = (line: string): boolean => LEAD_IN.test(line) && !TASK_SENTENCE.test(line)
+
 function bodyOf(lines: readonly string[]): string {
-  const hasLeadIn = lines.length > 1 && LEAD_IN.test(lines[0] ?? '') && !TASK_SENTENCE.test(lines[0] ?? '')
-  return lines
-    .slice(hasLeadIn ? 1 : 0)
-    .join('\n')
-    .trim()
+  const [first = ''] = lines
+  const body = lines.length > 1 && isLeadIn(first) ? lines.slice(1) : lines
+  return body.join('\n').trim()
 }
 
 /** Counts plain words, which call syntax has few of. Scripts written without spaces count two characters a word. */
@@ -48,17 +48,21 @@ export function opensWithTask(lines: readonly string[]): boolean {
 
 /** Whether the reply opens as an answer does, or ends in a question or a lead-up. A bullet may hold an open question. */
 export function speaksToUser(lines: readonly string[]): boolean {
+  if (ACKNOWLEDGING.test(bodyOf(lines))) return true
   const last = lines.at(-1)?.trimEnd() ?? ''
-  return ACKNOWLEDGING.test(bodyOf(lines)) || (/[?？:：]$/.test(last) && !isListItem(last))
+  return /[?？:：]$/.test(last) && !isListItem(last)
 }
 
 /** Some words that are no refusal, question or next turn. */
 export function isAccount(lines: readonly string[]): boolean {
   const text = bodyOf(lines)
-  if (REFUSAL.test(lines[0] ?? '') || REFUSAL.test(text) || speaksToUser(lines)) return false
+  if (REFUSAL.test(lines[0] ?? '') || REFUSAL.test(text)) return false
+  if (speaksToUser(lines)) return false
   const sentences = text.split(SENTENCE_END)
   // An account may say what comes next, but only once it has said something else.
-  const opening = text.length > SHORT_REPLY_CHARS || opensWithTask(lines) ? (sentences[0] ?? '') : text
+  const [firstSentence = ''] = sentences
+  const saysMore = text.length > SHORT_REPLY_CHARS || opensWithTask(lines)
+  const opening = saysMore ? firstSentence : text
   if (ANNOUNCING.test(opening) || TURNING.test(opening)) return false
   const goesOn = TURNING.test(sentences.at(-1)?.replace(/let me know|hope/i, '') ?? '')
   return !goesOn && wordCount(text.slice(0, OPENING_CHARS)) >= MIN_WORDS
@@ -70,7 +74,8 @@ export function isRemark(text: string): boolean {
   const sentences = bodyOf(lines).split(SENTENCE_END)
   if (sentences.length >= MIN_HANDOVER.sentences || tokensIn(text) >= MIN_HANDOVER.tokens) return false
   if (ANNOUNCING.test(sentences.at(-1) ?? '')) return true
-  return !opensWithTask(lines) && !(WORK_SO_FAR.test(text) && WORK_AHEAD.test(text))
+  if (opensWithTask(lines)) return false
+  return !(WORK_SO_FAR.test(text) && WORK_AHEAD.test(text))
 }
 
 /** For a model that ignores the sections: a paragraph that states the task, or says what is done and what is left. */
@@ -82,8 +87,10 @@ export function handsOver(lines: readonly string[], history: History | undefined
   if (opensWithTask(lines)) return true
   // With no such opening, only one paragraph that is addressed to nobody can be told from a turn.
   if (text.includes('\n') || PERSONAL.test(text)) return false
-  const [behind, ahead] = [WORK_SO_FAR.test(text), WORK_AHEAD.test(text)]
-  if (behind && ahead) return true
+  const saysProgress = WORK_SO_FAR.test(text)
+  const saysRemainder = WORK_AHEAD.test(text)
+  if (saysProgress && saysRemainder) return true
+  const minShare = saysProgress || saysRemainder ? MOST_WORDS : 1
   const userSentences = history?.user.flatMap((said) => said.split(SENTENCE_END)) ?? []
-  return shareRestated(sentences[0] ?? '', userSentences, MIN_RESTATED_WORDS) >= (behind || ahead ? MOST_WORDS : 1)
+  return shareRestated(sentences[0] ?? '', userSentences, MIN_RESTATED_WORDS) >= minShare
 }

@@ -12,7 +12,7 @@ const STANDS_APART = new RegExp(
   'im',
 )
 
-export interface Parts {
+interface Parts {
   reasoning?: string
   /** The end of the text, byte for byte. */
   answer: string
@@ -35,7 +35,8 @@ export function splitReasoning(text: string, beginsSummary: (text: string) => bo
   const close = STANDS_APART.exec(text)
   if (close === null || isHeading(text)) return { answer: text }
   const parts = splitAt(text, close)
-  const isQuoted = /```|~~~/.test(parts.answer.slice(0, 3))
-  const startsAnew = beginsSummary(parts.answer) || (!isQuoted && !beginsSummary(parts.reasoning))
-  return startsAnew || parts.answer === '' ? parts : { answer: text }
+  if (parts.answer === '' || beginsSummary(parts.answer)) return parts
+  const isQuoted = /^(?:```|~~~)/.test(parts.answer)
+  if (isQuoted || beginsSummary(parts.reasoning)) return { answer: text }
+  return parts
 }

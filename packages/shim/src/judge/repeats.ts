@@ -8,6 +8,8 @@ const MIN_CLOSING_LOOP_CHARS = 200
 const MIN_INNER_LOOP_CHARS = 2000
 /** A shorter answer of the assistant's, with no tool call, need not change a summary. */
 const SMALL_TALK_CHARS = 200
+/** With less text of its own than this share, a reply is a copy. */
+const MIN_OWN_SHARE = 0.5
 /** The share of a line's words that makes another text a rewording of it. */
 export const MOST_WORDS = 0.65
 
@@ -40,7 +42,9 @@ function ownShare(lines: readonly string[], sources: readonly string[]): number 
   const keys = lines.map(keyOf)
   const own = new Set(keys)
   for (const source of sources) for (const line of linesOf(source)) own.delete(keyOf(line))
-  return keys.filter((key) => own.has(key)).join('').length / (keys.join('').length || 1)
+  const totalChars = keys.join('').length
+  if (totalChars === 0) return 0
+  return keys.filter((key) => own.has(key)).join('').length / totalChars
 }
 
 export function showsWork(history: History | undefined): history is History {
@@ -57,7 +61,8 @@ export function addsNothing(lines: readonly string[], { template = [], history }
 
 export function mostlyCopies(lines: readonly string[], { template = [], history }: Expectation): boolean {
   const body = lines.filter((line) => !isHeading(line) && keyOf(line) !== '')
-  return body.length > 0 && ownShare(body, [...template, ...(history?.toolOutput ?? [])]) < 0.5
+  if (body.length === 0) return false
+  return ownShare(body, [...template, ...(history?.toolOutput ?? [])]) < MIN_OWN_SHARE
 }
 
 /** Each Chinese character counts as a word. */
@@ -66,11 +71,12 @@ const wordsOf = (text: string): Set<string> =>
 
 /** The largest share of the words of one line of `originals` that `text` has too. Lines under `minWords` do not count. */
 export function shareRestated(text: string, originals: readonly string[], minWords: number): number {
-  const has = wordsOf(text)
-  return originals.flatMap(linesOf).reduce((largest, original) => {
+  const known = wordsOf(text)
+  let largest = 0
+  for (const original of originals.flatMap(linesOf)) {
     const words = [...wordsOf(original)]
-    return words.length < minWords
-      ? largest
-      : Math.max(largest, words.filter((word) => has.has(word)).length / words.length)
-  }, 0)
+    if (words.length < minWords) continue
+    largest = Math.max(largest, words.filter((word) => known.has(word)).length / words.length)
+  }
+  return largest
 }

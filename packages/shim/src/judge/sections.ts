@@ -23,13 +23,25 @@ const OPENING_LINES = 4
 const MIN_HEADINGS_TO_COUNT = 6
 /** A longer section says something, whatever it denies. */
 const MAX_EMPTY_CHARS = 80
+/** How many sections must say something. The task's own section counts among them. */
+const MIN_FILLED = { withTask: 2, withoutTask: 3, translated: 2 }
+/** How many headings a translation may drop, and how many may stand over no list. */
+const MAX_IRREGULAR_HEADINGS = 2
+/** A reply with next to nothing in it: few lines in the first section, and several empty sections after it. */
+const EMPTY_REPLY = { maxFirstLines: 2, minLaterSections: 3 }
+/** This many short sections with the same text are empty, in any language. */
+const MIN_ALIKE_SECTIONS = 3
 
 /** A model may keep the template's brackets around words of its own. */
 function isPlaceholder(text: string, { template }: Expectation): boolean {
   const match = PLACEHOLDER.exec(text)
-  if (match?.[1] === undefined || template === undefined) return match !== null
-  return shareRestated(template.join(' '), [match[1]], 1) >= MOST_WORDS
+  if (match === null) return false
+  const [, bracketed] = match
+  if (bracketed === undefined || template === undefined) return true
+  return shareRestated(template.join(' '), [bracketed], 1) >= MOST_WORDS
 }
+
+const textAfter = ({ rest }: Label): string => rest.replace(/^(?:<\/h\d>|.)/, '')
 
 /** @param sectionOf - names the section that a label opens, if any. */
 function outlineOf(
@@ -38,24 +50,30 @@ function outlineOf(
   sectionOf: (label: Label) => string | undefined,
 ): Outline {
   const echoes = new Set(expectation.template?.map(keyOf))
-  const saysSomething = (text: string): boolean =>
-    !NOTHING.test(keyOf(text)) &&
-    !echoes.has(keyOf(text)) &&
-    !REFUSAL.test(text) &&
-    text.search(TURNING) !== 0 &&
-    !isPlaceholder(text, expectation)
+  const saysSomething = (text: string): boolean => {
+    const key = keyOf(text)
+    if (NOTHING.test(key) || echoes.has(key)) return false
+    if (REFUSAL.test(text) || text.search(TURNING) === 0) return false
+    return !isPlaceholder(text, expectation)
+  }
 
   const outline: Outline = new Map()
   let section: string | undefined
   for (const line of lines) {
     const label = labelOf(line)
-    const named = label && sectionOf(label)
-    // A label that repeats, such as "Request:" under the request's own heading, is content.
-    const opens = label !== undefined && named !== undefined && !outline.has(named)
-    if (opens) section = named
-    if (section === undefined || outline.get(section)) continue
-    const text = opens ? label.rest.replace(/^(?:<\/h\d>|.)/, '') : BARE_HEADING.test(line) || isFence(line) ? '' : line
-    outline.set(section, saysSomething(text) ? text : '')
+    if (label !== undefined) {
+      const named = sectionOf(label)
+      // A label that repeats, such as "Request:" under the request's own heading, is content.
+      if (named !== undefined && !outline.has(named)) {
+        section = named
+        const text = textAfter(label)
+        outline.set(section, saysSomething(text) ? text : '')
+        continue
+      }
+    }
+    if (section === undefined || outline.get(section) !== '') continue
+    if (BARE_HEADING.test(line) || isFence(line)) continue
+    if (saysSomething(line)) outline.set(section, line)
   }
   return outline
 }
@@ -70,30 +88,37 @@ function outlineBy(titles: readonly string[], lines: readonly string[], expectat
   return outlineOf(lines, expectation, ({ title, isHeading }) => {
     const key = titleKey(title)
     const exact = keys.find((asked) => key === asked || key === `${asked}s`)
-    return exact ?? (isHeading ? keys.find((asked) => asked !== '' && key.startsWith(asked)) : undefined)
+    if (exact !== undefined || !isHeading) return exact
+    return keys.find((asked) => asked !== '' && key.startsWith(asked))
   })
 }
 
 /** The first section holds the task. With it one more section is enough, and without it three are needed. */
 function fillsTitles(titles: readonly string[], lines: readonly string[], expectation: Expectation): boolean {
   const outline = outlineBy(titles, lines, expectation)
-  const task = outline.get(titleKey(titles[0] ?? ''))
-  if (filledCount(outline) >= Math.min(task ? 2 : 3, titles.length)) return true
+  const hasTask = Boolean(outline.get(titleKey(titles[0] ?? '')))
+  const needed = hasTask ? MIN_FILLED.withTask : MIN_FILLED.withoutTask
+  if (filledCount(outline) >= Math.min(needed, titles.length)) return true
+  if (!hasTask) return false
   // All but the task may be empty only where no work was done.
-  return Boolean(task) && outline.size >= titles.length && !showsWork(expectation.history)
+  return outline.size >= titles.length && !showsWork(expectation.history)
 }
 
+const openingTitles = (lines: readonly string[]): string[] =>
+  lines.slice(0, OPENING_LINES).map((line) => labelOf(line)?.title ?? '')
 const isTaskTitle = (title: string): boolean => TASK_TITLE.test(title) && !STATE_TITLE.test(title)
 
 /** Reworded or translated headings: the task at the top, and further down where the work stands. */
 function fillsTaskAndState(lines: readonly string[], expectation: Expectation): boolean {
-  const opening = lines.slice(0, OPENING_LINES).map((line) => labelOf(line)?.title ?? '')
+  const opening = openingTitles(lines)
   const task = opening.find(isTaskTitle)
   if (task === undefined) return false
-  const outline = outlineOf(lines.slice(opening.indexOf(task)), expectation, ({ title, rest, isHeading }) =>
-    isHeading || title === task || (rest !== '' && STATE_TITLE.test(title)) ? title : undefined,
-  )
-  return [...outline.keys()].some((title) => STATE_TITLE.test(title)) && filledCount(outline) >= 2
+  const outline = outlineOf(lines.slice(opening.indexOf(task)), expectation, ({ title, rest, isHeading }) => {
+    if (isHeading || title === task) return title
+    if (rest !== '' && STATE_TITLE.test(title)) return title
+    return undefined
+  })
+  return [...outline.keys()].some((title) => STATE_TITLE.test(title)) && filledCount(outline) >= MIN_FILLED.withTask
 }
 
 /** In a language whose words are not known, only the shape can tell: about the headings asked for, each over a list. */
@@ -101,13 +126,16 @@ function hasTranslatedShape(lines: readonly string[], expectation: Expectation):
   const prose = withoutCode(lines)
   const starts = prose.flatMap((line, index) => (/^(?:#|(?:\d+\. )?\*\*)/.test(line) ? [index] : []))
   const asked = titlesOf(expectation).length
-  if (starts.length < Math.max(MIN_HEADINGS_TO_COUNT, asked - 2) || starts.length > asked) return false
+  const fewest = Math.max(MIN_HEADINGS_TO_COUNT, asked - MAX_IRREGULAR_HEADINGS)
+  if (starts.length < fewest || starts.length > asked) return false
   const unknownLetter = /(?![a-z\p{sc=Han}\p{sc=Hang}\p{sc=Hira}\p{sc=Kana}ー])\p{L}/iu
   const isTranslated =
     starts.some((start) => unknownLetter.test(prose[start] ?? '')) || prose.some((line) => line.endsWith('(none)'))
+  if (!isTranslated) return false
+  const overLists = starts.filter((start) => isListItem(prose[start + 1] ?? ''))
+  if (overLists.length < starts.length - MAX_IRREGULAR_HEADINGS) return false
   const outline = outlineOf(prose, expectation, ({ title, isHeading }) => (isHeading ? title : undefined))
-  const overLists = starts.filter((start) => isListItem(prose[start + 1] ?? '')).length >= starts.length - 2
-  return isTranslated && overLists && filledCount(outline) >= 2
+  return filledCount(outline) >= MIN_FILLED.translated
 }
 
 /** dsh's own titles count under any instruction, since a model may follow an earlier checkpoint. */
@@ -123,10 +151,8 @@ export function hasRewordedSections(lines: readonly string[], expectation: Expec
 /** Whether the lines reach the first section of a summary, under its title as asked or in other words. */
 export function opensFirstSection(lines: readonly string[], expectation: Expectation): boolean {
   const first = titlesOf(expectation).slice(0, 1)
-  const opening = lines.slice(0, OPENING_LINES)
-  return (
-    outlineBy(first, lines, expectation).size > 0 || opening.some((line) => isTaskTitle(labelOf(line)?.title ?? ''))
-  )
+  if (outlineBy(first, lines, expectation).size > 0) return true
+  return openingTitles(lines).some(isTaskTitle)
 }
 
 /** The first thing that the reply says under a title that was asked for. */
@@ -145,19 +171,19 @@ export function copiesTemplate(lines: readonly string[], expectation: Expectatio
  * are not known, a section is empty if it says the same as two others.
  */
 export function leavesSectionsEmpty(lines: readonly string[], { history }: Expectation): boolean {
+  if (!showsWork(history)) return false
   const bodies: string[][] = []
   for (const line of lines) {
     if (looksLikeHeading(line)) bodies.push([labelOf(line)?.rest ?? ''].filter(keyOf))
     else bodies.at(-1)?.push(line)
   }
-  const [first = [], ...rest] = bodies.slice(
-    Math.max(
-      0,
-      bodies.findIndex((body) => body.length > 0),
-    ),
-  )
+  const firstFilled = bodies.findIndex((body) => body.length > 0)
+  const [first = [], ...rest] = bodies.slice(Math.max(0, firstFilled))
+  if (first.length > EMPTY_REPLY.maxFirstLines || rest.length < EMPTY_REPLY.minLaterSections) return false
   const alike = Map.groupBy(rest, (body) => keyOf(body.join('')))
-  const isEmpty = ([key, same]: [string, string[][]]): boolean =>
-    NOTHING.test(key) || (key.length <= MAX_EMPTY_CHARS && (same.length > 2 || DENIAL.test(same[0]?.join(' ') ?? '')))
-  return showsWork(history) && rest.length >= 3 && first.length <= 2 && [...alike].every(isEmpty)
+  return [...alike].every(([key, same]) => {
+    if (NOTHING.test(key)) return true
+    if (key.length > MAX_EMPTY_CHARS) return false
+    return same.length >= MIN_ALIKE_SECTIONS || DENIAL.test(same[0]?.join(' ') ?? '')
+  })
 }
