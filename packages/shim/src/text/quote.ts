@@ -8,10 +8,12 @@ export interface Quotation {
   text: string
 }
 
+const MIN_FENCE_CHARS = 3
+
 export function quote({ label, text }: Quotation): string {
-  let longest = 2
-  for (const [run] of text.matchAll(/`{3,}/g)) longest = Math.max(longest, run.length)
-  const fence = '`'.repeat(longest + 1)
+  let fenceChars = MIN_FENCE_CHARS
+  for (const [run] of text.matchAll(/`{3,}/g)) fenceChars = Math.max(fenceChars, run.length + 1)
+  const fence = '`'.repeat(fenceChars)
   return `${label}\n${fence}\n${text}\n${fence}`
 }
 

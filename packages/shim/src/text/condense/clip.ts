@@ -9,10 +9,14 @@ const FIRST_JOINING_UNIT = 0x300
 /** How far a cut moves to find a better place. The bound keeps a run of marks from making the search quadratic. */
 const REACH = 24
 
-const endsWord = (code: number): boolean => code <= 0x20 || code === 0x2c
+const SPACE = 0x20
+const COMMA = 0x2c
+const MAX_SINGLE_UNIT = 0xffff
+
+const endsWord = (code: number): boolean => code <= SPACE || code === COMMA
 
 function splitsPair(text: string, index: number): boolean {
-  return (text.codePointAt(index - 1) ?? 0) > 0xffff
+  return (text.codePointAt(index - 1) ?? 0) > MAX_SINGLE_UNIT
 }
 
 function splitsCharacter(text: string, index: number): boolean {

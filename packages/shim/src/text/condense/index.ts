@@ -5,6 +5,8 @@ import { spend } from './spend.ts'
 
 /** A smaller budget has no room for lines and the marks between them. */
 const MIN_LINE_BUDGET = 80
+/** Such a budget goes to the start and the end in equal parts. */
+const EVEN_TAIL_SHARE = 0.5
 
 /**
  * `text` in at most `maxChars` UTF-16 units. Text that fits comes back unchanged.
@@ -20,9 +22,12 @@ export function condense(text: string, maxChars: number): string {
   if (text.length <= maxChars) return text
   const budget = Math.floor(maxChars)
   const plain = plainText(text)
-  if (budget < MIN_LINE_BUDGET) return clip(plain.trim(), budget, 0.5) || ELLIPSIS
+  if (plain.trim() === '') return ELLIPSIS
+  if (budget < MIN_LINE_BUDGET) return clip(plain.trim(), budget, EVEN_TAIL_SHARE)
 
   const lines = splitLines(plain)
+  // A numbered file may have nothing but numbers.
+  if (lines.length === 0) return ELLIPSIS
   const whole = lines.map((line, index) => (index === 0 || line.continues ? '' : '\n') + shown(line)).join('')
-  return whole.length <= budget ? whole || ELLIPSIS : spend(lines, budget)
+  return whole.length <= budget ? whole : spend(lines, budget)
 }

@@ -33,22 +33,29 @@ export function splitLines(plain: string): Line[] {
   const rows = plain.split('\n')
   const margins = rows.map((row) => LINE_NUMBER.exec(row))
   const numberAt = (index: number): number => Number(margins[index]?.[1])
+  /** Only numbers that count up are a viewer's: `404: not found` keeps its own. */
+  const marginAt = (index: number): string => {
+    const match = margins[index]
+    if (!match) return ''
+    const countsUp = numberAt(index - 1) + 1 === numberAt(index) || numberAt(index) + 1 === numberAt(index + 1)
+    return countsUp ? match[0] : ''
+  }
   const lines: Line[] = []
   rows.forEach((row, index) => {
-    // Only numbers that count up are a viewer's: `404: not found` keeps its own.
-    const counts = numberAt(index - 1) + 1 === numberAt(index) || numberAt(index) + 1 === numberAt(index + 1)
-    const margin = (counts && margins[index]?.[0]) || ''
+    const margin = marginAt(index)
     const content = row.slice(margin.length)
     const indent = content.search(/\S/)
     const body = content.trim().replace(PADDING, '$1$2')
-    for (let from = 0, to = 0; from < body.length; from = to) {
-      to = body.length - from > MAX_PIECE ? cutPoint(body, from + MAX_PIECE, -1) : body.length
+    let from = 0
+    while (from < body.length) {
+      const to = body.length - from > MAX_PIECE ? cutPoint(body, from + MAX_PIECE, -1) : body.length
       lines.push({
         text: body.slice(from, to),
         number: from === 0 ? margin.trimStart() : '',
         indent,
         continues: from > 0,
       })
+      from = to
     }
   })
   return lines

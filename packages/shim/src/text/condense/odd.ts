@@ -52,8 +52,10 @@ export function oddLines(texts: readonly string[]): Map<number, number> {
   const odd = new Map<number, number>()
   eachPlace(rows, (place, word, row) => {
     const tally = tallies.get(place)
-    const oddness = tally?.rare ? tally.total / (tally.rare * STEADY) : 0
-    if (oddness >= (odd.get(row) ?? 1) && (tally?.counts.get(word) ?? 0) <= RARE) odd.set(row, oddness)
+    if (tally === undefined || tally.rare === 0) return
+    const oddness = tally.total / (tally.rare * STEADY)
+    if (oddness < (odd.get(row) ?? 1)) return
+    if ((tally.counts.get(word) ?? 0) <= RARE) odd.set(row, oddness)
   })
   return odd
 }

@@ -36,12 +36,14 @@ const CHANGED_FILE = /^diff --git a\/.* b\/(.+)|^diff (?:-\S+ )+\S+ (\S+)$|^\+\+
 /** The path in a diff's header. */
 export function changedFile(text: string): string | undefined {
   const match = CHANGED_FILE.exec(text)
-  return match?.[1] ?? match?.[2] ?? match?.[3]
+  return match?.slice(1).find((path) => path !== undefined)
 }
 
 export function reportOf(text: string): Report | undefined {
   if (changedFile(text) !== undefined) return 'file'
   if (ROUTINE.test(text)) return 'routine'
-  const report = TOTAL.test(text) ? 'total' : FAILURE.test(text) ? 'failure' : undefined
-  return report && !CODE.test(text) ? report : undefined
+  const isTotal = TOTAL.test(text)
+  if (!isTotal && !FAILURE.test(text)) return undefined
+  if (CODE.test(text)) return undefined
+  return isTotal ? 'total' : 'failure'
 }

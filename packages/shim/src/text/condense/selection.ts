@@ -4,10 +4,10 @@ import type { Line } from './lines.ts'
 import type { Term } from './terms.ts'
 
 const GAP = `${ELLIPSIS}\n`
-/** Each round of `keepBest` lowers its bar to this share of the best line left. */
-const BAR = 0.85
+/** Each round of `keepBest` lowers its threshold to this share of the best line left. */
+const THRESHOLD_SHARE = 0.85
 /** Added to a line's length when lines are compared, so that a whole statement beats a fragment with one name. */
-const LINE_TOLL = 25
+const LINE_OVERHEAD_CHARS = 25
 
 /** A line as it would be shown. */
 export interface Offer {
@@ -48,34 +48,45 @@ export class Selection {
   }
 
   /**
-   * Spends up to `allowance` on the lines that add the most for their length. Lowering a bar in rounds, in
+   * Spends up to `allowance` on the lines that add the most for their length. Lowering a threshold in rounds, in
    * place of sorting, keeps the time linear: a line's yield has bounds, so the number of rounds has too.
    */
   keepBest(offers: readonly Offer[], allowance: number): void {
     const reserve = Math.max(0, this.#room - allowance)
     let left = offers.map((offer) => ({ offer, atMost: this.#yieldOf(offer) }))
     while (left.length > 0) {
-      const bar = BAR * left.reduce((best, { atMost }) => Math.max(best, atMost), 0)
+      const threshold = THRESHOLD_SHARE * left.reduce((best, { atMost }) => Math.max(best, atMost), 0)
       for (const entry of left) {
-        if (entry.atMost >= bar) entry.atMost = this.#yieldOf(entry.offer)
-        if (entry.atMost >= bar && entry.atMost > 0) this.keep(entry.offer, reserve)
+        if (entry.atMost < threshold) continue
+        entry.atMost = this.#yieldOf(entry.offer)
+        if (entry.atMost >= threshold && entry.atMost > 0) this.keep(entry.offer, reserve)
       }
-      left = left.filter(({ offer, atMost }) => atMost > 0 && atMost < bar && this.#fits(offer, reserve))
+      left = left.filter(({ offer, atMost }) => {
+        if (atMost === 0 || atMost >= threshold) return false
+        return this.#fits(offer, reserve)
+      })
     }
   }
 
   render(): string {
     const parts = this.#kept.map((text, index) => {
-      if (text === undefined) return index === 0 || this.#kept[index - 1] !== undefined ? GAP : ''
-      return this.#lines[index + 1]?.continues && this.#kept[index + 1] !== undefined ? text : `${text}\n`
+      if (text === undefined) return this.#isCut(index - 1) ? '' : GAP
+      if (this.#lines[index + 1]?.continues && !this.#isCut(index + 1)) return text
+      return `${text}\n`
     })
     return parts.join('').slice(0, -1)
   }
 
+  /** Whether there is such a line, and it is not kept. */
+  #isCut(index: number): boolean {
+    if (index < 0 || index >= this.#kept.length) return false
+    return this.#kept[index] === undefined
+  }
+
   /** Keeping a line splits a gap in two, shortens it, or closes it. */
   #cost({ index, text }: Offer): number {
-    const isGap = (at: number): number => Number(at >= 0 && at < this.#kept.length && this.#kept[at] === undefined)
-    return text.length + 1 + GAP.length * (isGap(index - 1) + isGap(index + 1) - 1)
+    const addedGaps = Number(this.#isCut(index - 1)) + Number(this.#isCut(index + 1)) - 1
+    return text.length + 1 + GAP.length * addedGaps
   }
 
   #fits(offer: Offer, reserve: number): boolean {
@@ -84,6 +95,7 @@ export class Selection {
 
   #yieldOf({ index, text, bonus = 0 }: Offer): number {
     const worth = (this.#terms[index] ?? []).reduce((sum, term) => sum + (term.shown ? 0 : term.worth), 0)
-    return worth && (worth + bonus) / (text.length + LINE_TOLL)
+    if (worth === 0) return 0
+    return (worth + bonus) / (text.length + LINE_OVERHEAD_CHARS)
   }
 }

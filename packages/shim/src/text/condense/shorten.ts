@@ -42,11 +42,12 @@ function differences(text: string, model: string): string {
  */
 export function failureOffers(failures: readonly Offer[], allowance: number): { firsts: Offer[]; others: Offer[] } {
   const allFit = costOf(distinct(failures)) <= allowance
-  const [firsts, others]: [Offer[], Offer[]] = [[], []]
+  const firsts: Offer[] = []
+  const others: Offer[] = []
   for (const kind of Map.groupBy(failures, ({ text }) => text.replace(PARTICULARS, '')).values()) {
     const [first, ...rest] = kind as [Offer, ...Offer[]]
-    const isCounted = kind.length >= MANY && (!allFit || rest.every(({ text }) => text === first.text))
-    const note = isCounted ? ` [${kind.length} like this]` : ''
+    const standsForRest = !allFit || rest.every(({ text }) => text === first.text)
+    const note = standsForRest && kind.length >= MANY ? ` [${kind.length} like this]` : ''
     firsts.push({ index: first.index, text: first.text + note, bonus: FAILURE_WORTH * Math.sqrt(kind.length) })
     const wording = first.text.replace(NUMBERED_WORD, '')
     for (const { index, text } of rest) {

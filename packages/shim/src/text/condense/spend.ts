@@ -15,6 +15,8 @@ const MIN_WIDTH = 20
 const REACH = { before: 2, after: 4, place: 8 }
 /** What a line is worth for its part in the whole, where a new identifier is worth 1. */
 const BONUS = { declaration: 1, outermostBlock: 0.75, trouble: 0.7, change: 0.5, context: 5 }
+/** The line above an odd one may name what it is about, so it gets this share of the oddness. */
+const ABOVE_ODD_SHARE = 0.25
 const DECLARATION =
   /^(?:[+-]\s?)?(?:#{1,4} |(?:export|pub|public|async|function|func|fn|def|class|interface|type|struct|enum|impl)\b)/
 const PLACE = /^(?!.*(?:node_modules|site-packages)).*\.[A-Za-z]{1,6}(?::\d|", line \d)/
@@ -64,11 +66,10 @@ export function spend(lines: readonly Line[], budget: number): string {
   selection.keepBest(fileOffers(paths, selection.room * SHARE.files), selection.room * SHARE.files)
   if (reports[0] !== 'failure') selection.keep(offer(0, SHARE.end))
 
-  // The line above an odd one may name what it is about.
   const candidates = reporting('failure', 'total', undefined)
   const oddness = oddLines(texts)
   const odd = candidates.flatMap((index) => {
-    const bonus = oddness.get(index) ?? (oddness.get(index + 1) ?? 0) / 4
+    const bonus = oddness.get(index) ?? (oddness.get(index + 1) ?? 0) * ABOVE_ODD_SHARE
     return bonus > 0 ? { ...withNumber(index), bonus } : []
   })
   selection.keepBest(odd, selection.room * SHARE.odd)
@@ -78,10 +79,11 @@ export function spend(lines: readonly Line[], budget: number): string {
   for (const offers of [firsts, others]) selection.keepBest(offers, selection.room - reserve)
 
   // The line before the last may give a file's length.
-  const context = contextOf([...firsts, ...others], lines).set(last - 1, BONUS.context)
-  const around = candidates.flatMap((index) =>
-    context.has(index) ? { ...offer(index), bonus: context.get(index) } : [],
-  )
+  const context = contextOf([...firsts, ...others], lines)
+  context.set(last - 1, BONUS.context)
+  const around = candidates
+    .filter((index) => context.has(index))
+    .map((index) => ({ ...offer(index), bonus: context.get(index) }))
   selection.keepBest(around, selection.room * SHARE.context)
 
   const inDiff = paths.length > 0

@@ -16,12 +16,16 @@ const MAX_LINES = 4
 /** The line itself is a term too, so that one with only known words still beats a copy. */
 const LINE_WORTH = 0.01
 
+const WORTH = { identifier: 1, compound: 0.5, withDigit: 0.3, plainWord: 0.15, numberOrHash: 0.02 }
+/** A plain word has its full worth from this length on. */
+const LONG_WORD_CHARS = 10
+
 function worthOf(word: string): number {
-  if (NUMBER_OR_HASH.test(word)) return 0.02
-  if (JOINT.test(word)) return 0.5
-  if (IDENTIFIER.test(word)) return 1
-  if (/\d/.test(word)) return 0.3
-  return 0.15 * Math.min(word.length / 10, 1) ** 2
+  if (NUMBER_OR_HASH.test(word)) return WORTH.numberOrHash
+  if (JOINT.test(word)) return WORTH.compound
+  if (IDENTIFIER.test(word)) return WORTH.identifier
+  if (/\d/.test(word)) return WORTH.withDigit
+  return WORTH.plainWord * Math.min(word.length / LONG_WORD_CHARS, 1) ** 2
 }
 
 /** The terms of each line. Lines that share a word share its `Term`. */
@@ -32,8 +36,12 @@ export function termsOf(texts: readonly string[]): Term[][] {
     if (byText.has(text)) continue
     const terms: Term[] = [{ worth: LINE_WORTH, shown: false }]
     for (const word of new Set(text.match(COMPOUND)?.flatMap((whole) => [whole, ...whole.split(JOINT)]))) {
-      const term = words.get(word) ?? { worth: worthOf(word), shown: false, lines: 0 }
-      if (term.lines++ === 0) words.set(word, term)
+      let term = words.get(word)
+      if (term === undefined) {
+        term = { worth: worthOf(word), shown: false, lines: 0 }
+        words.set(word, term)
+      }
+      term.lines++
       terms.push(term)
     }
     byText.set(text, terms)
