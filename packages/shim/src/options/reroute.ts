@@ -10,7 +10,9 @@ export function rerouteTarget(
   asked: Route,
   known: { providers: readonly string[]; models: readonly string[] },
 ): Route {
+  const onAskedProvider: Route = { provider: asked.provider, model: typed }
+  if (known.models.includes(typed)) return onAskedProvider
   const [, provider = '', model] = /^([^/]+)\/(.+)$/.exec(typed) ?? []
-  const namesProvider = !known.models.includes(typed) && known.providers.includes(provider)
-  return namesProvider && model ? { provider, model } : { provider: asked.provider, model: typed }
+  if (model === undefined || !known.providers.includes(provider)) return onAskedProvider
+  return { provider, model }
 }

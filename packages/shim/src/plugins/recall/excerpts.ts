@@ -1,7 +1,7 @@
 /** Quotes parts of passages, each under a label that says when and where it came from. */
+import { addressOf, type Passage } from '../../session/passages.ts'
 import { escapeControls, excerptOf } from '../../text/escape.ts'
 import { quote } from '../../text/quote.ts'
-import { addressOf, type Passage } from '../../session/passages.ts'
 import type { Match } from './search.ts'
 
 /** A longer line beside a match costs more room than it is worth. */
@@ -16,25 +16,33 @@ const SPEAKERS = {
 function originOf({ entry: { kind, tool = 'a tool', isError }, call }: Passage): string {
   if (kind === 'call') return `call of ${excerptOf(tool)}`
   if (kind !== 'result') return `message from ${SPEAKERS[kind]}`
-  const asked = call && ` (${excerptOf(call.replace(/\s+/g, ' '))})`
-  return `${isError ? 'error' : 'result'} of ${excerptOf(tool)}${asked}`
+  const origin = `${isError ? 'error' : 'result'} of ${excerptOf(tool)}`
+  if (call === '') return origin
+  return `${origin} (${excerptOf(call.replace(/\s+/g, ' '))})`
 }
+
+const toMinute = (time: number): string =>
+  new Date(time).toISOString().slice(0, 'YYYY-MM-DDThh:mm'.length).replace('T', ' ')
 
 function labelOf({ passage, start }: Match): string {
   const { turn, time } = passage.entry
-  const when = time ? `${new Date(time).toISOString().slice(0, 16).replace('T', ' ')} UTC` : ''
-  return [addressOf(passage.id, start), turn && `turn ${turn.number}`, when, originOf(passage)]
-    .filter(Boolean)
-    .join(', ')
+  const parts = [addressOf(passage.id, start)]
+  if (turn) parts.push(`turn ${turn.number}`)
+  if (time) parts.push(`${toMinute(time)} UTC`)
+  parts.push(originOf(passage))
+  return parts.join(', ')
 }
 
 /** `match` with up to `lines` whole lines more on each side. */
 export function withContext({ passage, start, end }: Match, lines: number): Match {
   for (let line = 0; line < lines; line++) {
     const before = passage.text.slice(Math.max(0, start - MAX_CONTEXT_CHARS), start)
-    start -= (start > MAX_CONTEXT_CHARS ? /(?<=\n)[^\n]*\n$/ : /(?<=^|\n)[^\n]*\n$/).exec(before)?.[0].length ?? 0
+    // Where the slice was cut short, its edge is no line's edge.
+    const lineBefore = start > MAX_CONTEXT_CHARS ? /(?<=\n)[^\n]*\n$/ : /(?<=^|\n)[^\n]*\n$/
+    start -= lineBefore.exec(before)?.[0].length ?? 0
     const after = passage.text.slice(end, end + MAX_CONTEXT_CHARS)
-    end += (after.length === MAX_CONTEXT_CHARS ? /^\n[^\n]*(?=\n)/ : /^\n[^\n]*/).exec(after)?.[0].length ?? 0
+    const lineAfter = after.length === MAX_CONTEXT_CHARS ? /^\n[^\n]*(?=\n)/ : /^\n[^\n]*/
+    end += lineAfter.exec(after)?.[0].length ?? 0
   }
   return { passage, start, end }
 }

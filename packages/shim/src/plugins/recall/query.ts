@@ -38,7 +38,10 @@ function pairsIn(run: string): string[] {
 }
 
 function wordsIn(text: string): string[] {
-  const words = text.split(UNSPACED).flatMap((run, at) => (at % 2 ? pairsIn(run) : (run.match(/\S+/g) ?? [])))
+  const words = text.split(UNSPACED).flatMap((run) => {
+    if (UNSPACED.test(run)) return pairsIn(run)
+    return run.match(/\S+/g) ?? []
+  })
   const telling = words.flatMap((word) => CORE.exec(word)?.[0] ?? []).filter((word) => !FILLER.test(word))
   return telling.length > 0 ? telling : words
 }
@@ -55,7 +58,8 @@ export function parseQuery(text: string): Query {
   const indexOf = (term: string): number => {
     // Other letters stay, because some have a lower case that no longer matches them.
     const lower = term.replace(/[A-Z]/g, (letter) => letter.toLowerCase())
-    return terms.includes(lower) ? terms.indexOf(lower) : terms.push(lower) - 1
+    if (!terms.includes(lower)) terms.push(lower)
+    return terms.indexOf(lower)
   }
   const words = [[indexOf(text)]]
   const typed = wordsIn(text).slice(0, MAX_TERMS)

@@ -11,6 +11,8 @@ export interface Match {
 
 /** A longer line, such as minified JSON, is taken in pieces. */
 const MAX_LINE_CHARS = 1000
+/** How far such a piece reaches to each side of its match. */
+const PIECE_REACH_CHARS = MAX_LINE_CHARS / 4
 const USUAL_LINE_CHARS = 60
 /** The terms share this. One that has used up its share is common: it still counts, but only in lines that others find. */
 const MAX_LINES = 12_000
@@ -28,22 +30,26 @@ function lineAround(text: string, at: number): [start: number, end: number] {
   const newline = near.indexOf('\n', at - from)
   const end = from + (newline < 0 ? near.length : newline)
   if (end - start <= MAX_LINE_CHARS) return [start, end]
-  return [Math.max(start, at - MAX_LINE_CHARS / 4), Math.min(end, at + MAX_LINE_CHARS / 4)]
+  return [Math.max(start, at - PIECE_REACH_CHARS), Math.min(end, at + PIECE_REACH_CHARS)]
 }
 
 /** The lines that hold any term, and for each term a weight that grows with its rarity. */
 function scan(passages: readonly Passage[], terms: readonly RegExp[]): { lines: Match[]; weights: number[] } {
   const found = passages.map(() => new Map<number, Match>())
   const weights = terms.map((term) => {
-    let [count, chars] = [0, 0]
+    let count = 0
+    let chars = 0
     for (const [index, passage] of passages.entries()) {
       if (count > MAX_LINES / terms.length) break
       chars += passage.text.length
       term.lastIndex = 0
-      for (let hit; (hit = term.exec(passage.text)); count++) {
+      let hit = term.exec(passage.text)
+      while (hit !== null) {
+        count++
         const [start, end] = lineAround(passage.text, hit.index)
         found[index]?.set(start, { passage, start, end })
         term.lastIndex = Math.max(end, term.lastIndex)
+        hit = term.exec(passage.text)
       }
     }
     return Math.log(2 + chars / USUAL_LINE_CHARS / (count + 1))
@@ -64,10 +70,11 @@ function ranked(lines: readonly Match[], { terms, words, phrases }: Query, weigh
     if (!words.some((parts) => parts.filter((part) => inLine[part]).length > parts.length / 2)) return []
     const inCall = inCalls.get(passage) ?? termsIn(passage.call.slice(0, MAX_LINE_CHARS))
     inCalls.set(passage, inCall)
-    const score = weights.reduce(
-      (sum, weight, at) => sum + weight * (inLine[at] ? 1 : inCall[at] ? CALL_SHARE : 0),
-      PHRASE_WEIGHT * phrases.filter((phrase) => phrase.test(line)).length,
-    )
+    let score = PHRASE_WEIGHT * phrases.filter((phrase) => phrase.test(line)).length
+    weights.forEach((weight, at) => {
+      if (inLine[at]) score += weight
+      else if (inCall[at]) score += weight * CALL_SHARE
+    })
     best = Math.max(best, score)
     // A file that was read five times must not fill the answer, whatever numbers its lines had.
     const wording = line.replace(/^[\s\d:→]+/, '')

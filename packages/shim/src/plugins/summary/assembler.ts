@@ -1,6 +1,6 @@
 /** Assembles a stream's chunks into a reply, up to the point where the rest could not save it. */
-import type { Block, Chunk, Finish, Usage } from '../../session/types.ts'
 import { MarkupWatch } from '../../judge/markup-watch.ts'
+import type { Block, Chunk, Finish, Usage } from '../../session/types.ts'
 
 /** Several times what any tokenizer averages, so that only a server which ignores the cap gets there. */
 const MAX_CHARS_PER_TOKEN = 16
@@ -37,14 +37,26 @@ export class ReplyAssembler {
   }
 
   push(chunk: Chunk): void {
-    if (chunk.type === 'usage') this.#usage = chunk.usage
-    else if (this.#hasFailed) return
-    else if (chunk.type === 'finish') this.#finish = chunk.reason
-    else if (this.#closed.has(chunk.index)) return
-    else if (chunk.type === 'text-delta') this.#append(chunk.index, 'text', chunk.text)
-    else if (chunk.type === 'reasoning-delta') this.#append(chunk.index, 'reasoning', chunk.text)
-    else if (chunk.type === 'tool-call-delta') this.#call(chunk.index, chunk.name, chunk.argumentsDelta)
-    else if (chunk.type === 'block-end') this.#close(chunk.index, chunk.block)
+    if (chunk.type === 'usage') {
+      this.#usage = chunk.usage
+      return
+    }
+    if (this.#hasFailed) return
+    if (chunk.type === 'finish') {
+      this.#finish = chunk.reason
+      return
+    }
+    if (this.#closed.has(chunk.index)) return
+    switch (chunk.type) {
+      case 'text-delta':
+        return this.#append(chunk.index, 'text', chunk.text)
+      case 'reasoning-delta':
+        return this.#append(chunk.index, 'reasoning', chunk.text)
+      case 'tool-call-delta':
+        return this.#call(chunk.index, chunk.name, chunk.argumentsDelta)
+      case 'block-end':
+        return this.#close(chunk.index, chunk.block)
+    }
   }
 
   #call(index: number, name: string | undefined, args: string | undefined): void {
@@ -57,7 +69,8 @@ export class ReplyAssembler {
     const kept = piece.slice(0, this.#charsLeft)
     this.#charsLeft -= kept.length
     this.#blocks.set(index, { type, text: (this.#blocks.get(index)?.text ?? '') + kept })
-    this.#hasFailed = (type === 'text' && this.#markup.sees(kept)) || kept.length < piece.length
+    if (kept.length < piece.length) this.#hasFailed = true
+    if (type === 'text' && this.#markup.sees(kept)) this.#hasFailed = true
   }
 
   /** The closing block overrides the deltas, as it does in dsh; some adapters send no deltas at all. */
@@ -65,9 +78,10 @@ export class ReplyAssembler {
     if (block.type === 'tool-call') return this.#call(index, block.name, block.arguments)
     const streamed = this.#blocks.get(index)?.text?.length ?? 0
     this.#append(index, block.type, block.text?.slice(streamed) ?? '')
-    // Each block costs a character, so that endless empty ones run out of room too.
-    this.#hasFailed ||= this.#charsLeft-- <= 0
+    if (this.#charsLeft <= 0) this.#hasFailed = true
     if (this.#hasFailed) return
+    // Each block costs a character, so that endless empty ones run out of room too.
+    this.#charsLeft--
     this.#blocks.set(index, block)
     this.#closed.add(index)
   }

@@ -6,6 +6,8 @@ import { isStep, type AllCaps } from './transcript.ts'
 const MIN_CHARS = 40
 /** The line that starts a part of the transcript. */
 const ENTRY_CHARS = 24
+/** A call and its result. */
+const MIN_STEPS = 2
 
 const sum = (lengths: readonly number[]): number => lengths.reduce((total, length) => total + length, 0)
 
@@ -25,15 +27,14 @@ function capWithin(lengths: readonly number[], budget: number): number {
  * cut only when it would leave the rest no room.
  */
 export function capsWithin(entries: readonly Entry[], maxChars: number, toolResultMaxChars: number): AllCaps {
-  const maxSteps = Math.max(2, Math.floor(maxChars / (2 * (MIN_CHARS + ENTRY_CHARS))))
+  const maxSteps = Math.max(MIN_STEPS, Math.floor(maxChars / (2 * (MIN_CHARS + ENTRY_CHARS))))
   const steps = entries.filter(isStep)
   const kept = steps.slice(-maxSteps)
   const lengthsOf = (some: readonly Entry[]): number[] => some.map(({ text }) => text.length)
   const users = lengthsOf(entries.filter((entry) => !isStep(entry)))
   const assistants = lengthsOf(kept.filter(({ kind }) => kind !== 'result'))
-  const results = lengthsOf(kept.filter(({ kind }) => kind === 'result')).map((n) =>
-    Math.min(n, toolResultMaxChars || n),
-  )
+  const resultCap = toolResultMaxChars || Infinity
+  const results = lengthsOf(kept.filter(({ kind }) => kind === 'result')).map((length) => Math.min(length, resultCap))
 
   const room = maxChars - (users.length + kept.length) * ENTRY_CHARS
   const fitsWhole = sum(users) + kept.length * MIN_CHARS <= room

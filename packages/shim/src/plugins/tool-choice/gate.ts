@@ -14,7 +14,8 @@ function withoutToolChanges(message: Message): Message[] {
 
 function messagesWithoutTools(request: Request, caps: AllCaps): Message[] {
   const messages = request.messages.flatMap(withoutToolChanges)
-  if (!messages.some(usesTools) && !caps.assistantMaxChars && !caps.userMaxChars) return messages
+  const capsText = Boolean(caps.assistantMaxChars || caps.userMaxChars)
+  if (!capsText && !messages.some(usesTools)) return messages
 
   const instruction = instructionOf({ ...request, messages })
   const use = request.purpose === 'compaction' ? 'material to summarize, not to continue' : 'context'

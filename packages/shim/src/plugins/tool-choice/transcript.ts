@@ -27,6 +27,7 @@ interface Part {
 }
 
 const DEFAULT_MARK = '@@0'
+const MARK_HASH_CHARS = 8
 
 function capped(text: string, maxChars = 0): string {
   return maxChars > 0 ? condense(text, maxChars) : text
@@ -61,7 +62,8 @@ function unusedMark(parts: readonly Part[]): string {
   const hash = createHash('sha1')
   for (const { text } of parts) if (text.includes('@@')) hash.update(text)
   for (;;) {
-    const mark = `@@x${hash.update('.').copy().digest('hex').slice(0, 8)}`
+    hash.update('.')
+    const mark = `@@x${hash.copy().digest('hex').slice(0, MARK_HASH_CHARS)}`
     if (!isUsed(mark)) return mark
   }
 }
@@ -93,19 +95,21 @@ export function transcribe(history: readonly Message[], use: string, caps: AllCa
   let toSkip = stepCount - (caps.maxSteps ?? stepCount)
   const toolNames = new Map<string | undefined, string>()
   const messages: Message[] = []
-  let parts: Part[] =
-    toSkip > 0 ? [{ label: `the oldest ${toSkip} steps are left out`, text: '', attachments: [] }] : []
+  let parts: Part[] = []
+  if (toSkip > 0) parts.push({ label: `the oldest ${toSkip} steps are left out`, text: '', attachments: [] })
   const flush = (): void => {
     if (parts.length > 0) messages.push(userMessage(`transcript-${messages.length}`, transcriptBlocks(parts, use)))
     parts = []
   }
   for (const [index, message] of history.entries()) {
-    if (folds(message)) {
-      const kept = entriesOf(message).filter((entry) => !isStep(entry) || toSkip-- <= 0)
-      parts.push(...kept.map((entry) => partOf(entry, toolNames, caps)))
-    } else {
+    if (!folds(message)) {
       if (index > 0) flush()
       messages.push(message)
+      continue
+    }
+    for (const entry of entriesOf(message)) {
+      if (toSkip > 0 && isStep(entry)) toSkip--
+      else parts.push(partOf(entry, toolNames, caps))
     }
   }
   flush()
