@@ -1,6 +1,6 @@
 /** Finds the address at which recall gives back a part of a text that was taken from a history. */
-import type { Entry } from './entry.ts'
 import type { Stretch } from '../text/fit.ts'
+import type { Entry } from './entry.ts'
 import { addressOf, type Passage, passagesIn } from './passages.ts'
 
 /** For one text, the address of each part. Undefined where the log does not hold it. */
@@ -25,7 +25,8 @@ export function addressesIn(history: readonly Entry[]): Addresses {
     const own = passages.find(({ entry }) => entry.text === text)
     if (own?.text === text) return (start) => addressBefore(own, start)
     const holder = own ?? passages.find((passage) => passage.text.includes(first))
-    const address = holder && addressBefore(holder, Math.max(0, holder.text.indexOf(first)))
+    if (holder === undefined) return () => undefined
+    const address = addressBefore(holder, Math.max(0, holder.text.indexOf(first)))
     return () => address
   }
   return (text) => {

@@ -3,7 +3,10 @@ import type { Entry } from './entry.ts'
 import type { Block, Message, Request } from './types.ts'
 
 const PLUGIN = 'dsh-tool-choice'
-const [FRAME_OPEN, FRAME_CLOSE] = ['<compacted-summary>', '</compacted-summary>']
+const FRAME_OPEN = '<compacted-summary>'
+const FRAME_CLOSE = '</compacted-summary>'
+/** From this log format on, a source's kind names its plugin. */
+const PLUGIN_KIND_LOG_VERSION = 4
 const READABLE_BLOCKS = new Set(['text', 'reasoning', 'tool-call', 'tool-result'])
 
 export function textOf(blocks: readonly Block[], type = 'text'): string {
@@ -30,7 +33,8 @@ export function usesTools(message: Message): boolean {
 /** The closing user message, which says what the caller wants. */
 export function instructionOf({ messages }: Request): Message | undefined {
   const last = messages.at(-1)
-  return last?.role === 'user' && !usesTools(last) ? last : undefined
+  if (last?.role !== 'user' || usesTools(last)) return undefined
+  return last
 }
 
 /** `name` makes the id, which is stable so that equal requests compare equal. */
@@ -43,7 +47,8 @@ export function userMessage(name: string, content: readonly Block[]): Message {
  * @param summary - the line that the chat shows for it.
  */
 export function notice(id: string, text: string, summary: string, logVersion: number): Message {
-  const origin = logVersion >= 4 ? { kind: `plugin:${PLUGIN}` } : { kind: 'plugin', plugin: PLUGIN }
+  const origin =
+    logVersion >= PLUGIN_KIND_LOG_VERSION ? { kind: `plugin:${PLUGIN}` } : { kind: 'plugin', plugin: PLUGIN }
   return { id, role: 'user', content: [{ type: 'text', text }], source: { ...origin, form: 'notice', summary } }
 }
 
@@ -76,19 +81,27 @@ export function entriesOf(message: Message): Entry[] {
   if (message.role === 'tool') return [resultEntry(message)]
   const { source } = message
   const kind = kindOf(message)
+  const separator = kind === 'checkpoint' ? '' : '\n'
   const entries: Entry[] = []
   for (const block of blocksOf(message)) {
-    const open = entries.at(-1)?.kind === kind ? entries.at(-1) : undefined
-    if (block.type === 'tool-result') entries.push(resultEntry(block))
-    else if (block.type === 'tool-call') {
+    if (block.type === 'tool-result') {
+      entries.push(resultEntry(block))
+      continue
+    }
+    if (block.type === 'tool-call') {
       entries.push({ kind: 'call', text: block.arguments ?? '', attachments: [], callId: block.id, tool: block.name })
-    } else if (!READABLE_BLOCKS.has(block.type)) {
+      continue
+    }
+    const last = entries.at(-1)
+    const open = last?.kind === kind ? last : undefined
+    if (!READABLE_BLOCKS.has(block.type)) {
       if (open) open.attachments.push(block)
       else entries.push({ kind, text: '', attachments: [block], source })
-    } else if (block.type === 'text' && block.text) {
-      if (open?.attachments.length === 0) open.text += (kind === 'checkpoint' ? '' : '\n') + block.text
-      else entries.push({ kind, text: block.text, attachments: [], source })
+      continue
     }
+    if (block.type !== 'text' || !block.text) continue
+    if (open?.attachments.length === 0) open.text += separator + block.text
+    else entries.push({ kind, text: block.text, attachments: [], source })
   }
   // dsh's own frame around a checkpoint is no part of it.
   if (kind === 'checkpoint') for (const entry of entries) entry.text = unframed(entry.text)

@@ -1,8 +1,8 @@
 /** What can be recalled: each hidden message, call and result, as text. */
+import { plainText } from '../text/condense/lines.ts'
 import type { Conversation } from './conversation.ts'
 import type { Entry } from './entry.ts'
 import { isOurs } from './messages.ts'
-import { plainText } from '../text/condense/lines.ts'
 
 export const RECALL_TOOL = 'recall_history'
 
@@ -37,7 +37,8 @@ function argumentsText(json: string): string {
 /** Only a terminal's output is changed: it loses its colours, and each redraw becomes a line. */
 function textOf({ kind, text }: Entry): string {
   if (kind === 'call') return argumentsText(text)
-  const isFromTerminal = kind === 'result' && (text.includes('\x1b') || /\r(?!\n)/.test(text))
+  if (kind !== 'result') return text
+  const isFromTerminal = text.includes('\x1b') || /\r(?!\n)/.test(text)
   return isFromTerminal ? plainText(text) : text
 }
 
@@ -46,7 +47,8 @@ export function passagesIn(history: readonly Entry[]): Passage[] {
   const calls = new Map<string | undefined, string>()
   const programsThatRecalled = new Set<string>()
   const passages: Passage[] = []
-  let [seq, place] = [-1, 0]
+  let seq = -1
+  let place = 0
   for (const entry of history) {
     if (entry.seq === undefined) continue
     const { kind, tool, callId = '', madeByCall } = entry
@@ -55,8 +57,8 @@ export function passagesIn(history: readonly Entry[]): Passage[] {
     if (tool === RECALL_TOOL && madeByCall !== undefined) programsThatRecalled.add(madeByCall)
     const text = textOf(entry)
     if (kind === 'call') calls.set(callId, text)
-    const repeats = kind === 'checkpoint' || isOurs(entry) || tool === RECALL_TOOL || programsThatRecalled.has(callId)
-    if (repeats) continue
+    if (kind === 'checkpoint' || isOurs(entry)) continue
+    if (tool === RECALL_TOOL || programsThatRecalled.has(callId)) continue
     const call = kind === 'result' ? (calls.get(callId) ?? '') : ''
     passages.push({ id: place === 0 ? `${seq}` : `${seq}.${place}`, entry, text, call })
   }

@@ -18,7 +18,9 @@ export function messageIn({ type, data }: LogEvent): Message | undefined {
 
 function endingOf({ reason }: EventData): Turn['ending'] {
   if (reason?.kind === 'completed') return 'completed'
-  return reason?.kind === 'aborted' && ['user', 'parent'].includes(reason.reason?.kind ?? '') ? 'stopped' : 'broken-off'
+  if (reason?.kind !== 'aborted') return 'broken-off'
+  const abortedBy = reason.reason?.kind
+  return abortedBy === 'user' || abortedBy === 'parent' ? 'stopped' : 'broken-off'
 }
 
 function programCall(data: EventData): Entry[] {
@@ -26,6 +28,11 @@ function programCall(data: EventData): Entry[] {
   const call: Entry = { kind: 'call', text: JSON.stringify(data.arguments ?? {}), attachments: [], callId, tool }
   const result = entriesOf({ role: 'tool', toolCallId: callId, isError, content })
   return [call, ...result].map((entry) => ({ ...entry, madeByCall }))
+}
+
+function isCallOrReply({ kind, text }: Entry): boolean {
+  if (kind === 'assistant') return text.trim() !== ''
+  return kind === 'call'
 }
 
 export class ConversationReader {
@@ -60,14 +67,17 @@ export class ConversationReader {
     if (type === 'goal/change') return [{ ...this.#goalChange(data), seq, time }]
 
     const message = messageIn(event)
-    const entries = message ? entriesOf(message) : PROGRAM_CALL_EVENTS.has(type) ? programCall(data) : []
+    let entries: Entry[] = []
+    if (message) entries = entriesOf(message)
+    else if (PROGRAM_CALL_EVENTS.has(type)) entries = programCall(data)
     return entries.map((entry) => {
       const logged: LoggedEntry = Object.assign(entry, { seq, time, turn: this.#turn, cwd: this.#cwd, replaces })
-      const isStep = entry.kind === 'call' || (entry.kind === 'assistant' && entry.text.trim() !== '')
-      if (isStep && this.#turn) this.#turn.lastStepSeq = seq
+      if (this.#turn && isCallOrReply(entry)) this.#turn.lastStepSeq = seq
       if (entry.kind === 'call') this.#tools.set(entry.callId, entry.tool)
-      if (entry.kind === 'result') logged.tool = this.#tools.get(entry.callId)
-      if (entry.kind === 'result') this.#tools.delete(entry.callId)
+      if (entry.kind === 'result') {
+        logged.tool = this.#tools.get(entry.callId)
+        this.#tools.delete(entry.callId)
+      }
       if (this.#isFromParent(entry)) logged.fromParent = true
       if (entry.kind === 'checkpoint' && message) logged.compaction = this.#readCheckpoint(logged, message)
       return logged
@@ -91,7 +101,8 @@ export class ConversationReader {
     if (open && type === 'turn/end') open.ending = endingOf(data)
     if (type !== 'turn/start') return
     if (open) open.ending = 'broken-off'
-    this.#turn = { number: data.turn ?? (this.#turn?.number ?? 0) + 1, ending: 'running' }
+    const lastNumber = this.#turn?.number ?? 0
+    this.#turn = { number: data.turn ?? lastNumber + 1, ending: 'running' }
     this.#tools.clear()
   }
 
@@ -122,7 +133,7 @@ export class ConversationReader {
     // The summary event holds the text twice, so it is the first to be too large to read.
     compaction.saved ??= { text, replaces, calledTool: false, byDshEngine: true }
     compaction.saved.replaces ??= replaces
-    compaction.saved.byDshEngine &&= isFramed(textOf(blocksOf(message)))
+    if (!isFramed(textOf(blocksOf(message)))) compaction.saved.byDshEngine = false
     return compaction
   }
 }
