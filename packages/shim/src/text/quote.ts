@@ -29,7 +29,7 @@ export function readQuotations(lines: readonly string[], opening?: string): { st
     const fence = lines[index] ?? ''
     if (!/^`{3,}$/.test(fence)) continue
     const opens = lines.lastIndexOf(fence, index - 1)
-    if (opens < 1 || opens === index) return { start: -1, quotations: quotations.reverse() }
+    if (opens < 1 || opens >= index) return { start: -1, quotations: quotations.reverse() }
     quotations.push({ label: lines[opens - 1] ?? '', text: lines.slice(opens + 1, index).join('\n') })
     index = opens
   }
