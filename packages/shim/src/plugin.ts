@@ -6,6 +6,7 @@ import { claimSessions, ownerOf } from './host/owner.ts'
 import type { Shared } from './host/shared.ts'
 import type { Host } from './host/types.ts'
 import { type Config, readConfig } from './options/config.ts'
+import * as ahead from './plugins/ahead/index.ts'
 import * as circles from './plugins/circles/index.ts'
 import * as command from './plugins/command/index.ts'
 import * as overflow from './plugins/overflow/index.ts'
@@ -28,7 +29,8 @@ interface Child {
  *
  * - `summary` explains an overflow only once `overflow` has had its last try.
  * - `restore` looks for junk before anything compacts it away. It and `recall` add their messages after that.
- * - `overflow` shortens an oversized step before `small-window` would compact everything else in vain.
+ * - `overflow` shortens an oversized step before anything compacts everything else in vain.
+ * - `ahead` compacts with a prepared summary before `small-window` or dsh would ask for a new one.
  */
 export const CHILDREN: readonly Child[] = [
   toolChoice,
@@ -36,6 +38,7 @@ export const CHILDREN: readonly Child[] = [
   restore,
   recall,
   overflow,
+  ahead,
   smallWindow,
   circles,
   command,

@@ -13,6 +13,7 @@ test.each([undefined, null, {}, { reroute: null, toolResultMaxChars: null }])('d
     record: true,
     lastResort: true,
     recall: true,
+    ahead: true,
   })
 })
 

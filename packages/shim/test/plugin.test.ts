@@ -170,9 +170,9 @@ test('detection is false wherever the adapter cannot say yes', () => {
 test('the children load in their order, so that the first runs around the others', async () => {
   const host = await startHost(() => GOOD)
   const owners = (event) => host.ctx.events._hooks[event].map(({ ctx }) => ctx.fiber.name.replace('tool-choice/', ''))
-  expect([...new Set(owners('agent/pre-step'))]).toEqual(['restore', 'recall', 'overflow', 'small-window'])
-  expect(owners('agent/request-error')).toEqual(['summary', 'overflow'])
-  expect(owners('llm/stream')).toEqual(['tool-choice', 'none', 'summary', 'overflow'])
+  expect([...new Set(owners('agent/pre-step'))]).toEqual(['restore', 'recall', 'overflow', 'ahead', 'small-window'])
+  expect(owners('agent/request-error')).toEqual(['summary', 'overflow', 'ahead'])
+  expect(owners('llm/stream')).toEqual(['tool-choice', 'none', 'summary', 'overflow', 'ahead'])
 })
 
 test.each([

@@ -20,7 +20,7 @@ export interface Llm {
 
 export interface Session {
   id: string
-  header?: { version?: number; cwd?: string }
+  header?: { version?: number; cwd?: string; origin?: string }
   /** The whole log, up to 0.1.1; then `snapshotEvents`, which is deprecated in favour of `sessionQuery`. */
   events?: readonly LogEvent[]
   snapshotEvents?(): readonly LogEvent[]
@@ -43,6 +43,8 @@ export interface Agent {
 export interface Engine {
   /** Only dsh's own engine has these. */
   config?: EnginePolicy & { auto?: boolean }
+  /** A hook for subclasses, and no public API. It takes no lock and logs nothing. */
+  summarize?(input: Pick<Request, 'system' | 'tools' | 'messages'>, agent: Agent, signal: AbortSignal): Promise<unknown>
   compactRegion(start: number, end: number, agent: Agent, signal: AbortSignal): Promise<unknown>
 }
 
@@ -100,7 +102,11 @@ export interface Services {
     }
     estimateMessage(message: Message): number
   }
-  toolResultPruner: { pruneSession(session: Session): unknown }
+  toolResultPruner: {
+    pruneSession(session: Session): unknown
+    /** Null for a result that it would leave alone. */
+    pruneContent?(blocks: readonly Block[]): Block[] | null
+  }
   tools: {
     register(tool: Tool): () => void
     get(name: string, agent: Agent | undefined): Tool | undefined

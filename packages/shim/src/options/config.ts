@@ -14,6 +14,7 @@ export interface Config {
   record?: boolean
   lastResort?: boolean
   recall?: boolean
+  ahead?: boolean
 }
 
 export interface Settings {
@@ -26,6 +27,7 @@ export interface Settings {
   record: boolean
   lastResort: boolean
   recall: boolean
+  ahead: boolean
 }
 
 /** Notes what is wrong and the fix. The value at fault is then left out. */
@@ -143,6 +145,11 @@ export const OPTIONS: { [Key in keyof Settings]: Option<Settings[Key]> } = {
   },
   recall: {
     description: 'Give the model the recall_history tool, which searches what compaction hid.',
+    default: true,
+    read: readSwitch,
+  },
+  ahead: {
+    description: 'Write each summary in the background, shortly before dsh needs it.',
     default: true,
     read: readSwitch,
   },

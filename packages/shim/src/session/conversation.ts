@@ -61,6 +61,11 @@ export class Conversation {
     this.visible.splice(start, end - start, ...seen)
   }
 
+  /** Where a message stands in the conversation, as the `seq` of the last original that it stands for. */
+  placeOfMessage(id: string | undefined): number | undefined {
+    return this.#spans.get(id)?.last
+  }
+
   /** The entries that the model does not see, or sees only pruned. */
   hidden(): LoggedEntry[] {
     const visible = new Set(this.visible)

@@ -5,7 +5,6 @@
  * Hooks: `agent/pre-step`.
  */
 import type { Notice } from '../../host/chat.ts'
-import { conversationOf } from '../../host/log.ts'
 import { hasReached, triggerOf } from '../../host/pressure.ts'
 import { automaticEngine, serviceFor } from '../../host/services.ts'
 import type { Shared } from '../../host/shared.ts'
@@ -16,7 +15,7 @@ import { routeName } from '../../options/route.ts'
 import { tokensOf } from '../../session/size.ts'
 import type { Route } from '../../session/types.ts'
 import { formatNumber } from '../../text/counted.ts'
-import { fixedIn, freedBy, type Priced, spanToCompact, usefulTokens } from './room.ts'
+import { fixedIn, freedBy, spanToCompact, usefulTokens, visibleIn } from '../../host/span.ts'
 
 export const name = 'small-window'
 
@@ -25,13 +24,6 @@ const CROWDED = 'Little room is left for the conversation. Shorten AGENTS.md, us
 function crowdedNotice(fixedTokens: number, windowTokens: number): Notice {
   const why = `The system prompt, tools and instructions take about ${formatNumber(fixedTokens)} of the window's ${formatNumber(windowTokens)} tokens, and no compaction frees those.`
   return { headline: CROWDED, why, isProblem: true }
-}
-
-async function visibleIn(host: Host, agent: Agent): Promise<Priced[]> {
-  const { visible } = await conversationOf(host, agent.session)
-  const entriesAt = Map.groupBy(visible, ({ seq }) => seq)
-  const nodes = serviceFor(host, agent, 'tokenMeter')?.measure(agent.session).nodes ?? []
-  return nodes.map(({ seq, tokens }) => ({ seq, tokens, entries: entriesAt.get(seq) ?? [] }))
 }
 
 export function apply(host: Host, { settings, serves, chat, mainRequests }: Shared): void {
@@ -60,7 +52,7 @@ export function apply(host: Host, { settings, serves, chat, mainRequests }: Shar
   async function compactForDsh({ agent, signal }: Step, start: Start, density: number): Promise<void> {
     serviceFor(host, agent, 'toolResultPruner')?.pruneSession(agent.session)
     if (!hasReached(host, agent, start.tokens)) return
-    const span = spanToCompact(await visibleIn(host, agent), start.retainTokens)
+    const span = spanToCompact(await visibleIn(host, agent), start)
     const first = span[0]
     const last = span.at(-1)
     if (first === undefined || last === undefined || freedBy(span) * density < usefulTokens(start)) return

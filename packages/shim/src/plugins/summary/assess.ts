@@ -1,5 +1,5 @@
 /** Reads what came of one attempt: a summary, or a failure. */
-import { roomForSummary, withoutEchoedRecord } from '../../checkpoint/assemble.ts'
+import { withoutEchoedRecord } from '../../checkpoint/assemble.ts'
 import { type Expectation, expectationOf } from '../../judge/expectation.ts'
 import { judge } from '../../judge/index.ts'
 import { loops } from '../../judge/repeats.ts'
@@ -8,6 +8,7 @@ import { believedTokensOf, fewestTokensOf, isSystem, outputRoom, tokensOf } from
 import type { Block, Request } from '../../session/types.ts'
 import { inputTokens } from '../../session/usage.ts'
 import { excerptOf } from '../../text/escape.ts'
+import { fitsBesideRecord } from './answer.ts'
 import type { StreamedReply } from './assembler.ts'
 import { classify, type Failure } from './failure.ts'
 import type { Job, Summarizer } from './job.ts'
@@ -68,11 +69,10 @@ function judgeReply(exchange: Exchange, job: Job): Outcome {
   const finish = stoppedAtCap(exchange, expectation) ? { kind: 'max-tokens' } : reply.finish
   const verdict = judge({ content: withoutEchoedRecord(reply.content, job.material), finish }, expectation)
   if (verdict.ok) {
-    const text = textOf(verdict.content)
-    if (text.length <= roomForSummary(job.material, text)) return { summary: verdict.content }
+    if (fitsBesideRecord(verdict.content, job.material)) return { summary: verdict.content }
     // An earlier checkpoint alone has no shorter form, and stock dsh gives up on it too.
     const kind = job.material.hasNews ? 'too-long' : 'not-ours'
-    return { failure: { kind, cause: 'not-smaller', excerpt: excerptOf(text) } }
+    return { failure: { kind, cause: 'not-smaller', excerpt: excerptOf(textOf(verdict.content)) } }
   }
   const { cause, excerpt } = verdict
   const wasCut = finish.kind === 'max-tokens' && (cause === 'truncated' || cause === 'reasoning-only')

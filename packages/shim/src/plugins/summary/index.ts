@@ -15,15 +15,16 @@ import { Conversation } from '../../session/conversation.ts'
 import { OVERFLOW } from '../../session/errors.ts'
 import type { Chunk, LlmFailure, LogEvent, Request } from '../../session/types.ts'
 import { totalUsage } from '../../session/usage.ts'
-import { judgedOnly, refusal, replyFor } from './answer.ts'
+import { fitsBesideRecord, judgedOnly, refusal, replyFor } from './answer.ts'
 import type { StreamedReply } from './assembler.ts'
 import { type Attempt, droppedTokensIn, type Job, type Occasion } from './job.ts'
 import { loggedError } from './logged-error.ts'
-import { compact, type Outside, type Report } from './loop.ts'
+import { compact, type Report } from './loop.ts'
 import { materialFor } from './material.ts'
 import { waitingNotice, whyTurnEnded } from './notices.ts'
 import { isOwnRequest, sendOwnRequest } from './own-requests.ts'
 import { Pauses } from './pauses.ts'
+import { type Observer, observers, preparedFor } from './prepared.ts'
 import { Reporter } from './reporter.ts'
 import { RouteMemory } from './route-memory.ts'
 import { replay } from './send.ts'
@@ -41,7 +42,7 @@ interface State {
   reporter: Reporter
   unlogged: UnloggedCost
   /** From dsh's `compaction/start` to its `compaction/end`, with its last report: dsh may recover and ask again. */
-  running?: { isManual: boolean; report?: Report }
+  running?: { isManual: boolean; ended?: { report: Report; occasion: Occasion } }
   /** The overflow that dsh is recovering from. */
   overflow?: LlmFailure
   /** The attempts of the last compaction, if that failed in this step and had something to summarize. */
@@ -64,26 +65,36 @@ export function apply(host: Host, shared: Shared): void {
     unlogged: { usage: undefined, droppedTokens: 0 },
   }))
 
-  async function jobFor(request: Request, state: State, sources: Sources): Promise<Job> {
+  async function jobFor(request: Request, occasion: Occasion): Promise<{ job: Job; sources: Sources }> {
+    const { overflow, pauses } = stateOf(request.sessionId)
+    const conversation = await guarded(() => conversationOf(host, agentOf(host, request.sessionId)?.session))
+    const isAhead = occasion === 'ahead'
+    const sources: Sources = { host, shared, memory, conversation: conversation ?? new Conversation([]), isAhead }
     const expectation = expectationOf(request)
     const takesText = expectation.kind !== 'json'
-    return {
+    const job: Job = {
       request,
       expectation,
       material: await materialFor(request, takesText, sources),
-      occasion: occasionOf(state),
-      overflow: state.overflow,
+      occasion,
+      overflow,
       lastResort: settings.lastResort && takesText,
       toolResultMaxChars: settings.toolResultMaxChars,
-      streak: state.pauses.streak,
+      streak: pauses.streak,
     }
+    return { job, sources }
   }
 
-  function outsideFor(request: Request, sources: Sources): Outside {
+  async function run(job: Job, sources: Sources, observer?: Observer): Promise<Report> {
+    const { request } = job
+    const idleMs = Date.now() - (mainRequests.lastAnswered(request.sessionId, request)?.at ?? 0)
     let hasTold = false
-    return {
+    const report = await compact(job, {
       summarizers: summarizersFor(request, sources),
-      send: (built) => sendOwnRequest(host.llm, built),
+      send(built) {
+        observer?.onAttempt(built)
+        return sendOwnRequest(host.llm, built, () => observer?.onOutput())
+      },
       canGoOn: () => mainRequests.sendTest(request.sessionId, 'known'),
       async wait(attempts, waitMs) {
         if (waitMs >= NOTICEABLE_WAIT_MS && !hasTold) {
@@ -93,7 +104,9 @@ export function apply(host: Host, shared: Shared): void {
         // It only rejects when dsh cancels, which the next request finds.
         await sleep(waitMs, undefined, { signal: request.signal }).catch(() => {})
       },
-    }
+    })
+    if (report.outcome === 'summary') memory.remember(report.attempts, idleMs < CACHE_LIFETIME_MS)
+    return report
   }
 
   function account(report: Report, job: Job, state: State): void {
@@ -104,25 +117,38 @@ export function apply(host: Host, shared: Shared): void {
     state.unlogged.droppedTokens += droppedTokensIn(attempts)
     if (outcome === 'failed')
       state.unlogged.usage = totalUsage([state.unlogged.usage, ...attempts.map(({ usage }) => usage)])
-    if (state.running) state.running.report = report
+    if (state.running) state.running.ended = { report, occasion: job.occasion }
     else state.reporter.tell(request.sessionId, report, job.occasion)
+  }
+
+  /** It is silent, and leaves no mark on the session's next compaction. A session that is failing gets none. */
+  async function answerAhead(request: Request, observer: Observer): Promise<StreamedReply> {
+    observer.onRequest(request)
+    if (stateOf(request.sessionId).pauses.streak.tries > 0) return refusal('the last compaction failed')
+    const { job, sources } = await jobFor(request, 'ahead')
+    const report = await run(job, sources, observer)
+    observer.onReport(report)
+    return report.outcome === 'summary'
+      ? { content: report.summary, finish: { kind: 'stop' } }
+      : refusal('no summary came')
   }
 
   /** @param options - the caller's own object. */
   async function answer(options: Request): Promise<StreamedReply> {
-    const state = stateOf(options.sessionId)
-    if (occasionOf(state) === 'pressure' && !state.isSwitchingModel && state.pauses.take()) {
+    const request = { ...options }
+    const observer = request.signal && observers.get(request.signal)
+    if (observer !== undefined) return answerAhead(request, observer)
+    const state = stateOf(request.sessionId)
+    const occasion = occasionOf(state)
+    const prepared = await preparedFor(host, request)
+    if (prepared === undefined && occasion === 'pressure' && !state.isSwitchingModel && state.pauses.take()) {
       return refusal(loggedError(state.pauses.streak.attempts, true))
     }
-    const request = { ...options }
-    const idleMs = Date.now() - (mainRequests.lastAnswered(request.sessionId, request)?.at ?? 0)
-    const conversation = await guarded(() => conversationOf(host, agentOf(host, request.sessionId)?.session))
-    const sources: Sources = { host, shared, memory, conversation: conversation ?? new Conversation([]) }
-    const job = await jobFor(request, state, sources)
-    const report = await compact(job, outsideFor(request, sources))
-    account(report, job, state)
+    const { job, sources } = await jobFor(request, occasion)
+    const isPrepared = prepared !== undefined && fitsBesideRecord(prepared.summary, job.material)
+    const report = isPrepared ? prepared : await run(job, sources)
+    account(report, { ...job, occasion: isPrepared ? 'ahead' : occasion }, state)
     if (report.outcome === 'summary') {
-      memory.remember(report.attempts, idleMs < CACHE_LIFETIME_MS)
       // dsh logs the route that it finds on its own object after the call.
       Reflect.set(options, 'provider', report.author.provider)
       Reflect.set(options, 'model', report.author.model)
@@ -148,10 +174,10 @@ export function apply(host: Host, shared: Shared): void {
 
   /** Only now is it known whether dsh took the checkpoint. */
   function endCompaction(sessionId: string, state: State, error: string | undefined): void {
-    const report = state.running?.report
-    const occasion = occasionOf(state)
+    const ended = state.running?.ended
     delete state.running
-    if (report === undefined) return
+    if (ended === undefined) return
+    const { report, occasion } = ended
     if (report.outcome !== 'failed' && error !== undefined) print(`dsh kept the history: ${error}`)
     else state.reporter.tell(sessionId, report, occasion)
   }

@@ -54,8 +54,8 @@ export interface Streak {
   faults: number
 }
 
-/** At `last-chance`, the task ends unless the compaction succeeds. */
-export type Occasion = 'pressure' | 'manual' | 'last-chance'
+/** `ahead` is before dsh has asked. At `last-chance`, the task ends unless the compaction succeeds. */
+export type Occasion = 'ahead' | 'pressure' | 'manual' | 'last-chance'
 
 export interface Job {
   /** As dsh made it. */
@@ -77,7 +77,7 @@ export interface Attempt {
   /** Our estimate of its size. */
   tokens: number
   usage: Usage | undefined
-  /** A reply began, and no count of its cost came. */
+  /** A reply began or was cancelled, and no count of its cost came. */
   wasDropped: boolean
   /** The wait before it, and the time that it took after that. */
   waitMs: number

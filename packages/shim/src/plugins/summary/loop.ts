@@ -49,7 +49,8 @@ async function askOnce(
   const { usage } = reply
   const finish = withoutFalseOverflow(reply.finish, sent, usage, summarizer.windowTokens ?? Infinity)
   const { summary, failure } = assess({ summarizer, built: request, sent, reply: { ...reply, finish } }, job)
-  const wasDropped = reply.content.length > 0 && (usage === undefined || inputTokens(usage) === 0)
+  const wasPaidFor = reply.content.length > 0 || finish.kind === 'aborted'
+  const wasDropped = wasPaidFor && (usage === undefined || inputTokens(usage) === 0)
   return {
     attempt: { summarizer, plan, request, tokens: tokensOf(request), usage, wasDropped, waitMs, tookMs, failure },
     written: summary && { summary, author: sent },

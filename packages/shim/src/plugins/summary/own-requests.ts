@@ -33,13 +33,17 @@ export function isOwnRequest(request: Request): boolean {
   return own !== undefined
 }
 
-export async function sendOwnRequest(llm: Llm, built: Request): Promise<{ sent: Request; reply: StreamedReply }> {
+export async function sendOwnRequest(
+  llm: Llm,
+  built: Request,
+  onOutput?: () => void,
+): Promise<{ sent: Request; reply: StreamedReply }> {
   const own: OwnRequest = { messageId: crypto.randomUUID(), sessionId: built.sessionId }
   const closing = built.messages.slice(-1).map((message) => ({ ...message, id: own.messageId }))
   const marked = { ...built, messages: [...built.messages.slice(0, -1), ...closing] }
   underWay.add(own)
   try {
-    const { sent, reply } = await callChain.run(own, () => collectReply(llm, marked))
+    const { sent, reply } = await callChain.run(own, () => collectReply(llm, marked, onOutput))
     return { sent: own.latest ?? sent, reply }
   } finally {
     underWay.delete(own)

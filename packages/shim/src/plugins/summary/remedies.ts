@@ -69,7 +69,9 @@ const lowerMainCap: Remedy = ({ failed: { plan, request, summarizer, failure } }
   return { ...plan, maxTokens }
 }
 
+/** Not ahead of time: dsh's own request will be smaller, and may need nothing left out. */
 const thirdOfTheSize: Remedy = ({ job, failed: { plan, tokens, summarizer } }) => {
+  if (job.occasion === 'ahead') return undefined
   const floor = tokensOf({ messages: job.request.messages.slice(-1) }) + MIN_HISTORY_TOKENS
   const third = Math.min(tokens / 3, (summarizer.windowTokens ?? Infinity) / 2)
   return { ...plan, gated: true, maxInputTokens: Math.round(Math.max(floor, third)) }
@@ -77,7 +79,7 @@ const thirdOfTheSize: Remedy = ({ job, failed: { plan, tokens, summarizer } }) =
 
 /** An overflow can look like any other refusal, but while the task can go on, a guess is no reason to leave things out. */
 const thirdIfNeededNow: Remedy = (situation) =>
-  situation.job.occasion === 'pressure' ? undefined : thirdOfTheSize(situation)
+  ['manual', 'last-chance'].includes(situation.job.occasion) ? thirdOfTheSize(situation) : undefined
 
 /** Where all else fails, stock dsh's request may not. */
 const dshOwnForm: Remedy = ({ attempts }) => (attempts.some(({ plan }) => !plan.gated) ? undefined : {})

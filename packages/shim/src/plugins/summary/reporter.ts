@@ -22,7 +22,7 @@ export class Reporter {
     const { settings, chat } = this.#shared
     if (outcome === 'summary') {
       this.#shownFixes.clear()
-      if (!settings.quiet) print(summaryLine(attempts))
+      if (!settings.quiet) print(summaryLine(attempts) + (occasion === 'ahead' ? '; written ahead' : ''))
       const notice = rerouteNotice(attempts)
       if (notice === undefined) return
       printNotice(notice)

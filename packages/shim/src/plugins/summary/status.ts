@@ -62,6 +62,14 @@ function cost(tried: readonly LoggedCompaction[], unlogged: UnloggedCost): strin
   return parts.length > 0 ? ` Estimated cost: ${parts.join(', and ')}.` : ''
 }
 
+/** From each compaction's start to its end, as dsh logged them. */
+function wait(tried: readonly LoggedCompaction[]): string {
+  let ms = 0
+  for (const { startedAt, end } of tried)
+    if (startedAt !== undefined && end?.time !== undefined) ms += end.time - startedAt
+  return `You waited ${ms < 10_000 ? (ms / 1000).toFixed(1) : formatNumber(Math.round(ms / 1000))} s for ${tried.length === 1 ? 'it' : 'them'}.`
+}
+
 function tally(tried: readonly LoggedCompaction[]): string {
   const kinds = tried.map(({ saved }) => (saved ? verdictOn(saved).kind : 'failed'))
   const counts: string[] = []
@@ -76,7 +84,7 @@ export function compactionStatus(compactions: readonly LoggedCompaction[], unlog
   const tried = compactions.filter(wasTried)
   const last = tried.at(-1)
   if (last === undefined) return { lines: ['No compaction so far.'] }
-  const soFar = `So far: ${tally(tried)}.${cost(tried, unlogged)}`
+  const soFar = `So far: ${tally(tried)}. ${wait(tried)}${cost(tried, unlogged)}`
   const trouble = troubleIn(last)
   if (trouble === undefined) return { lines: [soFar] }
   const text = `No summary came last time. To fix it, ${trouble.fix}.`

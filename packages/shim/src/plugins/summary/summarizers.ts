@@ -27,6 +27,8 @@ export interface Sources {
   shared: Shared
   memory: RouteMemory
   conversation: Conversation
+  /** Main requests will go on using the cache, so a server that reports none may still have one to lose. */
+  isAhead: boolean
 }
 
 /** Some gateways report only the input that was not cached. */
@@ -62,7 +64,7 @@ async function describe(route: Route, request: Request, sources: Sources): Promi
   const last = shared.mainRequests.lastAnswered(request.sessionId, route)
   const hit = conversation.lastCacheHit(route)
   const hidesCache = hidesCachedTokens(last)
-  const hasCache = hit !== undefined || hidesCache
+  const hasCache = hit !== undefined || hidesCache || (sources.isAhead && main !== undefined)
 
   let prefixRequest = request
   if (hasCache && last !== undefined) {
@@ -112,6 +114,7 @@ export async function* summarizersFor(request: Request, sources: Sources): Async
   if (reroute !== undefined) yield { ...(await describe(reroute, request, sources)), isReroute: true }
   yield await describe(request, request, sources)
 
+  if (sources.isAhead) return
   const agent = agentOf(sources.host, request.sessionId)
   const picked = agent && (await guarded(() => pickedRoute(sources.host, agent)))
   if (picked !== undefined && routeName(picked) !== routeName(request)) yield await describe(picked, request, sources)

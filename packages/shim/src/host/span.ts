@@ -1,7 +1,10 @@
 /** How much room a compaction could free, and which part of the history it should take. */
-import { isStandingContext } from '../../session/directives.ts'
-import type { Entry } from '../../session/entry.ts'
-import type { Start } from '../../host/trigger.ts'
+import { isStandingContext } from '../session/directives.ts'
+import type { Entry } from '../session/entry.ts'
+import { conversationOf } from './log.ts'
+import { serviceFor } from './services.ts'
+import type { Start } from './trigger.ts'
+import type { Agent, Host } from './types.ts'
 
 /** A message that the model sees, and dsh's price for it. The system prompt has no entries. */
 export interface Priced {
@@ -30,17 +33,30 @@ export function fixedIn(visible: readonly Priced[]): number {
   return total([...bySource.values()])
 }
 
+export async function visibleIn(host: Host, agent: Agent): Promise<Priced[]> {
+  const { visible } = await conversationOf(host, agent.session)
+  const entriesAt = Map.groupBy(visible, ({ seq }) => seq)
+  const nodes = serviceFor(host, agent, 'tokenMeter')?.measure(agent.session).nodes ?? []
+  return nodes.map(({ seq, tokens }) => ({ seq, tokens, entries: entriesAt.get(seq) ?? [] }))
+}
+
+/** In a small window that the fixed part nearly fills, dsh's share of it would be most of the history. */
+export function tailOf({ by, retainTokens }: Start, historyTokens: number): number {
+  return Math.max(1, by === 'dsh' ? retainTokens : Math.min(retainTokens, historyTokens / 3))
+}
+
 /** From the start of the history to the last place before a recent tail where no call waits for its result. */
-export function spanToCompact(visible: readonly Priced[], retainTokens: number): Priced[] {
+export function spanToCompact(visible: readonly Priced[], start: Start): Priced[] {
   const history = visible[0]?.entries.length === 0 ? visible.slice(1) : visible
   let left = total(history)
-  // In a window that the fixed part nearly fills, dsh's share of it would be most of the history.
-  const tail = Math.max(1, Math.min(retainTokens, freedBy(history) / 3))
-  let [openCalls, end] = [0, 0]
+  const tail = tailOf(start, freedBy(history))
+  let openCalls = 0
+  let end = 0
   for (const [index, { tokens, entries }] of history.entries()) {
     left -= tokens
     if (left < tail) break
-    for (const { kind } of entries) openCalls += kind === 'call' ? 1 : kind === 'result' ? -1 : 0
+    openCalls += entries.filter(({ kind }) => kind === 'call').length
+    openCalls -= entries.filter(({ kind }) => kind === 'result').length
     if (openCalls === 0) end = index + 1
   }
   return history.slice(0, end)

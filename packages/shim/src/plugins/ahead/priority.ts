@@ -1,0 +1,99 @@
+/** Lets main requests come first: a summary that is in the way of one is dropped, and its route is known for it. */
+import { setTimeout as sleep } from 'node:timers/promises'
+import { isOutput } from '../../host/main-requests.ts'
+import { routeName } from '../../options/route.ts'
+import type { Chunk, Request, Route } from '../../session/types.ts'
+import type { Preparation } from './preparation.ts'
+import { RouteLoad } from './route.ts'
+
+/** For the server to see that a dropped request has gone. */
+export const HANG_UP_MS = 50
+
+export interface MainListener {
+  /** The turn will go on, and the request still holds its place on the server. */
+  onFirstCall(): void
+  /** It failed while a summary may have been in its way, so it is worth sending again. */
+  onBlocked(): void
+}
+
+function isCall(chunk: Chunk): boolean {
+  return chunk.type === 'tool-call-delta' || (chunk.type === 'block-end' && chunk.block.type === 'tool-call')
+}
+
+export class Priority {
+  readonly #loads = new Map<string, RouteLoad>()
+  readonly #preparations = new Set<Preparation>()
+
+  loadOf(route: Route): RouteLoad {
+    const load = this.#loads.get(routeName(route)) ?? new RouteLoad()
+    this.#loads.set(routeName(route), load)
+    return load
+  }
+
+  add(preparation: Preparation): void {
+    this.#preparations.add(preparation)
+    void preparation.done.then(() => this.#preparations.delete(preparation))
+  }
+
+  dropAll(): void {
+    for (const preparation of this.#preparations) preparation.drop()
+  }
+
+  /** Of any session, since a subagent shares its parent's server. */
+  #runningOn({ provider }: Route): Preparation[] {
+    return [...this.#preparations].filter((preparation) => preparation.isRunning && preparation.provider === provider)
+  }
+
+  #makeWay(request: Request, inTheWay: readonly Preparation[]): void {
+    for (const preparation of inTheWay) {
+      this.loadOf(request).concurrency = 'serial'
+      this.loadOf(preparation.main).concurrency = 'serial'
+      preparation.drop()
+    }
+  }
+
+  /** @param newTokens - what the request adds to the one before it. */
+  async *watch(
+    request: Request,
+    newTokens: number,
+    send: () => AsyncIterable<Chunk>,
+    listener: MainListener,
+  ): AsyncIterable<Chunk> {
+    const load = this.loadOf(request)
+    const beside = this.#runningOn(request)
+    let patience: NodeJS.Timeout | undefined
+    if (beside.length > 0 && load.concurrency === 'serial') {
+      this.#makeWay(request, beside)
+      await sleep(HANG_UP_MS)
+    } else if (beside.length > 0) {
+      patience = setTimeout(() => this.#makeWay(request, this.#runningOn(request)), load.patienceMs(newTokens))
+    }
+
+    const sentAt = performance.now()
+    let hasOutput = false
+    let hasCall = false
+    try {
+      for await (const chunk of send()) {
+        if (!hasOutput && isOutput(chunk)) {
+          hasOutput = true
+          clearTimeout(patience)
+          if (beside.length === 0) load.addLatency(performance.now() - sentAt, newTokens)
+          const isAnsweredToo = beside.some((preparation) => preparation.isRunning && preparation.hasOutput)
+          if (isAnsweredToo && load.concurrency === 'untried') load.concurrency = 'parallel'
+        }
+        if (!hasCall && isCall(chunk)) {
+          hasCall = true
+          listener.onFirstCall()
+        }
+        if (chunk.type === 'finish' && chunk.reason.kind === 'error') {
+          const inTheWay = [...beside, ...this.#runningOn(request)]
+          this.#makeWay(request, inTheWay)
+          if (inTheWay.length > 0 && !hasOutput) listener.onBlocked()
+        }
+        yield chunk
+      }
+    } finally {
+      clearTimeout(patience)
+    }
+  }
+}
