@@ -38,6 +38,8 @@ export interface Exchange extends SeenRequest {
   raw: object
   answer: Answer
   usage: WireUsage
+  /** The reply has ended, or the client has left. */
+  isClosed?: boolean
 }
 
 export interface ProviderOptions {
@@ -155,8 +157,14 @@ export async function startProvider(options: ProviderOptions): Promise<Simulated
     const exchange = exchangeFor(isMessages ? fromMessages(raw as MessagesRequest) : (raw as WireRequest), raw)
     exchanges.push(exchange)
     const send = isMessages ? sendMessagesAnswer : sendAnswer
-    if (!exchange.answer.stall) send(response, exchange.answer, exchange.usage)
-    if (exchange.answer.drop) response.socket?.end()
+    const { answer } = exchange
+    const reply = (): void => {
+      if (!answer.stall) send(response, answer, exchange.usage)
+      if (answer.drop) response.socket?.end()
+    }
+    response.on('close', () => (exchange.isClosed = true))
+    if (answer.after === undefined) reply()
+    else void answer.after.then(reply)
   })
   return { ...server, baseURL: `${server.origin}/v1`, exchanges }
 }

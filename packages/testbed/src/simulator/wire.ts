@@ -44,6 +44,8 @@ export interface Answer {
   drop?: boolean
   /** Send nothing at all, as during a long prefill. */
   stall?: boolean
+  /** Send nothing until this has resolved. */
+  after?: Promise<unknown>
   /** Usage to report in place of the true counts. */
   reports?: { inputTokens?: number; outputTokens?: number; cachedTokens?: number }
   omitsUsage?: boolean
