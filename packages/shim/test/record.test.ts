@@ -108,6 +108,12 @@ describe.each([
   test.each([
     ['in the span', (log) => log.say(`Take the second one. ${filler(250)}`).call('read', { file_path: 'a' })],
     ['still to come', (log) => log],
+    ['taken up again', (log) => log.say('The second.').reply('I will start.').end(STOP).say('Go on.')],
+    [
+      'behind a report',
+      (log) =>
+        log.add('turn/start').tell({ kind: 'subagent-settled' }, 'Ready.').reply('Noted.').end().say('The second.'),
+    ],
   ])('the request that is %s comes with the reply that it answers', (__, goOn) => {
     const ways = `One way copies at night. ${filler(900)} The other writes to both. ${filler(900, 1)}.`
     expect(written(goOn(new Log().say('How?').reply(ways).end()))).toContain(ways)

@@ -61,10 +61,16 @@ function keyRequests(items: readonly Item[]): Set<Item | undefined> {
   ])
 }
 
-/** Whatever comes next answers the last reply. One to a subagent's report or a goal's round may stand in between. */
+/**
+ * Whatever comes next answers the last reply. The user may also mean the last one that they got in full: a turn that
+ * broke off, a subagent's report or a goal's round may stand in between.
+ */
 function answeredReplies(items: readonly Item[], current: readonly Item[]): Set<Item | undefined> {
   const before = current[0] === undefined ? items : items.slice(0, items.indexOf(current[0]))
-  return new Set([before.findLast(({ kind }) => kind === 'reply')])
+  const replies = before.filter((item) => item.kind === 'reply')
+  if (current.length > 0 && !current.some(isFromUser)) return new Set([replies.at(-1)])
+  const usersTurns = new Set(before.filter(isFromUser).map(({ turn }) => turn))
+  return new Set([replies.at(-1), replies.findLast(({ turn }) => turn?.ending === 'completed' && usersTurns.has(turn))])
 }
 
 /** Rounds of a goal and runs of a job differ only in their numbers, so the newest stands for all. */
