@@ -276,3 +276,13 @@ test('a model-free checkpoint stays within its room, and has the last good summa
   )
   await fc.assert(property, options)
 })
+
+test.each([
+  ['rejected\n[exit code: 1]', true],
+  ['[timed out after 50ms]\n[killed by signal: SIGTERM]', true],
+  ['[exit code: 0]', false],
+  ['[exit code: 1]\nwas in the log', false],
+])('a command whose result is %j has failed: %s', (result, hasFailed) => {
+  const log = new Log().say('Push it.').call('bash', { command: 'git push' }, result)
+  expect(recordOf(log).includes('git push (failed)')).toBe(hasFailed)
+})

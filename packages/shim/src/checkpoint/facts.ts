@@ -1,12 +1,11 @@
 /** What code knows for certain about a history, in the order in which it happened. */
 import { type Addresses, addressesIn } from '../session/addresses.ts'
-import { withCalls } from '../session/calls.ts'
 import { type Directive, directivesIn, type PathOf } from '../session/directives.ts'
 import type { Entry, Turn } from '../session/entry.ts'
 import { type Lasting, lastingIn } from '../session/lasting.ts'
 import type { Item } from './items.ts'
 import { readRecord } from './record.ts'
-import { stepOf } from './steps.ts'
+import { failedCallsIn, stepOf } from './steps.ts'
 
 export interface Facts {
   items: Item[]
@@ -46,7 +45,7 @@ function firstUnfinished(history: readonly Entry[]): number {
 function itemsIn(history: readonly Entry[], { pathOf, stepsFrom = Infinity }: FactOptions): Item[] {
   const directives = directivesIn(history, pathOf)
   const lastWords = lastWordsIn(history)
-  const failedCalls = new Set(Array.from(withCalls(history), ([{ isError }, call]) => (isError ? call : undefined)))
+  const failedCalls = failedCallsIn(history)
   const firstStep = Math.min(stepsFrom, firstUnfinished(history))
   const items: Item[] = []
   const request = (directive: Directive, turn: Turn | undefined): Item => ({ kind: 'request', ...directive, turn })

@@ -1,5 +1,5 @@
 /** The assistant's steps, a line each. They need no knowledge of any tool. */
-import { fieldsIn } from '../session/calls.ts'
+import { fieldsIn, withCalls } from '../session/calls.ts'
 import type { Entry } from '../session/entry.ts'
 import { clip } from '../text/condense/clip.ts'
 import { escapeControls } from '../text/escape.ts'
@@ -21,6 +21,17 @@ const MAIN_ARGUMENTS = ['command', 'cmd', 'file_path', 'pattern', 'query', 'url'
 const RECORDED_TOOLS = ['ask_user_question', 'exit_plan_mode', 'todo_write', 'create_goal', 'update_goal']
 /** From this many calls of one tool in a row, they share a line. */
 const FOLDED_FROM = 3
+/** To dsh a command that fails is no error. Its shells end the result with this, which is not translated. */
+const FAILED_COMMAND = /^\[(?:exit code: -?[1-9]\d*|killed by signal: \w+)\]$/
+
+export function failedCallsIn(history: readonly Entry[]): Set<Entry> {
+  const failed = new Set<Entry>()
+  for (const [{ isError, text }, call] of withCalls(history)) {
+    if (call === undefined) continue
+    if (isError || FAILED_COMMAND.test(text.slice(text.lastIndexOf('\n') + 1))) failed.add(call)
+  }
+  return failed
+}
 
 function mainArgument({ tool = '', text }: Entry): string {
   if (RECORDED_TOOLS.includes(tool)) return ''
