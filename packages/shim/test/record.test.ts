@@ -286,3 +286,11 @@ test.each([
   const log = new Log().say('Push it.').call('bash', { command: 'git push' }, result)
   expect(recordOf(log).includes('git push (failed)')).toBe(hasFailed)
 })
+
+test('the end of a reply starts with a whole word', () => {
+  const log = new Log()
+    .say('Go.')
+    .reply(`I changed auto_commit.go ${'x'.repeat(192)}`)
+    .end()
+  expect(recordOf(log.say('Thanks.').reply('Any time.').end())).toContain(`\n…${'x'.repeat(192)}\n`)
+})

@@ -1,5 +1,6 @@
 /** The record before it is fitted to its budget: masked, with each item's part in the order of what gives way. */
 import type { Lasting } from '../session/lasting.ts'
+import { cutPoint } from '../text/condense/clip.ts'
 import { escapeControls } from '../text/escape.ts'
 import { cutMiddle, endOf } from '../text/fit.ts'
 import { mask } from '../text/mask.ts'
@@ -82,6 +83,13 @@ function repeatsIn(items: readonly Item[]): Set<Item> {
   return new Set(others.filter((item) => !kept.has(item)))
 }
 
+/** It starts with a whole word, since the rest of a name or a number reads as another one. */
+function lastWords(text: string, chars: number): string {
+  if (text.length <= chars) return text
+  const start = cutPoint(text, text.length - chars + 1, 1)
+  return endOf(text, Math.max(1, text.length - start + 1))
+}
+
 /** @param recall - the reader has the `recall_history` tool, so cuts and masks get an address. */
 export function draftOf({ items, lasting, addresses }: Facts, recall: boolean): Draft {
   const addressesOf = recall ? addresses : undefined
@@ -107,8 +115,8 @@ export function draftOf({ items, lasting, addresses }: Facts, recall: boolean): 
     if (item.kind === 'step') return { ...item, detail: shortDetail(masked(item.detail)) }
     if (item.kind === 'reply') {
       const isKey = answered.has(item)
-      const end = endOf(masked(item.text), isKey ? ANSWERED_REPLY_CHARS : OLDER_REPLY_CHARS)
-      return { kind: 'reply', item, text: (chars) => endOf(end, chars), isKey }
+      const end = lastWords(masked(item.text), isKey ? ANSWERED_REPLY_CHARS : OLDER_REPLY_CHARS)
+      return { kind: 'reply', item, text: (chars) => lastWords(end, chars), isKey }
     }
     // The task may need its own credentials.
     const keepsCredentials = current.includes(item) || item.phase === 'active'
