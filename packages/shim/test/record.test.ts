@@ -231,7 +231,7 @@ test("the most frequent tool's steps give way first, and a long paste does not t
   const log = new Log().say(filler(50_000)).call('send_mail', { to: 'team' })
   for (let step = 0; step < 2000; step++) log.call('read', { file_path: `file-${step}.ts` })
   const record = recordOf(log)
-  expect(record).toMatch(/send_mail: team\nread: .*file-1999\.ts\n```\n\[Steps left out for space: \d+/)
+  expect(record).toMatch(/send_mail: team\nread: .*file-1999\.ts\n```\n\[Earlier steps left out for space: \d+/)
   expect(record).not.toContain('file-0.ts')
 })
 
@@ -293,4 +293,10 @@ test('the end of a reply starts with a whole word', () => {
     .reply(`I changed auto_commit.go ${'x'.repeat(192)}`)
     .end()
   expect(recordOf(log.say('Thanks.').reply('Any time.').end())).toContain(`\n…${'x'.repeat(192)}\n`)
+})
+
+test('steps that read alike stand once, with their count', () => {
+  const log = new Log().say('Go.').call('edit', { file_path: 'a.ts' }, '', { isError: true })
+  for (let edit = 0; edit < 5; edit++) log.call('edit', { file_path: 'a.ts' })
+  expect(recordOf(log)).toContain('\nedit: a.ts (failed)\nedit: a.ts (5 times)\n')
 })

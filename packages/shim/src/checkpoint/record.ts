@@ -76,7 +76,7 @@ export function writeMessageGap(count: number): string {
 
 export const writeTurnGap = (count: number): string => `[Turns that no person started, left out for space: ${count}.]`
 
-export const writeStepGap = (count: number): string => `[Steps left out for space: ${count}.]`
+export const writeStepGap = (count: number): string => `[Earlier steps left out for space: ${count}.]`
 
 export const LISTS_GAP = '[Working state left out for space.]'
 

@@ -57,6 +57,17 @@ function outcomeOf({ detail, hasFailed }: Step): string {
   return hasFailed ? `${detail} (failed)`.trimStart() : detail
 }
 
+/** Outcomes that read alike, one after another, stand once with their count. */
+function counted(outcomes: readonly string[]): string[] {
+  const repeats: { outcome: string; count: number }[] = []
+  for (const outcome of outcomes) {
+    const last = repeats.at(-1)
+    if (last?.outcome === outcome) last.count++
+    else repeats.push({ outcome, count: 1 })
+  }
+  return repeats.map(({ outcome, count }) => (count === 1 ? outcome : `${outcome} (${count} times)`.trimStart()))
+}
+
 export function stepLines(steps: readonly Step[]): string[] {
   const runs: Step[][] = []
   for (const step of steps) {
@@ -66,8 +77,8 @@ export function stepLines(steps: readonly Step[]): string[] {
   }
   return runs.flatMap((run) => {
     const tool = escapeControls(run[0]?.tool ?? '')
-    const outcomes = run.map(outcomeOf)
-    const lines = run.length < FOLDED_FROM ? outcomes : [outcomes.filter(Boolean).join(' · ')]
+    const outcomes = counted(run.map(outcomeOf))
+    const lines = outcomes.length < FOLDED_FROM ? outcomes : [outcomes.filter(Boolean).join(' · ')]
     return lines.map((line) => (line === '' ? tool : `${tool}: ${line}`))
   })
 }
