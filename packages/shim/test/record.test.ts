@@ -300,3 +300,10 @@ test('steps that read alike stand once, with their count', () => {
   for (let edit = 0; edit < 5; edit++) log.call('edit', { file_path: 'a.ts' })
   expect(recordOf(log)).toContain('\nedit: a.ts (failed)\nedit: a.ts (5 times)\n')
 })
+
+test('a message in mid-turn does not read as a turn of its own', () => {
+  const log = new Log().say('Fix it.').call('read', { file_path: 'a' }).tell({ kind: 'user' }, 'Spare the tests.')
+  const record = recordOf(log.reply('Fixed.').end().say('Thanks.'))
+  expect(Array.from(record.matchAll(/added during it.*\n```\n(.*)/g), ([, said]) => said)).toEqual(['Spare the tests.'])
+  expect(readRecord(record).items[1]).toMatchObject({ origin: 'message', turn: { ending: 'completed' } })
+})

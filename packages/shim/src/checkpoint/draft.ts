@@ -20,6 +20,8 @@ export interface DraftRequest {
   text: Cuttable
   question: Cuttable
   attachments: Cuttable
+  /** A message in a turn that an earlier one began. */
+  isAdded: boolean
   /** The task rests on it, so it is cut last and never left out. */
   isKey: boolean
 }
@@ -83,6 +85,13 @@ function repeatsIn(items: readonly Item[]): Set<Item> {
   return new Set(others.filter((item) => !kept.has(item)))
 }
 
+/** Unmarked, each would read as a turn of its own, and the one before it as having got no reply. */
+function addedMessagesIn(items: readonly Item[]): Set<Item> {
+  const requests = items.filter(isRequest).filter(({ turn }) => turn !== undefined)
+  const later = requests.filter(({ turn }, index) => turn === requests[index - 1]?.turn)
+  return new Set(later.filter(({ origin }) => origin === 'message' || origin === 'parent'))
+}
+
 /** It starts with a whole word, since the rest of a name or a number reads as another one. */
 function lastWords(text: string, chars: number): string {
   if (text.length <= chars) return text
@@ -110,6 +119,7 @@ export function draftOf({ items, lasting, addresses }: Facts, recall: boolean): 
   const keys = keyRequests(items)
   const answered = answeredReplies(items, current)
   const repeats = repeatsIn(items)
+  const added = addedMessagesIn(items)
 
   function draftItem(item: Item): DraftItem {
     if (item.kind === 'step') return { ...item, detail: shortDetail(masked(item.detail)) }
@@ -127,6 +137,7 @@ export function draftOf({ items, lasting, addresses }: Facts, recall: boolean): 
       text: keepsCredentials ? cuttable(text, text) : cuttable(text),
       question: cuttable(item.question ?? ''),
       attachments: (chars) => cutMiddle(item.attachments.map(escapeControls).join('\n'), chars),
+      isAdded: added.has(item),
       isKey: keys.has(item),
     }
   }

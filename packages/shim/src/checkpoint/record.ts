@@ -35,6 +35,7 @@ const LISTS: Record<keyof Lasting, string> = {
   skills: 'Skills that had been loaded, whose text was not kept:',
   files: 'Files that edit tools changed, by their paths at the time. Changes by other means are not listed:',
 }
+const ADDED = 'added during it'
 const QUESTION = 'The assistant asked:'
 const REPLY = "The assistant's last words:"
 const STEPS = 'Steps taken:'
@@ -49,16 +50,18 @@ const STORED_ENDINGS: Record<string, Turn['ending']> = {
 const STORED_FILES = 'Files written or edited:'
 const STORED_REPLIES = ['The assistant said:', "The assistant's last reply ended:"]
 
-function labelOf({ origin, sender = '', phase, turn }: RequestItem): string {
+function labelOf({ origin, sender = '', phase, turn }: RequestItem, isAdded: boolean): string {
   const who =
     origin === 'other' ? `${ORIGINS.other} ${sender.replace(/[^\w@/.:-]/g, '_').slice(0, 60)} sent` : ORIGINS[origin]
   if (phase !== undefined) return `${who} (it was then ${phase}):`
-  return turn === undefined ? `${who}:` : `${who} (${ENDINGS[turn.ending]}):`
+  if (turn === undefined) return `${who}:`
+  return `${who} (${ENDINGS[turn.ending]}${isAdded ? `, ${ADDED}` : ''}):`
 }
 
-export function writeRequest(request: RequestItem): string {
+/** @param isAdded - it is a message in a turn that an earlier one began. */
+export function writeRequest(request: RequestItem, isAdded: boolean = false): string {
   const { question, text, attachments } = request
-  const parts = [quote({ label: labelOf(request), text })]
+  const parts = [quote({ label: labelOf(request, isAdded), text })]
   if (question) parts.unshift(quote({ label: QUESTION, text: question }))
   if (attachments.length > 0) parts.push(quote({ label: ATTACHED, text: attachments.join('\n') }))
   return parts.join('\n')

@@ -62,9 +62,9 @@ function gapsIn(leftOut: ReadonlySet<DraftItem>, items: readonly DraftItem[]): M
   ])
 }
 
-function renderRequest({ item, text, question, attachments }: DraftRequest, chars: number): string {
+function renderRequest({ item, text, question, attachments, isAdded }: DraftRequest, chars: number): string {
   const lines = attachments(chars).split('\n').filter(Boolean)
-  return writeRequest({ ...item, text: text(chars), question: question(chars), attachments: lines })
+  return writeRequest({ ...item, text: text(chars), question: question(chars), attachments: lines }, isAdded)
 }
 
 export function render({ items, lists }: Draft, allowance: Allowance): string[] {
