@@ -307,3 +307,15 @@ test('a message in mid-turn does not read as a turn of its own', () => {
   expect(Array.from(record.matchAll(/added during it.*\n```\n(.*)/g), ([, said]) => said)).toEqual(['Spare the tests.'])
   expect(readRecord(record).items[1]).toMatchObject({ origin: 'message', turn: { ending: 'completed' } })
 })
+
+test.each([
+  [{ kind: 'subagent-settled', form: 'notice' }, false],
+  [{ kind: 'subagent-report', form: 'relay' }, false],
+  [{ kind: 'schedule' }, true],
+])('a message from %j stands whole while its turn runs, and afterwards: %s', (source, staysWhole) => {
+  const log = new Log().say('Go.').end().add('turn/start').tell(source, filler(3000))
+  expect(recordOf(log)).toContain(filler(3000))
+  const record = recordOf(log.reply('Noted.').end().say('Next.'))
+  expect(record).toContain(filler(150))
+  expect(record.includes(filler(3000))).toBe(staysWhole)
+})

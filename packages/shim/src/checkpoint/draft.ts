@@ -9,6 +9,7 @@ import { isFromUser, isRequest, type Item, type ReplyItem, type RequestItem, typ
 import { shortDetail } from './steps.ts'
 
 const OLDER_REPLY_CHARS = 200
+const OLDER_REPORT_CHARS = 400
 const ANSWERED_REPLY_CHARS = 2400
 
 /** A text within so many characters, with its middle cut if need be. */
@@ -131,10 +132,13 @@ export function draftOf({ items, lasting, addresses }: Facts, recall: boolean): 
     // The task may need its own credentials.
     const keepsCredentials = current.includes(item) || item.phase === 'active'
     const text = repeats.has(item) ? '(the same words as a later one, but for their numbers)' : item.text
+    const within = keepsCredentials ? cuttable(text, text) : cuttable(text)
+    // Like a tool's result, a report is the summary's to tell once its turn is over.
+    const mostChars = item.isReport && !current.includes(item) ? OLDER_REPORT_CHARS : Infinity
     return {
       kind: 'request',
       item,
-      text: keepsCredentials ? cuttable(text, text) : cuttable(text),
+      text: (chars) => within(Math.min(chars, mostChars)),
       question: cuttable(item.question ?? ''),
       attachments: (chars) => cutMiddle(item.attachments.map(escapeControls).join('\n'), chars),
       isAdded: added.has(item),

@@ -10,6 +10,8 @@ export interface Directive {
   text: string
   /** Of `other`: dsh's name for its source, such as `schedule`. */
   sender?: string
+  /** Of `other`: it tells what came of the agent's own work, as a subagent's report or a job's notice does. */
+  isReport?: true
   /** Of an answer, the question with its options. */
   question?: string | undefined
   /** A line each, with the name and the path. */
@@ -25,6 +27,7 @@ export type PathOf = (attachment: Block) => string | undefined
 const PLAN_SENT_BACK = /^(?:Error: )?The user chose to keep planning; (?:their feedback: ([^]*))?/
 /** dsh adds these by itself, again after a compaction: AGENTS.md, the skill catalog and the runtime context. */
 const STANDING_FORMS = ['instructions', 'catalog', 'snapshot']
+const REPORT_FORMS = ['notice', 'relay']
 
 export const isStandingContext = ({ source }: Entry): boolean => STANDING_FORMS.includes(source?.form ?? '')
 
@@ -85,7 +88,10 @@ function messageOf(parts: readonly Entry[], pathOf: PathOf | undefined): Directi
     .map((block) => [block.attachment?.name ?? block.type, pathOf?.(block)].filter(Boolean).join(': '))
   if (first?.kind === 'user') return { origin: 'message', text, attachments }
   if (first?.fromParent) return { origin: 'parent', text, attachments }
-  return { origin: 'other', sender: first?.source?.plugin ?? first?.source?.kind ?? 'dsh', text, attachments }
+  const { kind = 'dsh', plugin: sender = kind, form = '' } = first?.source ?? {}
+  const other: Directive = { origin: 'other', sender, text, attachments }
+  if (kind !== 'schedule' && REPORT_FORMS.includes(form)) other.isReport = true
+  return other
 }
 
 /** Each goal that the user set, at the entry of its last wording. */
