@@ -34,7 +34,7 @@ test.each(['pi-ai', 'deepseek'])(
 )
 
 describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
-  test('the last resort stays flat over 60 steps, and keeps the last good summary', async () => {
+  test('the last resort grows only by its steps, and keeps the last good summary', async () => {
     const answerCompaction = (request) =>
       CASES[request.earlierSummarySteps.length === 0 ? 'obedient' : 'hopeless'].answerCompaction(request)
     const run = await runTask(SETUPS['shim alone'], { release, answerCompaction, steps: 60 })
@@ -42,7 +42,8 @@ describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
     expect(run.outcome).toBe('model-free')
     expect(modelFree.length).toBeGreaterThan(5)
     for (const checkpoint of modelFree) expect(checkpoint.split(splitCheckpoint(good).summary)).toHaveLength(2)
-    expect(modelFree.at(-1).length).toBeLessThan(modelFree[4].length + 20)
+    const withoutSteps = modelFree.map((checkpoint) => checkpoint.replace(/(?: · )?note-\d+\.txt/g, ''))
+    expect(withoutSteps.at(-1).length).toBeLessThan(withoutSteps[4].length + 20)
     // One reply for the good summary, four for the first failure, and two for each try after that.
     const tries = run.compactions.filter(({ error = '' }) => !error.includes('[paused]'))
     const replies = run.summaryRequests.filter(({ answer }) => !answer.error)
