@@ -5,6 +5,7 @@ import { COST } from './cases/cost.ts'
 import { ERRORS } from './cases/errors.ts'
 import { EVIDENCE, FIGURES } from './cases/evidence.ts'
 import { NEIGHBOURS } from './cases/neighbours.ts'
+import { RECORD } from './cases/record.ts'
 import { BAD_SUMMARIES, GOOD_SUMMARIES } from './cases/replies.ts'
 import { AS_SHIPPED, SURVIVAL } from './cases/survival.ts'
 import { TOOL_CALLS } from './cases/tool-calls.ts'
@@ -12,6 +13,7 @@ import { TOOL_CALLS } from './cases/tool-calls.ts'
 const cases = {
   ...TOOL_CALLS,
   ...SURVIVAL,
+  ...RECORD,
   ...AS_SHIPPED,
   ...BURSTS,
   ...GOOD_SUMMARIES,
