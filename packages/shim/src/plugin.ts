@@ -4,6 +4,8 @@ import { Chat } from './host/chat.ts'
 import { MainRequests } from './host/main-requests.ts'
 import { claimSessions, ownerOf } from './host/owner.ts'
 import type { Shared } from './host/shared.ts'
+import { guarded } from './host/stderr.ts'
+import { type Child, Supervisor } from './host/supervisor.ts'
 import type { Host } from './host/types.ts'
 import { type Config, readConfig } from './options/config.ts'
 import * as ahead from './plugins/ahead/index.ts'
@@ -18,11 +20,6 @@ import * as toolChoice from './plugins/tool-choice/index.ts'
 
 export const name = 'tool-choice'
 export const inject: string[] = ['llm']
-
-interface Child {
-  name: string
-  apply(host: Host, shared: Shared): void
-}
 
 /**
  * Where several listen to one of dsh's hooks, each runs around those below it, and all of them around dsh's own.
@@ -54,9 +51,12 @@ export async function apply(ctx: Context, config?: Config): Promise<void> {
     mainRequests: new MainRequests(host),
   }
   claimSessions(host, shared, Object.keys(config ?? {}).length > 0)
+  const supervisor = new Supervisor(host, CHILDREN)
   // Each child prepends its listeners, so the last to load runs first.
   for (const child of CHILDREN.toReversed()) {
-    await host.plugin({ name: `${name}/${child.name}`, inject, apply: (own) => child.apply(own, shared) })
+    const load = (own: Host): void => void guarded(() => child.apply(own, supervisor.sharedWith(child, shared)))
+    await host.plugin({ name: `${name}/${child.name}`, inject, apply: load })
   }
+  supervisor.listen(shared.serves)
   shared.mainRequests.listen(shared.serves)
 }

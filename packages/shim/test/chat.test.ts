@@ -86,7 +86,7 @@ test('key-for-the-day: a masked message counts as masked, and needs nothing doin
   log.compact(withRecord(log))
   expect(overviewOf(log)).toMatch(/^Protected. Nothing needs doing[^]*: 1 with a credential masked\. Recall has/)
   log.say('Why does it say [masked]?').end().compact(withRecord(log))
-  expect(lossesIn(log.conversation)).toEqual({ seen: { whole: 1, masked: 1, cut: 0, gone: 0, stateCut: false } })
+  expect(lossesIn(log.conversation)).toEqual({ seen: { whole: 1, masked: 1, cuts: [], gone: 0, stateCut: false } })
 })
 
 test('a stored masked copy is not counted as a summary, and its bare mark counts as masked', () => {
@@ -108,4 +108,19 @@ test('an outage has one fix, whether it ended in a failure or in a model-free ch
 test('a typo beside options that turn protection off is told truly', () => {
   const notice = optionsNotice(readConfig({ quite: true, record: false, lastResort: false }))
   expect(notice.why).toMatch(/Partly protected, with record and lastResort turned off\.$/)
+})
+
+test('a cut names the message, how much it lost and how to get that back', () => {
+  const log = logOf(1, 10_400)
+  const checkpoint = withRecord(log)
+  const lost = Number(/(\d+) characters left out/.exec(checkpoint)[1]).toLocaleString('en')
+  expect(overviewOf(log.compact(checkpoint))).toMatch(
+    new RegExp(`«Message 0 words[^»]*» lost ${lost} of its 10,400 characters[^]*/compaction recall`),
+  )
+})
+
+test("dsh's own error is not blamed on the provider", () => {
+  const told = overviewOf(failed(logOf(1, 50), 'compaction: session surface changed during summarization'))
+  expect(told).toContain('the history changed')
+  expect(told).not.toContain('provider')
 })

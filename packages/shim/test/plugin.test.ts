@@ -93,11 +93,22 @@ const JUNK = { text: 'Let me check the file.', call: true }
 
 test("a fault in the shim's own code falls back to dsh's request, whose reply is judged", async () => {
   const host = await startHost(inTurn(JUNK))
-  host.session.requestHeader = () => JSON.parse('')
+  host.session.requestHeader = () => JSON.parse('{')
   expect(await host.compact({ sessionId: 's' })).toMatchObject({ text: '', finish: { kind: 'error' } })
   expect((await host.compact({ sessionId: 's' })).text).toBe(SUMMARY)
   expect(host.takeForms()).toEqual(['cached', 'cached'])
-  expect(host.lines).toContainEqual(expect.stringContaining('internal error'))
+  expect(host.lines).toEqual([expect.stringContaining('internal error')])
+})
+
+test.each([
+  ['requestHeader', (host) => delete host.session.requestHeader],
+  ['deriveMessages', (host) => delete host.session.deriveMessages],
+  ['estimateMessage', (host) => host.ctx.provide('tokenMeter', { measure: () => ({}) })],
+])('a dsh without the method %s costs neither the judge nor the retries', async (_, deprive) => {
+  const host = await startHost(inTurn(JUNK))
+  deprive(host)
+  expect((await host.compact({ sessionId: 's' })).blocks[0].text).toBe(SUMMARY)
+  expect(host.lines.join('')).not.toContain('internal error')
 })
 
 test.each([
@@ -170,8 +181,15 @@ test('detection is false wherever the adapter cannot say yes', () => {
 test('the children load in their order, so that the first runs around the others', async () => {
   const host = await startHost(() => GOOD)
   const owners = (event) => host.ctx.events._hooks[event].map(({ ctx }) => ctx.fiber.name.replace('tool-choice/', ''))
-  expect([...new Set(owners('agent/pre-step'))]).toEqual(['restore', 'recall', 'overflow', 'ahead', 'small-window'])
-  expect(owners('agent/request-error')).toEqual(['summary', 'overflow', 'ahead'])
+  expect([...new Set(owners('agent/pre-step'))]).toEqual([
+    'tool-choice',
+    'restore',
+    'recall',
+    'overflow',
+    'ahead',
+    'small-window',
+  ])
+  expect(owners('agent/request-error')).toEqual(['summary', 'recall', 'overflow', 'ahead'])
   expect(owners('llm/stream')).toEqual(['tool-choice', 'none', 'summary', 'overflow', 'ahead'])
 })
 

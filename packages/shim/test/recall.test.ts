@@ -66,7 +66,11 @@ describe('what is found', () => {
   })
 
   test.each(['.*', 'b.ild', 'NO_SUCH_THING_4711', '\\'])('%s matches nothing', (query) => {
-    expect(recall(session, query, 128_000)).toEqual({ found: false, text: expect.stringMatching(/^No line/) })
+    expect(recall(session, query, 128_000)).toEqual({
+      matches: [],
+      hasMore: false,
+      text: expect.stringMatching(/^No line/),
+    })
   })
 
   test('lines that hold only parts of the query are said to', () => {
@@ -202,7 +206,8 @@ test.each([
   ['@2:999', 'has ended'],
 ])('the query %j gets a plain answer', (query, answer) => {
   expect(recall(compacted([step('needle')]), query, 128_000)).toEqual({
-    found: false,
+    matches: [],
+    hasMore: false,
     text: expect.stringContaining(answer),
   })
 })

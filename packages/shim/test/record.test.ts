@@ -185,7 +185,7 @@ test('within any budget: in order, once each, every cut marked and counted, and 
       expect(head + originals[at].slice(head.length, head.length + Number(count)) + tail).toBe(originals[at])
     }
     const cut = kept.filter(({ said, at }) => said !== originals[at]).length
-    expect(coverageOf(record, facts)).toMatchObject({ whole: kept.length - cut, cut, gone })
+    expect(coverageOf(record, facts)).toMatchObject({ whole: kept.length - cut, cuts: Array(cut).fill({}), gone })
     expect(record.includes(`user left out for space: ${gone}`)).toBe(gone > 0)
   })
   await fc.assert(property, options)

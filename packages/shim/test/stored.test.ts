@@ -28,8 +28,8 @@ const wordsIn = (history) =>
     .map(({ text }) => text)
 
 test.each([
-  ['0.1.0', ['summary', 'summary', 'model-free'], { whole: 5, masked: 0, cut: 1, gone: 0 }],
-  ['17fbebf', ['summary', 'model-free', 'model-free'], { whole: 11, masked: 2, cut: 0, gone: 0 }],
+  ['0.1.0', ['summary', 'summary', 'model-free'], { whole: 5, masked: 0, cuts: [{}], gone: 0 }],
+  ['17fbebf', ['summary', 'model-free', 'model-free'], { whole: 11, masked: 2, cuts: [], gone: 0 }],
 ])('the checkpoints of %s are parted, judged and counted', (release, kinds, coverage) => {
   const { checkpoints, last, alone, hidden } = stored(release)
   expect(checkpoints.map(checkpointKind)).toEqual(kinds)

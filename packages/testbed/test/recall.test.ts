@@ -59,7 +59,7 @@ test.each(SCENARIO_RELEASES)('dsh %s: what is hidden comes back, by the tool and
     expect(answer).toContain(FACT)
     expect(answer).toContain(`password=${SECRET}`)
     const before = timesInLastRequest()
-    expect((await web.command(id, '/compaction recall 订单 E4711')).text).toContain(answer)
+    expect((await web.command(id, '/compaction recall 订单 E4711')).text).toContain(FACT)
     await beforeNextMessage?.()
     await turn(id)
     await turn(id)

@@ -51,10 +51,10 @@ describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
     expect(await chat.run('/compaction')).toMatch(/^Protected.*with your next message[^]*1 junk reply/)
     expect(answerIn(await chat.say('Go on.'))).toContain(TASK_DONE)
     expect(await runInOther('/compaction')).toMatch(
-      /run \/compaction restore.\nWindow: [\d,]+ of 16,384 .* starts at 13,107.\nSo far: 1 summary. Estimated cost: [1-9]/,
+      /run \/compaction restore.\nWindow: [\d,]+ of 16,384 .* starts at 13,107.\nSo far: 1 summary. You waited .* Estimated cost: [1-9]/,
     )
     expect(await runInOther('/compaction restore')).toMatch(/^Restored 1 of your messages\./)
-    expect(await runInOther('/compaction restore')).toMatch(/^Nothing to restore/)
+    expect(await runInOther('/compaction restore')).toMatch(/on its way/)
 
     await chat.restartWith([shimRow()])
     await web.prompt(other, 'Go on.')
@@ -94,7 +94,10 @@ describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
       asked.resolve()
       return { text: '## Primary Request', hang: true }
     }
-    await using chat = await openChat(release, { behaviour: { answerCompaction } })
+    await using chat = await openChat(release, {
+      behaviour: { answerCompaction },
+      plugins: [shimRow({ ahead: false })],
+    })
     const turn = chat.say(TASK_PROMPT)
     await asked.promise
     await chat.web.session('cancel', { sessionId: chat.id })

@@ -1,5 +1,5 @@
 /** Where each configured model's compaction starts, and the row to add where that is never or too early. */
-import { policyFor, routeName } from '../../../shim/src/internal.ts'
+import { isTimely, policyFor, routeName } from '../../../shim/src/internal.ts'
 import { type Composition, isDshsOwn } from './composition.ts'
 import { type Finding, findingAt, type ModelStatus } from './findings.ts'
 import type { Models } from './models.ts'
@@ -7,7 +7,7 @@ import { ENGINE, type EngineSettings } from './models-probe.ts'
 import { leadingMount, mountsOf } from './mounts.ts'
 import { patchFilesOf } from './profiles.ts'
 import { inserterOf, type Row, writersOf } from './rows.ts'
-import { isTimely, largestUsefulCap, type SizedModel, startBy, timelyPolicy } from './triggers.ts'
+import { largestUsefulCap, type SizedModel, startBy, timelyPolicy } from './triggers.ts'
 import { type Fields, fieldsOf, toYaml } from './yaml-files.ts'
 
 const PRUNER = '@deepseek-ai/dsh-compaction-tool-result-pruner'
@@ -46,7 +46,7 @@ function configFor(row: Row, triggers: ModelTrigger[]): Fields {
   const added = new Map(triggers.map((trigger) => [routeName(trigger.model), trigger]))
   for (const { model, engine } of added.values()) {
     const policy = policyFor(engine.settings, model)
-    if (isTimely(startBy('dsh', policy, model), model)) continue
+    if (isTimely(startBy('dsh', policy, model), model.contextWindow)) continue
     const index = policies.findIndex(({ provider, model: id }) => provider === model.provider && id === model.model)
     const [old] = index < 0 ? [] : policies.splice(index, 1)
     const change = timelyPolicy(policy, model)
@@ -69,7 +69,7 @@ function describe(triggers: ModelTrigger[]): string {
   if (early) facts.push(`dsh compacts ${early} at under half of the window.`)
   const caps = triggers.flatMap(({ model, engine }) => {
     const policy = policyFor(engine.settings, model)
-    if (isTimely(startBy('dsh', { ...policy, ...timelyPolicy(policy, model) }, model), model)) return []
+    if (isTimely(startBy('dsh', { ...policy, ...timelyPolicy(policy, model) }, model), model.contextWindow)) return []
     return `Its output cap leaves ${routeName(model)} no room: give that model \`maxTokens: ${largestUsefulCap(model)}\` too.`
   })
   return [...facts, ...new Set(caps)].join(' ')
@@ -132,7 +132,7 @@ export function checkTriggers(
     }),
   )
 
-  const untimely = triggers.filter(({ dsh, model }) => !isTimely(dsh, model))
+  const untimely = triggers.filter(({ dsh, model }) => !isTimely(dsh, model.contextWindow))
   const findings = [...new Set(untimely.map((trigger) => rowToSet(trigger, composition)))].map((row) => {
     const served = untimely.filter((trigger) => rowToSet(trigger, composition) === row)
     return advice(row, served, composition)

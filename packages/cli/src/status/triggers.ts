@@ -1,5 +1,5 @@
 /** Where compaction starts for a model, in tokens, and a policy that makes it start in good time. */
-import { compactionStart, type Policy, type Start } from '../../../shim/src/internal.ts'
+import { compactionStart, isTimely, type Policy, type Start } from '../../../shim/src/internal.ts'
 import type { Model } from './models-probe.ts'
 
 export type SizedModel = Model & { contextWindow: number }
@@ -15,10 +15,6 @@ export function startBy(by: Start['by'], policy: Policy, model: SizedModel): num
   return start?.by === by ? start.tokens : undefined
 }
 
-export function isTimely(start: number | undefined, { contextWindow }: SizedModel): boolean {
-  return start !== undefined && start >= Math.floor(contextWindow / 2)
-}
-
 /** The most output that leaves room for a timely start. */
 export function largestUsefulCap({ contextWindow }: SizedModel): number {
   return Math.floor(contextWindow / 4)
@@ -32,6 +28,6 @@ export function timelyPolicy(policy: Policy, model: SizedModel): Policy & { maxT
   const maxTokens = Math.min(SUMMARY_TOKENS, outputCap ?? SUMMARY_TOKENS)
   const room = policy.headroomTokens === undefined ? {} : { headroomTokens, maxTokens }
   const capped = { ...model, outputCap: Math.min(outputCap ?? 0, largestUsefulCap(model)) }
-  if (isTimely(startBy('dsh', { ...policy, ...room }, capped), model)) return room
+  if (isTimely(startBy('dsh', { ...policy, ...room }, capped), contextWindow)) return room
   return { ...room, thresholdRatio: USUAL_RATIO, retainRatio: USUAL_RETAIN_RATIO }
 }

@@ -2,7 +2,7 @@
  * The one way to tell the user. dsh logs a row as a run of `/compaction`, so the model never sees it, and the session
  * still opens without the shim.
  */
-import { agentOf } from './services.ts'
+import { agentOf, serviceOf } from './services.ts'
 import { guarded, print } from './stderr.ts'
 import type { CommandResult, Host } from './types.ts'
 
@@ -50,7 +50,7 @@ export class Chat {
 
   async #run(sessionId: string | undefined, { headline, why, isProblem }: Notice): Promise<void> {
     const agent = agentOf(this.#host, sessionId)
-    const commands = this.#host.get('commands')
+    const commands = serviceOf(this.#host, 'commands')
     if (agent === undefined || commands === undefined) return
     if (commands.find(agent, COMMAND.name)?.description !== COMMAND.description) return
     const waiting = this.#rows.get(agent.session) ?? []

@@ -1,6 +1,7 @@
 /** Gets at a live session's log. */
 import { Conversation } from '../session/conversation.ts'
 import type { LogEvent } from '../session/types.ts'
+import { serviceOf } from './services.ts'
 import type { Host, Session } from './types.ts'
 
 const conversations = new WeakMap<Session, Conversation>()
@@ -9,8 +10,7 @@ const conversations = new WeakMap<Session, Conversation>()
 export async function eventsOf(host: Host, session: Session): Promise<readonly LogEvent[]> {
   const held = session.events ?? session.snapshotEvents?.()
   if (held !== undefined) return held
-  const queried = await host
-    .get('sessionQuery')
+  const queried = await serviceOf(host, 'sessionQuery')
     ?.readSession(session.id)
     .catch(() => undefined)
   return queried?.events ?? []

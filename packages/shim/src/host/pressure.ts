@@ -12,9 +12,12 @@ export interface Trigger {
   start: Start | undefined
 }
 
-/** Undefined before the session's first request, and where the window is not known. */
-export async function triggerOf(host: Host, agent: Agent): Promise<Trigger | undefined> {
-  const route = agent.session.requestHeader()?.config
+/** By default for the route of the last request. Undefined before the first one, and where the window is not known. */
+export async function triggerOf(
+  host: Host,
+  agent: Agent,
+  route: (Route & { maxTokens?: number }) | undefined = agent.session.requestHeader()?.config,
+): Promise<Trigger | undefined> {
   if (route === undefined) return undefined
   const { context, defaultMaxTokens } = await describeModel(host, route)
   if (context === undefined) return undefined

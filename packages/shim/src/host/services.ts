@@ -1,15 +1,43 @@
 /** Small questions to dsh's services, whose answers differ between releases and presets. */
 import type { PathOf } from '../session/directives.ts'
+import { isSystem } from '../session/size.ts'
 import type { Block, LlmFailure, Route } from '../session/types.ts'
-import type { Agent, Engine, Host, ModelInfo, Services } from './types.ts'
+import type { Agent, Engine, Host, ModelInfo, Services, Session } from './types.ts'
 
 /** For the budgets, where the adapter does not know the window. */
 export const ASSUMED_WINDOW_TOKENS = 32_768
 /** In code mode dsh sends this tool alone, and the model calls the others from a program. */
-export const PROGRAM_TOOL = 'run_code'
+const PROGRAM_TOOL = 'run_code'
+
+/** The methods that the shim calls without looking first. */
+const METHODS: { [Name in keyof Services]: (keyof Services[Name])[] } = {
+  agents: ['get'],
+  agentPresets: ['serviceFor'],
+  attachments: [],
+  commands: ['register', 'find', 'execute'],
+  compaction: [],
+  fs: ['processPathFromHostPath'],
+  sessionProjections: ['snapshot'],
+  sessionQuery: ['readSession'],
+  systemPrompt: ['assemble'],
+  tokenMeter: ['measure', 'estimateMessage'],
+  toolResultPruner: ['pruneSession'],
+  tools: ['register'],
+}
+const SESSION_METHODS: (keyof Session)[] = ['deriveMessages', 'requestHeader']
+
+/** What lacks one of the methods counts as absent. */
+function withMethods<Value>(value: Value | undefined, methods: (keyof Value)[]): Value | undefined {
+  return methods.every((method) => typeof value?.[method] === 'function') ? value : undefined
+}
+
+export function serviceOf<Name extends keyof Services>(host: Host, name: Name): Services[Name] | undefined {
+  return withMethods<Services[Name]>(host.get(name), METHODS[name])
+}
 
 export function agentOf(host: Host, sessionId: string | undefined): Agent | undefined {
-  return sessionId === undefined ? undefined : host.get('agents')?.get(sessionId)
+  const agent = sessionId === undefined ? undefined : serviceOf(host, 'agents')?.get(sessionId)
+  return withMethods(agent?.session, SESSION_METHODS) && agent
 }
 
 /** A model that cannot be described is asked all the same, and answers for itself. */
@@ -30,7 +58,7 @@ export async function sessionWindow(host: Host, { session }: Agent): Promise<num
 
 /** The model in the user's picker. dsh logs it only with the next request, and on some releases not before. */
 export async function pickedRoute(host: Host, agent: Agent): Promise<Route | undefined> {
-  const assembly = await host.get('systemPrompt')?.assemble({ agent, scope: agent })
+  const assembly = await serviceOf(host, 'systemPrompt')?.assemble({ agent, scope: agent })
   const { provider, model } = assembly?.variables ?? {}
   return provider && model ? { provider, model } : undefined
 }
@@ -41,7 +69,8 @@ export function serviceFor<Name extends keyof Services>(
   agent: Agent,
   name: Name,
 ): Services[Name] | undefined {
-  return host.get('agentPresets')?.serviceFor(agent, name) ?? host.get(name)
+  const ofPreset = serviceOf(host, 'agentPresets')?.serviceFor(agent, name)
+  return withMethods<Services[Name]>(ofPreset ?? host.get(name), METHODS[name])
 }
 
 /** The agent's engine, unless it has none or was told not to compact by itself. */
@@ -51,20 +80,22 @@ export function automaticEngine(host: Host, agent: Agent | undefined): Engine | 
   return engine?.config?.auto === false ? undefined : engine
 }
 
-/** Whether the agent's model can call a tool. It goes by the last request too, because a plugin may take tools out. */
-export function hasTool(host: Host, agent: Agent | undefined, tool: string): boolean {
-  const sent = agent?.session.requestHeader()?.tools ?? []
-  if (!sent.some(({ name }) => name === tool || name === PROGRAM_TOOL)) return false
-  return host.get('tools')?.get(tool, agent) !== undefined
+/** Whether the session's last request offered a tool. In code mode, the system prompt lists the tools. */
+export function hasTool(session: Session | undefined, tool: string): boolean {
+  const { tools = [], system } = session?.requestHeader() ?? {}
+  const names = tools.map(({ name }) => name)
+  if (names.includes(tool)) return true
+  if (!names.includes(PROGRAM_TOOL)) return false
+  return JSON.stringify([system, session?.deriveMessages().filter(isSystem)]).includes(tool)
 }
 
 /** As dsh itself names an attachment to the model. Up to 0.1.1 it has no path. */
 function attachmentPath(host: Host, { type, attachment }: Block): string | undefined {
-  const store = host.get('attachments')
+  const store = serviceOf(host, 'attachments')
   if (attachment === undefined || store === undefined) return undefined
   try {
     const path = type === 'image' ? store.imageHostPath?.(attachment) : store.fileHostPath?.(attachment)
-    return path && host.get('fs')?.processPathFromHostPath(path)
+    return path && serviceOf(host, 'fs')?.processPathFromHostPath(path)
   } catch {
     // The store throws for an attachment that is not its own. The name still stands.
     return undefined

@@ -1,5 +1,6 @@
 /** The shim's lines on stderr, which is all that a headless user sees. */
 import { escapeControls } from '../text/escape.ts'
+import { BoundedMap } from './bounded-map.ts'
 
 export const PREFIX = 'dsh-tool-choice: '
 
@@ -11,12 +12,21 @@ export function print(line: string): void {
   })
 }
 
+const printed = new BoundedMap<string, true>()
+
+/** For what would otherwise be said at every step. */
+export function printOnce(line: string): void {
+  if (printed.has(line)) return
+  printed.set(line, true)
+  print(line)
+}
+
 /** Runs code of ours whose fault must not become dsh's. */
 export async function guarded<Value>(work: () => Value | Promise<Value>): Promise<Value | undefined> {
   try {
     return await work()
   } catch (error) {
-    print(`dsh goes on without a part of the shim, after an internal error. Please report it: ${String(error)}`)
+    printOnce(`dsh goes on without a part of the shim, after an internal error. Please report it: ${String(error)}`)
     return undefined
   }
 }

@@ -30,6 +30,11 @@ export function policyFor(engine: EnginePolicy, { provider, model }: Route): Pol
   return { ...engine, ...own, retainRatio, retainTokens }
 }
 
+/** An earlier start wastes most of the window, and compacts over twice as often. */
+export function isTimely(startTokens: number | undefined, windowTokens: number): boolean {
+  return startTokens !== undefined && startTokens >= Math.floor(windowTokens / 2)
+}
+
 /** Undefined for the policy of another engine than dsh's. */
 export function compactionStart(policy: Policy, windowTokens: number, outputCap?: number): Start | undefined {
   const { thresholdRatio, headroomTokens, retainRatio = 0, retainTokens } = policy

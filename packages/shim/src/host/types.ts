@@ -79,6 +79,8 @@ export interface Assembly {
 export interface AssemblyContext {
   agent?: Agent
   scope?: Agent
+  /** Only a step's own assembly has one. */
+  signal?: AbortSignal
 }
 
 export interface Services {
@@ -92,6 +94,9 @@ export interface Services {
   }
   compaction: Engine
   fs: { processPathFromHostPath(path: string): string | undefined }
+  sessionProjections: {
+    snapshot(session: Session): { values: { contextPressure?: { pressureTokens?: number; projectedTokens?: number } } }
+  }
   sessionQuery: { readSession(id: string): Promise<{ events: readonly LogEvent[] }> }
   systemPrompt: { assemble(context: AssemblyContext): Promise<Assembly> }
   tokenMeter: {
@@ -109,7 +114,6 @@ export interface Services {
   }
   tools: {
     register(tool: Tool): () => void
-    get(name: string, agent: Agent | undefined): Tool | undefined
   }
 }
 
@@ -124,7 +128,7 @@ export type Action = { kind: string } | undefined
 /** One child's share of the answer to `/compaction`. */
 export interface StatusPart {
   /** The first line of the answer gives the most urgent. */
-  advice?: { about: 'loss' | 'failure' | 'crowding' | 'option' | 'cut'; text: string }
+  advice?: { about: 'loss' | 'failure' | 'crowding' | 'option' | 'early' | 'cut'; text: string }
   lines: string[]
 }
 

@@ -93,6 +93,14 @@ export class Conversation {
     return since.flatMap(({ type, data }) => (type === 'command/run' && data?.name === name ? (data.args ?? '') : []))
   }
 
+  /** The model that the user has switched to, until it has replied. dsh logs that from 0.2.1 on. */
+  switchedTo(): Route | undefined {
+    const { type, data } =
+      this.#events.findLast(({ type }) => type === 'model/selection' || type === 'assistant/message') ?? {}
+    const { provider, model } = data ?? {}
+    return type === 'model/selection' && provider && model ? { provider, model } : undefined
+  }
+
   /** The last reply of this route that reported a cache hit. */
   lastCacheHit({ provider, model }: Route): Message | undefined {
     return this.#events.findLast(({ type, data }) => {

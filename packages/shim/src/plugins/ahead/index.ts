@@ -9,7 +9,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { isMainRequest } from '../../host/main-requests.ts'
 import { agentOf, automaticEngine } from '../../host/services.ts'
 import { perSession, type Shared } from '../../host/shared.ts'
-import { guarded } from '../../host/stderr.ts'
+import { guarded, printOnce } from '../../host/stderr.ts'
+import type { Child } from '../../host/supervisor.ts'
 import type { Agent, Host, Session, StatusPart, Step } from '../../host/types.ts'
 import { routeName } from '../../options/route.ts'
 import { isThrottling } from '../../session/errors.ts'
@@ -22,15 +23,23 @@ import { HANG_UP_MS, Priority } from './priority.ts'
 import { messagesToPrepare, spanToHandOver } from './timing.ts'
 
 export const name = 'ahead'
+export const optional: Child['optional'] = {
+  feature: 'Writing summaries ahead',
+  needs: ['sessions', 'log', 'tokenMeter', 'compaction.summarize', 'compaction.compactRegion'],
+}
 
 /** By then a queued message has started its turn, and a headless run has ended. */
 const IDLE_MS = 150
+
+const UNUSABLE_ENGINE =
+  'Writing summaries ahead is off, because this compaction engine does not ask for one in a single request.'
 
 interface State {
   cycle: Cycle
   idleTimer?: NodeJS.Timeout
   /** The main request that has just failed had a summary in its way. */
   wasBlocked?: boolean
+  isEngineUnusable?: boolean
 }
 
 function wasThrottled({ reports }: Preparation): boolean {
@@ -51,9 +60,11 @@ export function apply(host: Host, { settings, serves, mainRequests }: Shared): v
   let isUnloaded = false
 
   async function prepare(main: Request, moment: Moment): Promise<void> {
-    const { cycle } = stateOf(main.sessionId)
+    const state = stateOf(main.sessionId)
+    const { cycle } = state
     const load = priority.loadOf(main)
-    if (!cycle.mayStart(moment) || (moment === 'mid-turn' && load.concurrency === 'serial')) return
+    if (state.isEngineUnusable || !cycle.mayStart(moment) || (moment === 'mid-turn' && load.concurrency === 'serial'))
+      return
     const agent = agentOf(host, main.sessionId)
     const engine = automaticEngine(host, agent)
     if (agent === undefined || engine?.summarize === undefined) return
@@ -64,6 +75,8 @@ export function apply(host: Host, { settings, serves, mainRequests }: Shared): v
     cycle.start(preparation, moment)
     priority.add(preparation)
     await preparation.done
+    state.isEngineUnusable = preparation.wasUnusable
+    if (state.isEngineUnusable) printOnce(UNUSABLE_ENGINE)
     // A plan that allows one request at a time refuses the second.
     if (moment === 'mid-turn' && wasThrottled(preparation)) load.concurrency = 'serial'
   }
@@ -158,7 +171,7 @@ export function apply(host: Host, { settings, serves, mainRequests }: Shared): v
   host.on(
     'agent/pre-step',
     async (step, next) => {
-      await guarded(() => compactCovered(step))
+      if (serves(step.agent.session.id)) await guarded(() => compactCovered(step))
       return next()
     },
     { prepend: true },

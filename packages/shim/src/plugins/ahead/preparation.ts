@@ -72,6 +72,11 @@ export class Preparation implements Observer {
     return this.#stop.signal.aborted
   }
 
+  /** The engine ended without one request that the guard could judge: it works otherwise than dsh's does today. */
+  get wasUnusable(): boolean {
+    return !this.isRunning && !this.wasDropped && this.#requests.length !== 1
+  }
+
   /** An engine that summarizes in parts, or with text of its own, gives none that could stand for the messages. */
   get summary(): SummaryReport | undefined {
     const [request, another] = this.#requests

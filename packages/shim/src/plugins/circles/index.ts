@@ -8,10 +8,15 @@ import type { Notice } from '../../host/chat.ts'
 import { conversationOf } from '../../host/log.ts'
 import type { Shared } from '../../host/shared.ts'
 import { guarded } from '../../host/stderr.ts'
+import type { Child } from '../../host/supervisor.ts'
 import type { Host, Session } from '../../host/types.ts'
 import type { LoggedEntry, Turn } from '../../session/entry.ts'
 
 export const name = 'circles'
+export const optional: Child['optional'] = {
+  feature: 'The warning about turns that go in circles',
+  needs: ['sessions', 'log'],
+}
 
 const MIN_COMPACTIONS = 3
 

@@ -6,19 +6,42 @@
  */
 import { COMMAND, printNotice } from '../../host/chat.ts'
 import { triggerOf } from '../../host/pressure.ts'
-import { automaticEngine, serviceFor } from '../../host/services.ts'
+import { automaticEngine, serviceFor, serviceOf } from '../../host/services.ts'
 import type { Shared } from '../../host/shared.ts'
+import { guarded } from '../../host/stderr.ts'
+import type { Child } from '../../host/supervisor.ts'
 import type { Agent, CommandResult, Host, Session, StatusPart } from '../../host/types.ts'
-import { optionsNotice, overview, windowLine } from './overview.ts'
+import { optionsNotice, overview, windowStatus } from './overview.ts'
 
 export const name = 'command'
+export const optional: Child['optional'] = { feature: 'The /compaction command', needs: ['commands'] }
+
+/** The figure of the meter in dsh's own page. */
+function usedTokens(host: Host, agent: Agent): number | undefined {
+  const shown = serviceOf(host, 'sessionProjections')?.snapshot(agent.session).values.contextPressure
+  return (
+    shown?.projectedTokens ??
+    shown?.pressureTokens ??
+    serviceFor(host, agent, 'tokenMeter')?.measure(agent.session).totalTokens
+  )
+}
+
+async function window(host: Host, agent: Agent): Promise<StatusPart> {
+  const trigger = await triggerOf(host, agent)
+  return windowStatus(trigger, usedTokens(host, agent), automaticEngine(host, agent) !== undefined)
+}
 
 async function status(host: Host, owner: Shared, agent: Agent): Promise<CommandResult> {
   const parts: Promise<StatusPart>[] = []
   host.emit('dsh-tool-choice/status', agent, parts)
-  const usedTokens = serviceFor(host, agent, 'tokenMeter')?.measure(agent.session).totalTokens
-  const window = windowLine(await triggerOf(host, agent), usedTokens, automaticEngine(host, agent) !== undefined)
-  return { kind: 'success', text: overview(owner, [{ lines: [window] }, ...(await Promise.all(parts))]) }
+  const answered = await Promise.all([window(host, agent), ...parts].map((part) => guarded(() => part)))
+  return {
+    kind: 'success',
+    text: overview(
+      owner,
+      answered.filter((part) => part !== undefined),
+    ),
+  }
 }
 
 async function run(host: Host, owner: Shared | undefined, agent: Agent, input: string): Promise<CommandResult> {
@@ -40,7 +63,7 @@ function register(host: Host, shared: Shared): void {
     if (isRegistered) return
     isRegistered = true
     try {
-      host.get('commands')?.register({
+      serviceOf(host, 'commands')?.register({
         ...COMMAND,
         handler: ({ agent, rawInput }) => run(host, shared.ownerOf(agent.session.id), agent, rawInput.trim()),
       })

@@ -2,6 +2,7 @@
 import type { Notice } from '../../host/chat.ts'
 import type { Trigger } from '../../host/pressure.ts'
 import type { Shared } from '../../host/shared.ts'
+import { isTimely } from '../../host/trigger.ts'
 import type { StatusPart } from '../../host/types.ts'
 import type { Settings } from '../../options/config.ts'
 import { formatNumber } from '../../text/counted.ts'
@@ -9,7 +10,7 @@ import { escapeControls } from '../../text/escape.ts'
 
 type Options = Pick<Shared, 'settings' | 'problems'>
 
-const MOST_URGENT_FIRST = ['loss', 'failure', 'crowding', 'option', 'cut']
+const MOST_URGENT_FIRST = ['loss', 'failure', 'crowding', 'option', 'cut', 'early']
 
 function protection(settings: Settings): string {
   const off = (['record', 'lastResort'] as const).filter((option) => !settings[option])
@@ -24,15 +25,27 @@ export function optionsNotice({ problems, settings }: Options): Notice {
   }
 }
 
-export function windowLine(trigger: Trigger | undefined, usedTokens: number | undefined, isAutomatic: boolean): string {
-  if (!trigger || usedTokens === undefined) return "Window: its size is known after the model's first reply."
-  const { windowTokens, start } = trigger
-  const percent = Math.round((100 * usedTokens) / windowTokens)
-  const used = `Window: ${formatNumber(usedTokens)} of ${formatNumber(windowTokens)} tokens (${percent}%).`
-  if (!isAutomatic) return `${used} Automatic compaction is off: run /compact before it is full.`
-  if (!start) return `${used} Your compaction engine decides when to compact.`
+function startSentence({ start }: Trigger, isAutomatic: boolean): string {
+  if (!isAutomatic) return 'Automatic compaction is off: run /compact before it is full.'
+  if (!start) return 'Your compaction engine decides when to compact.'
   const byWhom = start.by === 'shim' ? ', by the shim, since dsh would never start it' : ''
-  return `${used} Compaction starts at ${formatNumber(start.tokens)}${byWhom}.`
+  return `Compaction starts at ${formatNumber(start.tokens)}${byWhom}.`
+}
+
+export function windowStatus(
+  trigger: Trigger | undefined,
+  usedTokens: number | undefined,
+  isAutomatic: boolean,
+): StatusPart {
+  if (!trigger || usedTokens === undefined)
+    return { lines: ["Window: its size is known after the model's first reply."] }
+  const { windowTokens, start } = trigger
+  const percentOf = (tokens: number): number => Math.min(100, Math.round((100 * tokens) / windowTokens))
+  const used = `Window: ${formatNumber(usedTokens)} of ${formatNumber(windowTokens)} tokens (${percentOf(usedTokens)}%).`
+  const lines = [`${used} ${startSentence(trigger, isAutomatic)}`]
+  if (start?.by !== 'dsh' || isTimely(start.tokens, windowTokens)) return { lines }
+  const text = `dsh compacts at only ${percentOf(start.tokens)}% of the window. Run dsh-tool-choice status for the fix.`
+  return { advice: { about: 'early', text }, lines }
 }
 
 export function overview({ settings, problems }: Options, parts: readonly StatusPart[]): string {

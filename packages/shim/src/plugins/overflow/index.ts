@@ -8,6 +8,7 @@ import { isMainRequest, isOutput } from '../../host/main-requests.ts'
 import { agentOf, automaticEngine, windowOf } from '../../host/services.ts'
 import { perSession, type Shared } from '../../host/shared.ts'
 import { guarded } from '../../host/stderr.ts'
+import type { Child } from '../../host/supervisor.ts'
 import type { Action, Agent, Host, RequestError } from '../../host/types.ts'
 import { routeName } from '../../options/route.ts'
 import { OVERFLOW, withoutFalseOverflow } from '../../session/errors.ts'
@@ -19,6 +20,10 @@ import { overflowNotice } from './notice.ts'
 import { outweighsHistory, shortenOversizedStep, shortenStep } from './shorten-step.ts'
 
 export const name = 'overflow'
+export const optional: Child['optional'] = {
+  feature: 'Recovery from unrecognized overflows',
+  needs: ['sessions', 'log', 'tokenMeter'],
+}
 
 const RETRY: Action = { kind: 'retry' }
 /** Results this many times the rest of the history are shortened before dsh compacts, which could free little. */

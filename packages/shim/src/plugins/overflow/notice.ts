@@ -1,6 +1,7 @@
 /** What the user reads when an error has proved to be an overflow. */
 import type { Notice } from '../../host/chat.ts'
 import { routeName } from '../../options/route.ts'
+import { providerWords } from '../../session/provider-words.ts'
 import type { LlmFailure, Route } from '../../session/types.ts'
 import { formatNumber } from '../../text/counted.ts'
 import { escapeControls, excerptOf, inOneLine, quoted } from '../../text/escape.ts'
@@ -16,7 +17,7 @@ export function overflowNotice(
 ): Notice {
   const window = roundDown(answeredTokens || 0.8 * refusedTokens, 1000)
   const why = [
-    `${escapeControls(routeName(route))} kept refusing a request of about ${formatNumber(roundDown(refusedTokens, 100))} tokens with ${quoted(inOneLine(excerptOf(failure.message)))}.`,
+    `${escapeControls(routeName(route))} kept refusing a request of about ${formatNumber(roundDown(refusedTokens, 100))} tokens with ${quoted(inOneLine(excerptOf(providerWords(failure.message))))}.`,
     'It answered the same request without the older history.',
   ]
   if (answeredTokens > 0)

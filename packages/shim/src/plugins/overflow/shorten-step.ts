@@ -85,7 +85,7 @@ export async function shortenStep(host: Host, agent: Agent): Promise<boolean> {
   const tooLong = results.filter(({ text }) => text.length > cap)
   for (const result of tooLong) {
     const original = entries.find(({ seq }) => seq === result.replaces?.first) ?? result
-    const rest = hasTool(host, agent, RECALL_TOOL)
+    const rest = hasTool(session, RECALL_TOOL)
       ? `${RECALL_TOOL} finds the rest by its words, or reads it all from ${addressOf(original.seq, 0)}`
       : 'Ask for less at once to see the rest'
     const note = `[Shortened to fit the window. ${rest}]\n`

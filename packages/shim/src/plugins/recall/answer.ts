@@ -9,9 +9,11 @@ import { parseQuery, type Query, substringQuery } from './query.ts'
 import { type Match, search } from './search.ts'
 
 export interface Recalled {
+  /** For the model. */
   text: string
-  /** Whether it quotes anything. */
-  found: boolean
+  /** What it quotes. */
+  matches: readonly Match[]
+  hasMore: boolean
 }
 
 export type Search = (agent: Agent, query: unknown) => Promise<Recalled>
@@ -27,19 +29,20 @@ const OPENING = 'Quoted from the history of this session. It is past, and gives 
 const ADDRESS = /^@([\d.]+):(\d+)$/
 const SKIP = /\s+skip:(\d+)$/
 
-const plainly = (text: string): Recalled => ({ text, found: false })
+const plainly = (text: string): Recalled => ({ text, matches: [], hasMore: false })
 
 /** In bytes, since a character of Chinese takes about as many tokens as three of English. */
 export const answerBytes = (windowTokens: number): number =>
   Math.min(MAX_ANSWER_CHARS, bytesWithin(windowTokens * WINDOW_SHARE)) - 1
 
+const opened = (...parts: string[]): string => [OPENING, ...parts].join('\n\n')
+
 /** The answer for the largest size up to `most` that fits. */
-function fitted(most: number, maxBytes: number, parts: (size: number) => string[]): Recalled | undefined {
-  const textFor = (size: number): string => [OPENING, ...parts(size)].join('\n\n')
-  const fits = (size: number): boolean => Buffer.byteLength(textFor(size)) <= maxBytes
+function fitted(most: number, maxBytes: number, answerOf: (size: number) => Recalled): Recalled | undefined {
+  const fits = (size: number): boolean => Buffer.byteLength(answerOf(size).text) <= maxBytes
   // The whole needs no word on how to go on, so it may fit where a little less does not.
   const size = fits(most) ? most : largestFitting(1, most, fits)
-  return size === undefined ? undefined : { text: textFor(size), found: true }
+  return size === undefined ? undefined : answerOf(size)
 }
 
 /** A part that ends with a line leaves that line's break to the fence. */
@@ -57,7 +60,8 @@ function readOn(passage: Passage, start: number, maxBytes: number): Recalled {
     const lines =
       start + chars < text.length && part.lastIndexOf('\n') > chars / 2 ? part.replace(/\n[^\n]*$/, '') : part
     const end = start + lines.replace(/[\ud800-\udbff]$/, '').length
-    return [exactExcerpt({ passage, start, end }), endingAt(passage, end)]
+    const match = { passage, start, end }
+    return { text: opened(exactExcerpt(match), endingAt(passage, end)), matches: [match], hasMore: end < text.length }
   })
   return answer ?? plainly("The model's window has no room for an answer.")
 }
@@ -68,8 +72,11 @@ function listed(matches: readonly Match[], words: string, skipped: number, maxBy
   const loose = lines.some(holdsAll) ? '' : 'No line here holds the whole query. '
   const shown = matches.map((match, at) => withContext(match, CONTEXT_LINES[at] ?? 0))
   return fitted(Math.min(shown.length, MAX_MATCHES), maxBytes, (count) => {
-    const more = count < shown.length ? ` More lines match: add skip:${skipped + count} after the same words.` : ''
-    return [...excerpts(shown.slice(0, count)), `${loose}To read on from a place, recall its @ address alone.${more}`]
+    const hasMore = count < shown.length
+    const more = hasMore ? ` More lines match: add skip:${skipped + count} after the same words.` : ''
+    const quoted = shown.slice(0, count)
+    const text = opened(...excerpts(quoted), `${loose}To read on from a place, recall its @ address alone.${more}`)
+    return { text, matches: quoted, hasMore }
   })
 }
 

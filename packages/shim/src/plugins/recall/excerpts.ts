@@ -24,14 +24,16 @@ function originOf({ entry: { kind, tool = 'a tool', isError }, call }: Passage):
 const toMinute = (time: number): string =>
   new Date(time).toISOString().slice(0, 'YYYY-MM-DDThh:mm'.length).replace('T', ' ')
 
-function labelOf({ passage, start }: Match): string {
+function whenAndWhere(passage: Passage): string {
   const { turn, time } = passage.entry
-  const parts = [addressOf(passage.id, start)]
+  const parts: string[] = []
   if (turn) parts.push(`turn ${turn.number}`)
   if (time) parts.push(`${toMinute(time)} UTC`)
   parts.push(originOf(passage))
   return parts.join(', ')
 }
+
+const labelOf = ({ passage, start }: Match): string => `${addressOf(passage.id, start)}, ${whenAndWhere(passage)}`
 
 /** `match` with up to `lines` whole lines more on each side. */
 export function withContext({ passage, start, end }: Match, lines: number): Match {
@@ -75,4 +77,18 @@ export function excerpts(matches: readonly Match[]): string[] {
     const later = runs.slice(1).map((run) => `\n… ${addressOf(run.passage.id, run.start)}\n${textOf(run)}`)
     return quote({ label: labelOf(runs[0] as Match), text: textOf(runs[0] as Match) + later.join('') })
   })
+}
+
+/** The same lines for the chat, which shows them as plain text. Indented, none can pass for a label. */
+export function excerptsForUser(matches: readonly Match[]): string[] {
+  return Array.from(
+    Map.groupBy(matches, ({ passage }) => passage),
+    ([passage, ofPassage]) => {
+      const lines = joined(ofPassage)
+        .map(textOf)
+        .join('\n…\n')
+        .split(/\r\n|\r|\n/)
+      return [`From ${whenAndWhere(passage)}:`, ...lines].join('\n    ')
+    },
+  )
 }

@@ -1,10 +1,10 @@
 /** Gives `recall_history` to the agents that the shim serves. */
-import { PROGRAM_TOOL } from '../../host/services.ts'
+import { unmetNeed } from '../../host/needs.ts'
+import { hasTool, serviceOf } from '../../host/services.ts'
 import type { Shared } from '../../host/shared.ts'
 import { guarded } from '../../host/stderr.ts'
 import type { Agent, Assembly, AssemblyContext, Host, Session, Tool } from '../../host/types.ts'
 import { RECALL_TOOL } from '../../session/passages.ts'
-import { isSystem } from '../../session/size.ts'
 import type { Search } from './answer.ts'
 
 /** Its schema is in every request, so each word costs. dsh does not check the arguments against it. */
@@ -16,13 +16,13 @@ const toolFor = (search: Search): Tool => ({
   execute: async (input, { agent }) => (await search(agent, input?.query)).text,
 })
 
-/** Whether the session's last request offered the tool. In code mode, the system prompt lists the tools. */
-function wasOffered(session: Session): boolean {
-  const { tools = [], system } = session.requestHeader() ?? {}
-  const names = tools.map(({ name }) => name)
-  if (names.includes(RECALL_TOOL)) return true
-  if (!names.includes(PROGRAM_TOOL)) return false
-  return JSON.stringify([system, session.deriveMessages().filter(isSystem)]).includes(RECALL_TOOL)
+/** Undefined where another mount, or another plugin, has the name. */
+function register(agent: Agent, search: Search): (() => void) | undefined {
+  try {
+    return serviceOf(agent.ctx, 'tools')?.register(toolFor(search))
+  } catch {
+    return undefined
+  }
 }
 
 /**
@@ -41,7 +41,7 @@ export function offerTool(host: Host, { ownerOf }: Shared, search: Search): void
   }
 
   function isWanted({ session }: Agent, assembly: Assembly): boolean {
-    if (session.requestHeader() !== undefined && !justCompacted.has(session)) return wasOffered(session)
+    if (session.requestHeader() !== undefined && !justCompacted.has(session)) return hasTool(session, RECALL_TOOL)
     const hasOtherTools = assembly.tools.some(({ name }) => name !== RECALL_TOOL)
     return hasOtherTools && ownerOf(session.id)?.settings.recall === true
   }
@@ -49,23 +49,23 @@ export function offerTool(host: Host, { ownerOf }: Shared, search: Search): void
   /** @returns whether the agent's tools changed. */
   function settle(agent: Agent, assembly: Assembly): boolean {
     const { id } = agent.session
-    const tools = agent.ctx.get('tools')
-    if (tools === undefined) return false
+    if (unmetNeed(host, agent, ['sessions', 'log', 'tools']) !== undefined) return false
     if (!isWanted(agent, assembly)) {
       const hadTool = withdrawals.has(id)
       withdraw(id)
       return hadTool
     }
-    if (withdrawals.has(id) || tools.get(RECALL_TOOL, agent) !== undefined) return false
-    withdrawals.set(id, tools.register(toolFor(search)))
-    return true
+    if (withdrawals.has(id) || assembly.tools.some(({ name }) => name === RECALL_TOOL)) return false
+    const withdrawal = register(agent, search)
+    if (withdrawal !== undefined) withdrawals.set(id, withdrawal)
+    return withdrawal !== undefined
   }
 
   /** dsh puts a step's tools together before it compacts, so they are brought up to date in place. */
   async function refresh(agent: Agent): Promise<void> {
     const { assembly, context } = assembled.get(agent) ?? {}
     if (!assembly || !context || !justCompacted.has(agent.session) || !settle(agent, assembly)) return
-    const { tools, sections } = (await host.get('systemPrompt')?.assemble(context)) ?? assembly
+    const { tools, sections } = (await serviceOf(host, 'systemPrompt')?.assemble(context)) ?? assembly
     assembly.tools.splice(0, Infinity, ...tools)
     assembly.sections.splice(0, Infinity, ...sections)
   }
@@ -75,10 +75,10 @@ export function offerTool(host: Host, { ownerOf }: Shared, search: Search): void
     async (draft, context, next) => {
       const { agent } = context
       if (agent === undefined) return next()
-      const prompts = host.get('systemPrompt')
+      const prompts = serviceOf(host, 'systemPrompt')
       if (prompts && (await guarded(() => settle(agent, draft)))) return prompts.assemble(context)
       const assembly = await next()
-      assembled.set(agent, { assembly, context })
+      if (context.signal !== undefined) assembled.set(agent, { assembly, context })
       return assembly
     },
     { global: true, prepend: true },

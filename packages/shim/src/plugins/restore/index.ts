@@ -5,21 +5,22 @@
  *
  * Hooks: `agent/pre-step`, `session/event`.
  */
-import { checkpointKind } from '../../checkpoint/verdict.ts'
 import { COMMAND, printNotice } from '../../host/chat.ts'
 import { conversationOf } from '../../host/log.ts'
 import { agentOf, hasTool, locationsOf, sessionWindow } from '../../host/services.ts'
 import type { Shared } from '../../host/shared.ts'
 import { guarded } from '../../host/stderr.ts'
+import type { Child } from '../../host/supervisor.ts'
 import type { Agent, CommandResult, Host, Session, StatusPart } from '../../host/types.ts'
 import type { Conversation } from '../../session/conversation.ts'
 import { isCheckpoint, notice } from '../../session/messages.ts'
 import { RECALL_TOOL } from '../../session/passages.ts'
 import type { Message } from '../../session/types.ts'
-import { type Losses, lossesOf } from './losses.ts'
+import { hasUnmendedJunk, type Losses, lossesOf } from './losses.ts'
 import { cutNotice, isPartial, lossStatus, mendedNotice, restoreAnswer } from './notices.ts'
 
 export const name = 'restore'
+export const optional: Child['optional'] = { feature: 'Restoring lost history', needs: ['sessions', 'log'] }
 
 const asksForRestore = (input: string): boolean => input.trim().toLowerCase() === 'restore'
 
@@ -29,16 +30,14 @@ function restoresAsked(conversation: Conversation): number {
 }
 
 function isRestoreDue(conversation: Conversation): boolean {
-  if (restoresAsked(conversation) > 0) return true
-  const newest = conversation.visible.findLast(({ kind }) => kind === 'checkpoint')
-  return newest !== undefined && checkpointKind(newest) === 'junk'
+  return restoresAsked(conversation) > 0 || hasUnmendedJunk(conversation.entries)
 }
 
 async function lossesIn(host: Host, agent: Agent): Promise<Losses | undefined> {
   const windowTokens = await sessionWindow(host, agent)
   const conversation = await conversationOf(host, agent.session)
   const hidden = conversation.historyOf(agent.session.deriveMessages().filter(isCheckpoint))
-  const recall = hasTool(host, agent, RECALL_TOOL)
+  const recall = hasTool(agent.session, RECALL_TOOL)
   return lossesOf(hidden, conversation.visible, {
     windowTokens,
     recall,

@@ -37,9 +37,22 @@ function junkIndex(history: readonly Entry[]): number {
   return history.findIndex((entry, index) => index > since && checkpointKind(entry) === 'junk')
 }
 
+/** A later summary of what the junk left mends nothing. A restore does, and so does a checkpoint with a record. */
+export function hasUnmendedJunk(entries: readonly Entry[]): boolean {
+  let junkSeq = -1
+  let mendedSeq = -1
+  for (const entry of entries) {
+    const { seq = 0, kind, text } = entry
+    if (checkpointKind(entry) === 'junk') junkSeq = Math.max(junkSeq, seq)
+    else if (isRestore(entry) || (kind === 'checkpoint' && readRecord(text).record !== undefined))
+      mendedSeq = Math.max(mendedSeq, seq)
+  }
+  return junkSeq > mendedSeq
+}
+
 function describe(sent: Coverage | undefined, files: number, hasSummary: boolean): string {
   const parts: string[] = []
-  const messages = sent === undefined ? 0 : uncut(sent) + sent.cut
+  const messages = sent === undefined ? 0 : uncut(sent) + sent.cuts.length
   if (messages > 0) parts.push(`${messages} of your messages`)
   if (files > 0) parts.push(counted(files, "changed file's name", "changed files' names"))
   if (hasSummary) parts.push('the last good summary')

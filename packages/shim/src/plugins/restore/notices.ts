@@ -1,16 +1,23 @@
 /** What the user reads of cuts in the record, and of a restore. */
-import type { Coverage } from '../../checkpoint/coverage.ts'
+import type { Coverage, Cut } from '../../checkpoint/coverage.ts'
 import type { Notice } from '../../host/chat.ts'
 import type { StatusPart } from '../../host/types.ts'
+import { clip } from '../../text/condense/clip.ts'
+import { formatNumber } from '../../text/counted.ts'
+import { excerptOf, inOneLine, quoted } from '../../text/escape.ts'
 import type { Losses, Restore } from './losses.ts'
 
-export const isPartial = ({ cut, gone }: Coverage): boolean => cut + gone > 0
+const MAX_CUTS_NAMED = 3
+const OPENING_CHARS = 40
+const HOW_TO_RECALL = 'To give the model a missing part back, type /compaction recall and a few words from it.'
 
-function tally({ whole, masked, cut, gone }: Coverage): string {
+export const isPartial = ({ cuts, gone }: Coverage): boolean => cuts.length + gone > 0
+
+function tally({ whole, masked, cuts, gone }: Coverage): string {
   const counts = [
     whole > 0 && `${whole} whole`,
     masked > 0 && `${masked} with a credential masked`,
-    cut > 0 && `${cut} cut short`,
+    cuts.length > 0 && `${cuts.length} cut short`,
     gone > 0 && `${gone} left out`,
   ]
   return counts.filter(Boolean).join(', ')
@@ -21,10 +28,22 @@ export function keptLine(seen: Coverage): string {
   return seen.masked > 0 ? `${line} Recall has each masked value.` : line
 }
 
+function cutLine({ text, lostChars, totalChars }: Cut): string {
+  const opening = inOneLine(excerptOf(clip(text.trim().split('\n', 1).join(''), OPENING_CHARS, 0)))
+  return `The message that begins ${quoted(opening)} lost ${formatNumber(lostChars)} of its ${formatNumber(totalChars)} characters, from the middle.`
+}
+
+/** The largest cuts, and what to do about them. */
+function cutLines(seen: Coverage): string[] {
+  if (!isPartial(seen)) return []
+  const largest = seen.cuts.toSorted((a, b) => b.lostChars - a.lostChars).slice(0, MAX_CUTS_NAMED)
+  return [...largest.map(cutLine), HOW_TO_RECALL]
+}
+
 export function cutNotice(seen: Coverage): Notice {
   return {
-    headline: `${seen.cut + seen.gone} of your messages did not fit whole in the checkpoint. Repeat any part that still matters.`,
-    why: `${keptLine(seen)} The chat still shows them all.`,
+    headline: `${seen.cuts.length + seen.gone} of your messages did not fit whole in the checkpoint. Recall any part that still matters.`,
+    why: [keptLine(seen), ...cutLines(seen)].join(' '),
     isProblem: false,
   }
 }
@@ -50,7 +69,7 @@ export function lossStatus(losses: Losses | undefined, isOnItsWay: boolean, hasR
     return { advice: { about: 'loss', text }, lines: [`Your next message brings back ${broughtBy(restore)}`] }
   }
   const lines: string[] = []
-  if (seen.whole + seen.masked > 0 || isPartial(seen)) lines.push(keptLine(seen))
+  if (seen.whole + seen.masked > 0 || isPartial(seen)) lines.push(keptLine(seen), ...cutLines(seen))
   if (seen.stateCut) lines.push('The lists of files and open work are cut short for space.')
   if (restore) lines.push(`/compaction restore gives back ${restore.what}.`)
   if (!hasRecords) return { lines }
@@ -66,7 +85,10 @@ export function lossStatus(losses: Losses | undefined, isOnItsWay: boolean, hasR
 export function restoreAnswer(losses: Losses | undefined, again: boolean): string {
   const { seen, restore } = losses ?? {}
   if (restore && !again) return `Restored ${broughtBy(restore)}\nSend a message to go on.`
-  const now = restore?.sent ?? seen
-  const why = now && isPartial(now) ? `no more fits.\n${keptLine(now)}` : 'the model has all that can be given back.'
+  if (restore) return 'The restore is on its way. It goes to the model with your next message.'
+  const why =
+    seen && isPartial(seen)
+      ? `no more fits.\n${keptLine(seen)} ${HOW_TO_RECALL}`
+      : 'the model has all that can be given back.'
   return `Nothing to restore: ${why}`
 }

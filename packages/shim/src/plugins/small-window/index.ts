@@ -2,22 +2,26 @@
  * Starts dsh's own engine in a window that is too small for dsh's trigger ever to fire. In any window, it says so when
  * the fixed part of the request leaves compactions little to free.
  *
- * Hooks: `agent/pre-step`.
+ * Hooks: `agent/pre-step`, `session/event`.
  */
 import type { Notice } from '../../host/chat.ts'
 import { hasReached, triggerOf } from '../../host/pressure.ts'
-import { automaticEngine, serviceFor } from '../../host/services.ts'
+import { agentOf, automaticEngine, serviceFor } from '../../host/services.ts'
 import type { Shared } from '../../host/shared.ts'
 import { guarded, print } from '../../host/stderr.ts'
 import type { Start } from '../../host/trigger.ts'
+import type { Child } from '../../host/supervisor.ts'
 import type { Agent, Host, Session, StatusPart, Step } from '../../host/types.ts'
 import { routeName } from '../../options/route.ts'
 import { tokensOf } from '../../session/size.ts'
-import type { Route } from '../../session/types.ts'
 import { formatNumber } from '../../text/counted.ts'
 import { fixedIn, freedBy, spanToCompact, usefulTokens, visibleIn } from '../../host/span.ts'
 
 export const name = 'small-window'
+export const optional: Child['optional'] = {
+  feature: 'Compaction in small windows',
+  needs: ['sessions', 'log', 'tokenMeter', 'compaction.compactRegion'],
+}
 
 const CROWDED = 'Little room is left for the conversation. Shorten AGENTS.md, use fewer tools or raise contextWindow.'
 
@@ -30,11 +34,14 @@ export function apply(host: Host, { settings, serves, chat, mainRequests }: Shar
   const crowded = new WeakSet<Session>()
   const announcedRoutes = new Set<string>()
 
-  function announce(route: Route, start: Start): void {
-    if (settings.quiet || announcedRoutes.has(routeName(route))) return
+  /** At a compaction's start, whichever child started it. */
+  async function announce({ id }: Session): Promise<void> {
+    const agent = agentOf(host, id)
+    const { route, start } = (agent && (await triggerOf(host, agent))) ?? {}
+    if (route === undefined || start?.by !== 'shim' || announcedRoutes.has(routeName(route))) return
     announcedRoutes.add(routeName(route))
     print(
-      `dsh would never compact the small window of ${routeName(route)}, so the shim does, from ${start.tokens} tokens. There is nothing to do.`,
+      `dsh would never compact the small window of ${routeName(route)}, so the shim does, from ${start.tokens} tokens. \`dsh-tool-choice status\` prints the settings with which dsh does it itself.`,
     )
   }
 
@@ -69,9 +76,7 @@ export function apply(host: Host, { settings, serves, chat, mainRequests }: Shar
     const { route, start, windowTokens } = trigger
     const density = mainRequests.density(agent.session.id, route)
     await reportCrowding(agent, start, windowTokens, density)
-    if (start.by === 'dsh') return
-    announce(route, start)
-    await compactForDsh(step, start, density)
+    if (start.by === 'shim') await compactForDsh(step, start, density)
   }
 
   async function status(agent: Agent): Promise<StatusPart> {
@@ -89,6 +94,10 @@ export function apply(host: Host, { settings, serves, chat, mainRequests }: Shar
     },
     { prepend: true },
   )
+  host.on('session/event', (session, { type, data }) => {
+    const isAutomatic = type === 'compaction/start' && data?.turn !== null
+    if (isAutomatic && !settings.quiet && serves(session.id)) void guarded(() => announce(session))
+  })
   host.on(
     'dsh-tool-choice/status',
     (agent, parts) => {

@@ -9,8 +9,7 @@ export interface Explanation {
   fix: string
 }
 
-const OTHER_MODEL = 'switch to another model'
-const CHECK_PROVIDER = 'check the provider and run /compact'
+export const OTHER_MODEL = 'switch to another model'
 export const CAUSES: Record<Failure['cause'] | 'passing' | 'not-ours', Explanation> = {
   'tool-call': { reason: 'the model called a tool instead', fix: OTHER_MODEL },
   markup: { reason: 'the model wrote a tool call as text', fix: OTHER_MODEL },
@@ -24,8 +23,8 @@ export const CAUSES: Record<Failure['cause'] | 'passing' | 'not-ours', Explanati
     reason: 'the request was too large for the server',
     fix: "match contextWindow in dsh's model settings to the server",
   },
-  passing: { reason: 'the provider did not answer', fix: CHECK_PROVIDER },
-  'not-ours': { reason: 'the request could not be made', fix: CHECK_PROVIDER },
+  passing: { reason: 'the provider was busy or down', fix: 'run /compact once the provider is back' },
+  'not-ours': { reason: 'the request could not be made', fix: "check the model's settings and key, and run /compact" },
 }
 
 export function lastFailure(attempts: readonly Attempt[]): Failure | undefined {

@@ -1,6 +1,7 @@
 /** The kinds of failure, and how a provider's error is sorted into one: by its code and status alone. */
 import type { ReplyCause } from '../../judge/index.ts'
 import { errorKey, OVERFLOW, statusOf } from '../../session/errors.ts'
+import { providerWords } from '../../session/provider-words.ts'
 import type { LlmFailure } from '../../session/types.ts'
 import { excerptOf } from '../../text/escape.ts'
 
@@ -54,5 +55,10 @@ export function classify(error: LlmFailure, overflow: LlmFailure | undefined): F
   if (error.code === 'EMPTY_RESPONSE') return { kind: 'bad-reply', cause: 'empty', excerpt: '', error }
   const isKnownOverflow = overflow !== undefined && errorKey(error) === errorKey(overflow)
   const kind = isKnownOverflow ? 'too-large' : kindOf(error)
-  return { kind, cause: kind === 'too-large' ? 'overflow' : 'refused', excerpt: excerptOf(error.message), error }
+  return {
+    kind,
+    cause: kind === 'too-large' ? 'overflow' : 'refused',
+    excerpt: excerptOf(providerWords(error.message)),
+    error,
+  }
 }

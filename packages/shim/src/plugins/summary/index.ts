@@ -6,6 +6,7 @@
  */
 import { setTimeout as sleep } from 'node:timers/promises'
 import { conversationOf } from '../../host/log.ts'
+import { hasReached, triggerOf } from '../../host/pressure.ts'
 import { agentOf, automaticEngine, llmError } from '../../host/services.ts'
 import { perSession, type Shared } from '../../host/shared.ts'
 import { guarded, PREFIX, print } from '../../host/stderr.ts'
@@ -47,21 +48,29 @@ interface State {
   overflow?: LlmFailure
   /** The attempts of the last compaction, if that failed in this step and had something to summarize. */
   failed?: readonly Attempt[]
-  /** In later releases, a compaction that fails during a model switch is fatal. */
-  isSwitchingModel?: boolean
 }
 
-function occasionOf({ running, overflow }: State): Occasion {
+/** Whether the user has switched to a model for which the session must be compacted. After 0.2.1, a failure then is fatal. */
+async function isForModelSwitch(host: Host, agent: Agent | undefined): Promise<boolean> {
+  const route = (await conversationOf(host, agent?.session)).switchedTo()
+  if (agent === undefined || route === undefined) return false
+  const start = (await triggerOf(host, agent, route))?.start
+  return start !== undefined && hasReached(host, agent, start.tokens)
+}
+
+async function occasionOf(host: Host, { sessionId }: Request, { running, overflow }: State): Promise<Occasion> {
   if (running?.isManual) return 'manual'
-  return overflow === undefined ? 'pressure' : 'last-chance'
+  if (overflow !== undefined) return 'last-chance'
+  return (await guarded(() => isForModelSwitch(host, agentOf(host, sessionId)))) ? 'last-chance' : 'pressure'
 }
 
 export function apply(host: Host, shared: Shared): void {
   const { settings, serves, chat, mainRequests } = shared
   const memory = new RouteMemory()
+  const tippedRoutes = new Set<string>()
   const stateOf = perSession<State>(host, () => ({
     pauses: new Pauses(),
-    reporter: new Reporter(shared),
+    reporter: new Reporter(shared, tippedRoutes),
     unlogged: { usage: undefined, droppedTokens: 0 },
   }))
 
@@ -139,9 +148,9 @@ export function apply(host: Host, shared: Shared): void {
     const observer = request.signal && observers.get(request.signal)
     if (observer !== undefined) return answerAhead(request, observer)
     const state = stateOf(request.sessionId)
-    const occasion = occasionOf(state)
+    const occasion = await occasionOf(host, request, state)
     const prepared = await preparedFor(host, request)
-    if (prepared === undefined && occasion === 'pressure' && !state.isSwitchingModel && state.pauses.take()) {
+    if (prepared === undefined && occasion === 'pressure' && state.pauses.take()) {
       return refusal(loggedError(state.pauses.streak.attempts, true))
     }
     const { job, sources } = await jobFor(request, occasion)
@@ -189,11 +198,7 @@ export function apply(host: Host, shared: Shared): void {
     if (type === 'step/start') delete state.failed
     // The user may have fixed the cause.
     if (type === 'turn/start') state.pauses.endPause()
-    if (type === 'assistant/message') state.isSwitchingModel = false
-    if (type === 'model/selection') {
-      state.pauses.forgetFailures()
-      state.isSwitchingModel = true
-    }
+    if (type === 'model/selection') state.pauses.forgetFailures()
   }
 
   async function status({ session }: Agent): Promise<StatusPart> {

@@ -3,7 +3,7 @@ import type { Material } from '../../checkpoint/assemble.ts'
 import { recordBudget, writeRecord } from '../../checkpoint/budget.ts'
 import { type FactOptions, type Facts, factsOf } from '../../checkpoint/facts.ts'
 import { triggerOf } from '../../host/pressure.ts'
-import { agentOf, ASSUMED_WINDOW_TOKENS, hasTool, locationsOf, windowOf } from '../../host/services.ts'
+import { agentOf, ASSUMED_WINDOW_TOKENS, hasTool, locationsOf, serviceOf, windowOf } from '../../host/services.ts'
 import { guarded } from '../../host/stderr.ts'
 import type { Host } from '../../host/types.ts'
 import type { Entry } from '../../session/entry.ts'
@@ -20,7 +20,7 @@ const DSH_CHARS_PER_TOKEN = 4
 
 /** dsh rejects a checkpoint that is no smaller than what it replaces. */
 function roomInPlaceOf(host: Host, replaced: readonly Message[]): number {
-  const meter = host.get('tokenMeter')
+  const meter = serviceOf(host, 'tokenMeter')
   let tokens = 0
   for (const message of replaced) tokens += meter?.estimateMessage(message) ?? tokensOf({ messages: [message] })
   return (tokens - FRAME_TOKENS) * DSH_CHARS_PER_TOKEN
@@ -39,7 +39,8 @@ function factsFor(history: readonly Entry[], options: FactOptions, bytes: number
 export async function materialFor(request: Request, takesText: boolean, sources: Sources): Promise<Material> {
   const { host, shared, conversation } = sources
   const agent = agentOf(host, request.sessionId)
-  const trigger = agent && (await triggerOf(host, agent))
+  // After a model switch, the checkpoint has to fit the new model's window.
+  const trigger = agent && ((await triggerOf(host, agent, conversation.switchedTo())) ?? (await triggerOf(host, agent)))
   const windowTokens = trigger?.windowTokens ?? (await windowOf(host, request)) ?? ASSUMED_WINDOW_TOKENS
   const fixedTokens = tokensOf({ ...request, messages: request.messages.filter(isSystem) })
   const start = trigger?.start
@@ -58,7 +59,7 @@ export async function materialFor(request: Request, takesText: boolean, sources:
     facts: takesText && shared.settings.record ? await factsFor(history, factOptions, recordBytes) : undefined,
     factOptions,
     recordBytes,
-    recall: takesText && shared.settings.recall && hasTool(host, agent, RECALL_TOOL),
+    recall: takesText && shared.settings.recall && hasTool(agent?.session, RECALL_TOOL),
     roomChars: holdsMessages ? roomInPlaceOf(host, replaced) : Infinity,
     windowTokens,
     hasNews: !holdsMessages || replaced.flatMap(entriesOf).some(({ kind }) => kind !== 'checkpoint'),

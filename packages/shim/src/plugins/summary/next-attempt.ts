@@ -86,12 +86,11 @@ function afterWaiting(situation: Situation): NextAttempt | undefined {
   return { plan: remedied(situation) ?? first.plan, waitMs }
 }
 
-/** Undefined when asking this model again is of no use. While the task can go on, dsh's next try is the wait. */
+/** Undefined when asking this model again is of no use. Until the window has overflowed, dsh's next try is the wait. */
 export function nextAttempt(situation: Situation): NextAttempt | undefined {
   const { job, failed } = situation
   if (job.request.signal?.aborted || !mayAskAgain(situation)) return undefined
-  if (isPassing(failed) && job.occasion === 'last-chance' && !failed.summarizer.isReroute)
-    return afterWaiting(situation)
+  if (isPassing(failed) && job.overflow !== undefined && !failed.summarizer.isReroute) return afterWaiting(situation)
   const plan = remedied(situation)
   return plan === undefined ? undefined : { plan, waitMs: 0 }
 }

@@ -55,6 +55,19 @@ export function rerouteNotice(attempts: readonly Attempt[]): Notice | undefined 
   return { headline, why: whyNoSummary(rerouted), isProblem: true }
 }
 
+/** For a compaction that gave a summary. Undefined unless it was gated only because the provider reports no cache. */
+export function cacheTip(attempts: readonly Attempt[]): Notice | undefined {
+  const [first] = attempts
+  if (first === undefined || !first.plan.gated) return undefined
+  const { strategy, hasCache, isReroute, rememberedPlan, prefixRequest } = first.summarizer
+  if (strategy !== 'auto' || hasCache || isReroute || rememberedPlan || !prefixRequest.tools?.length) return undefined
+  return {
+    headline: 'If your server caches prompts, set strategy: cache-first to make compaction faster.',
+    why: `${routeOf([first])} reports no cache hits, so the shim sent the history without tools, and the server read it all again. The option goes in the shim's row in cordis.patch.yml.`,
+    isProblem: false,
+  }
+}
+
 /** The line on stderr for a compaction that gave a summary. */
 export function summaryLine(attempts: readonly Attempt[]): string {
   const last = attempts.at(-1)

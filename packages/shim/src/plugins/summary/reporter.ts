@@ -2,10 +2,10 @@
 import { type Notice, printNotice } from '../../host/chat.ts'
 import type { Shared } from '../../host/shared.ts'
 import { print } from '../../host/stderr.ts'
-import { causeOf } from './causes.ts'
-import type { Occasion } from './job.ts'
+import { causeOf, routeOf } from './causes.ts'
+import type { Attempt, Occasion } from './job.ts'
 import type { Report } from './loop.ts'
-import { failureNotice, modelFreeNotice, rerouteNotice, summaryLine } from './notices.ts'
+import { cacheTip, failureNotice, modelFreeNotice, rerouteNotice, summaryLine } from './notices.ts'
 import { isSlowFault } from './pauses.ts'
 
 export class Reporter {
@@ -13,9 +13,12 @@ export class Reporter {
   /** The fixes that have had their row since the last summary. One cause gets one row, whatever comes of it. */
   readonly #shownFixes = new Set<string>()
   #hasShownReroute = false
+  /** Those that have had the tip about their cache, in any session. */
+  readonly #tippedRoutes: Set<string>
 
-  constructor(shared: Shared) {
+  constructor(shared: Shared, tippedRoutes: Set<string>) {
     this.#shared = shared
+    this.#tippedRoutes = tippedRoutes
   }
 
   tell(sessionId: string | undefined, { outcome, attempts }: Report, occasion: Occasion): void {
@@ -23,6 +26,7 @@ export class Reporter {
     if (outcome === 'summary') {
       this.#shownFixes.clear()
       if (!settings.quiet) print(summaryLine(attempts) + (occasion === 'ahead' ? '; written ahead' : ''))
+      this.#tipOnce(sessionId, attempts)
       const notice = rerouteNotice(attempts)
       if (notice === undefined) return
       printNotice(notice)
@@ -46,6 +50,13 @@ export class Reporter {
     // After an overflow the turn's own error tells, and a quick fault is likely gone by the next step.
     if (occasion === 'last-chance' || (kind === 'passing' && !attempts.some(isSlowFault))) return printNotice(notice)
     this.#notifyOnce(sessionId, fix, notice)
+  }
+
+  #tipOnce(sessionId: string | undefined, attempts: readonly Attempt[]): void {
+    const tip = cacheTip(attempts)
+    if (tip === undefined || this.#shared.settings.quiet || this.#tippedRoutes.has(routeOf(attempts))) return
+    this.#tippedRoutes.add(routeOf(attempts))
+    this.#shared.chat.notify(sessionId, tip)
   }
 
   #notifyOnce(sessionId: string | undefined, fix: string, notice: Notice): void {

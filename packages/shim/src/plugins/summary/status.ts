@@ -3,11 +3,14 @@ import { MODEL_FREE_OPENING } from '../../checkpoint/parts.ts'
 import { isMaskedCopy, verdictOn } from '../../checkpoint/verdict.ts'
 import type { StatusPart } from '../../host/types.ts'
 import type { LoggedCompaction } from '../../session/entry.ts'
+import { statusOf } from '../../session/errors.ts'
+import { providerWords } from '../../session/provider-words.ts'
 import type { Usage } from '../../session/types.ts'
 import { cachedTokens, totalUsage, uncachedTokens } from '../../session/usage.ts'
 import { counted, formatNumber } from '../../text/counted.ts'
 import { excerptOf, inOneLine } from '../../text/escape.ts'
 import { CAUSES, type Explanation } from './causes.ts'
+import { causeInDshError, DSH_CAUSES } from './dsh-errors.ts'
 import { causesInError, splitError } from './logged-error.ts'
 
 /** What dsh does not log, counted from its start. */
@@ -36,17 +39,30 @@ function explanationIn(text: string): Explanation | undefined {
   return Object.values(CAUSES).find(({ reason }) => text.includes(reason))
 }
 
+/** An error that went to dsh as it came, or that is dsh's own. Most of the first kind are an outage. */
+function explanationOfOther(error: string): Explanation {
+  const causes: Record<string, Explanation> = { ...CAUSES, ...DSH_CAUSES }
+  const known = causes[causeInDshError(error) ?? '']
+  if (known !== undefined) return known
+  const status = statusOf({ code: '', message: error })
+  if (status === 429 || status >= 500) return CAUSES.passing
+  return { reason: 'of an error', fix: 'see to the error below, and run /compact' }
+}
+
 function troubleIn({ saved, end }: LoggedCompaction): { fix: string; why: string } | undefined {
   if (saved?.text.startsWith(MODEL_FREE_OPENING)) {
-    const { reason, fix } = explanationIn(saved.text.split('\n', 1).join('')) ?? CAUSES['not-checkpoint']
-    return { fix, why: `No model wrote the last checkpoint, because ${reason}.` }
+    const because = /, because [^.\n]*/.exec(saved.text)?.[0] ?? ''
+    const { fix } = explanationIn(because) ?? CAUSES.passing
+    return { fix, why: `No model wrote the last checkpoint${because}.` }
   }
   if (saved || end?.error === undefined) return undefined
   const { line, details } = splitError(end.error)
-  const { reason, fix } = explanationIn(line) ?? (/not smaller/.test(line) ? CAUSES['not-smaller'] : CAUSES.passing)
-  const excerpt = inOneLine(details ? (/«([^«»]*)»[^«»]*$/.exec(details)?.[1] ?? '') : excerptOf(line))
-  const because = details ? `, because ${reason}` : ''
-  return { fix, why: `The last compaction failed${because}${excerpt && `: «${excerpt}»`}. Your history is kept.` }
+  const { reason, fix } = explanationIn(line) ?? explanationOfOther(line)
+  const excerpt = inOneLine(details ? (/«([^«»]*)»[^«»]*$/.exec(details)?.[1] ?? '') : excerptOf(providerWords(line)))
+  return {
+    fix,
+    why: `The last compaction failed, because ${reason}${excerpt && `: «${excerpt}»`}. Your history is kept.`,
+  }
 }
 
 function cost(tried: readonly LoggedCompaction[], unlogged: UnloggedCost): string {
