@@ -8,15 +8,12 @@
  */
 import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { mkdir, symlink } from 'node:fs/promises'
-import { dirname, join, relative, resolve, sep } from 'node:path'
-import { type Document, parseAllDocuments } from 'yaml'
+import { dirname, join, relative, resolve } from 'node:path'
 import { UserError } from '../errors.ts'
 import { removePath, writeWhole } from './files.ts'
+import { isLocked, lockShim, specifierOf, unlockShim } from './lockfile.ts'
 import { dependsOnShim, listsBundle, manifestOf, profileDir, SHIM } from './profiles.ts'
 import { shimFolder } from './shim-folder.ts'
-
-const LOCKFILE = 'pnpm-lock.yaml'
-const LOCKED_SHIM = ['importers', '.', 'dependencies', SHIM]
 
 function installedShim(home: string, profile: string): string {
   return join(profileDir(home, profile), 'node_modules', SHIM)
@@ -38,25 +35,7 @@ export function isLinked(home: string, profile: string): boolean {
 
 /** Counts what a killed run left, but not a copy that another plugin brought along. */
 export function hasTraceOfShim(home: string, profile: string): boolean {
-  const isLocked = lockfileOf(home, profile).at(-1)?.hasIn(LOCKED_SHIM) ?? false
-  return dependsOnShim(home, profile) || listsBundle(home, profile) || hasLink(home, profile) || isLocked
-}
-
-/** The project's own document is the last. A profile in which pnpm has never run has none, and needs none. */
-function lockfileOf(home: string, profile: string): Document[] {
-  const file = join(profileDir(home, profile), LOCKFILE)
-  return existsSync(file) ? parseAllDocuments(readFileSync(file, 'utf8')) : []
-}
-
-/** dsh undoes a refused install with `--frozen-lockfile`, so the lockfile must agree with the manifest. */
-async function setLocked(home: string, profile: string, entry: object | undefined): Promise<void> {
-  const documents = lockfileOf(home, profile)
-  const project = documents.at(-1)
-  if (!project) return
-  if (entry) project.setIn(LOCKED_SHIM, entry)
-  else if (project.hasIn(LOCKED_SHIM)) project.deleteIn(LOCKED_SHIM)
-  const text = documents.map((document) => document.toString({ lineWidth: 0, flowCollectionPadding: false })).join('')
-  await writeWhole(join(profileDir(home, profile), LOCKFILE), text)
+  return dependsOnShim(home, profile) || listsBundle(home, profile) || hasLink(home, profile) || isLocked(home, profile)
 }
 
 /** A shim that the user switched off stays off, and one that is on keeps its place among the bundles. */
@@ -71,10 +50,6 @@ async function setDependency(home: string, profile: string, specifier: string | 
     dsh: { ...manifest.dsh, profile: { ...manifest.dsh?.profile, bundles } },
   }
   await writeWhole(join(profileDir(home, profile), 'package.json'), `${JSON.stringify(changed, null, 2)}\n`)
-}
-
-function specifierOf(path: string): string {
-  return `link:${path.replaceAll(sep, '/')}`
 }
 
 /** dsh's lock holds its process id. We take none, since a kill could leave one that dsh never clears. */
@@ -99,19 +74,29 @@ function isRunning(pid: number): boolean {
 export async function linkShim(home: string, profile: string): Promise<void> {
   refuseWhileDshChanges(home, profile)
   const specifier = specifierOf(shimFolder(home))
-  const pathFrom = (dir: string): string => relative(realpathSync(dir), realpathSync(shimFolder(home)))
-  await setLocked(home, profile, { specifier, version: specifierOf(pathFrom(profileDir(home, profile))) })
+  await lockShim(home, profile, specifier)
   const modules = dirname(installedShim(home, profile))
   await mkdir(modules, { recursive: true })
   await removePath(installedShim(home, profile))
   // On Windows, a junction is the link that needs no privilege.
-  await symlink(pathFrom(modules), join(realpathSync(modules), SHIM), 'junction')
+  await symlink(
+    relative(realpathSync(modules), realpathSync(shimFolder(home))),
+    join(realpathSync(modules), SHIM),
+    'junction',
+  )
   await setDependency(home, profile, specifier)
+}
+
+/** For a profile that is linked. Returns whether its lockfile had to change. */
+export async function repairLockfile(home: string, profile: string): Promise<boolean> {
+  refuseWhileDshChanges(home, profile)
+  const specifier = manifestOf(home, profile)?.dependencies?.[SHIM]
+  return specifier !== undefined && lockShim(home, profile, specifier)
 }
 
 export async function unlinkShim(home: string, profile: string): Promise<void> {
   refuseWhileDshChanges(home, profile)
   await setDependency(home, profile, undefined)
   await removePath(installedShim(home, profile))
-  await setLocked(home, profile, undefined)
+  await unlockShim(home, profile)
 }

@@ -2,7 +2,7 @@
 import manifest from '../../package.json' with { type: 'json' }
 import { dshHome } from '../dsh-home.ts'
 import { UserError } from '../errors.ts'
-import { isLinked, linkShim } from './link.ts'
+import { isLinked, linkShim, repairLockfile } from './link.ts'
 import { findLauncher, type Launcher, makeProfile } from './new-profile.ts'
 import { changeEach } from './outcome.ts'
 import { BUNDLE_ROW_ID, fileWithClashingRow } from './own-rows.ts'
@@ -29,6 +29,8 @@ async function addTo(profile: string, home: string, dsh: Launcher | UserError): 
     if (!profilesIn(home).includes(profile)) await makeProfile(home, profile, dsh)
     done = dependsOnShim(home, profile) ? 'replaced its own copy' : 'added'
     await linkShim(home, profile)
+  } else if (profile !== DESKTOP && (await repairLockfile(home, profile))) {
+    done = 'repaired its lockfile'
   }
   if (listsBundle(home, profile)) return done
   throw new UserError("The shim is switched off. Switch it on in dsh's plugin page, or run `remove` first.")

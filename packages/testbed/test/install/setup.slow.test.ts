@@ -1,7 +1,7 @@
-import { appendFileSync, rmSync, symlinkSync } from 'node:fs'
+import { appendFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { CURRENT_RELEASE, hostFor, OLD_RELEASE } from '../../src/dsh/hosts.ts'
+import { CURRENT_RELEASE, hostFor, OLD_RELEASE, RELEASES } from '../../src/dsh/hosts.ts'
 import { startWeb } from '../../src/dsh/web.ts'
 import { installExamples } from '../../src/install/doc-examples.ts'
 import { Machine } from '../../src/install/machine.ts'
@@ -68,6 +68,44 @@ test.each([
     expect(await shell(installExamples('Remove')[0])).toMatch(/web +removed/)
     await shell('dsh plugin --profile web install --frozen-lockfile')
     expect(await shell('dsh --profile web --dump-config')).not.toContain('tool-choice')
+  },
+)
+
+test.each([10, 11, 12].flatMap((pnpm) => RELEASES.map((release) => ({ pnpm, release }))))(
+  'pnpm $pnpm, dsh $release: the lockfile of a new profile stays whole when another plugin is added',
+  async ({ pnpm, release }) => {
+    using machine = new Machine()
+    machine.putOnPath(await hostFor(release))
+    await useTool(machine, `pnpm@${pnpm}`, ['pnpm'])
+    using home = await machine.newHome(release)
+    const shell = (script: string) => machine.shell(`exec 2>&1\n${script}`, { env: home.env })
+    const setUpWeb = () => shell(`node "${CLI_ENTRY}" setup --profile web`)
+    const installFrozen = () => shell('dsh plugin --profile web install --frozen-lockfile')
+    const addPlugin = (name: string, fields = {}) => {
+      writeFileSync(join(machine.folder(name), 'rows.yml'), '[]')
+      const manifest = { name, version: '1.0.0', dsh: { bundle: { patch: 'rows.yml' } }, ...fields }
+      writeFileSync(join(machine.folder(name), 'package.json'), JSON.stringify(manifest))
+      return shell(`npm pack ./${name}; dsh plugin --profile web add "$PWD/${name}-1.0.0.tgz" || true`)
+    }
+
+    await setUpWeb()
+    await installFrozen()
+    await shell('rm -r "$DSH_HOME/profiles/web"')
+    await setUpWeb()
+    expect(await addPlugin('other')).toContain('+ other')
+    await installFrozen()
+    expect(await setUpWeb()).toMatch(/web +has it/)
+    if (release === CURRENT_RELEASE) {
+      const refusal = await addPlugin('refused', { engines: { dsh: '99' } })
+      expect(refusal).toContain('restored package.json, pnpm-lock.yaml, and node_modules')
+    }
+
+    // As pnpm 10 and 11 leave a profile that had a link and no lockfile.
+    await shell(`sed -i.bak '/^ *dsh-tool-choice:$/,/version:/d' "$DSH_HOME/profiles/web/pnpm-lock.yaml"`)
+    expect(await setUpWeb()).toMatch(/web +repaired its lockfile/)
+    await installFrozen()
+    await shell(`node "${CLI_ENTRY}" remove`)
+    await installFrozen()
   },
 )
 

@@ -79,6 +79,14 @@ test('a home such as Windows users have, on a Node whose cpSync and rmSync do no
 })
 
 describe('what is left', () => {
+  test('a damaged lockfile is named, and none is started beside packages that only pnpm can lock', async () => {
+    using user = userWith({ damaged: '{}', unlocked: '{ "dependencies": { "other": "1.0.0" } }' })
+    writeFileSync(join(user.home, 'profiles/damaged/pnpm-lock.yaml'), 'importers: {\n')
+    const { stdout } = await user.run(['setup'])
+    expect(stdout).toMatch(/damaged +LEFT: .*pnpm-lock\.yaml is not valid YAML.*\n +unlocked +added/)
+    expect(existsSync(join(user.home, 'profiles/unlocked/pnpm-lock.yaml'))).toBe(false)
+  })
+
   test('with no dsh and no profile, nothing is written', async () => {
     using user = userWith()
     expect(await user.run(['setup'])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('Found no dsh') })
