@@ -163,9 +163,13 @@ describe('damage', () => {
     expect((await result).ids).toEqual(['one', 'two'])
   })
 
-  it('warns of a log that ends inside a turn', async () => {
-    const { stderr } = await audit(save(twoCompactions().add('turn/start', { turn: 2 })))
-    expect(stderr).toContain('dsh is still writing it')
+  it.each(['turn/start', 'compaction/start'])('raises no alarm for a log that ends with %s', async (type) => {
+    const file = save(twoCompactions().add(type, { turn: 2, compactionId: 'three' }))
+    expect(await cli(['audit', file])).toEqual({
+      stdout: expect.not.stringContaining('Not everything'),
+      stderr: '',
+      exitCode: 0,
+    })
   })
 
   it('survives any value in any field', async () => {

@@ -1,5 +1,6 @@
 /** `audit` and `recover`, as built, on logs that real dsh wrote in headless runs. */
-import { readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, it } from 'vitest'
 import { CURRENT_RELEASE, hostFor, OLD_RELEASE } from '../../src/dsh/hosts.ts'
 import { Sandbox } from '../../src/dsh/sandbox.ts'
@@ -86,6 +87,20 @@ describe.each(SCENARIO_RELEASES)('a task on stock dsh %s whose summaries go wron
     expect(stdout).toContain(`The user said (broken off):\n\`\`\`\n${TASK_PROMPT}\n\`\`\``)
     expect(stdout).toContain(run.compactions[5].summary)
   })
+})
+
+it.each(SCENARIO_RELEASES)('raises no alarm for the log of a dsh %s that is in mid-turn', async (release) => {
+  let midTurn
+  const answerCompaction = (request) => {
+    midTurn = readFileSync(sessionLogFiles(sandboxes.at(-1).home)[0])
+    return CASES.obedient.answerCompaction(request)
+  }
+  const { sandbox } = await runTask(SETUPS.stock, { release, answerCompaction })
+  const copy = join(sandbox.cwd, 'session.jsonl.zstd')
+  writeFileSync(copy, midTurn)
+  const { stdout, stderr, exitCode } = await cli(sandbox, 'audit', copy)
+  expect({ stderr, exitCode }).toEqual({ stderr: '', exitCode: 0 })
+  expect(stdout).toMatch(/ in 1 session\.( Nothing to do\.)?\n$/)
 })
 
 it("tells the shim's failures, last resort and summaries apart, and recovers the task once", async () => {

@@ -28,6 +28,10 @@ class Problems {
     else this.#found.set(problem, { place, count: 1 })
   }
 
+  delete(problem: string): void {
+    this.#found.delete(problem)
+  }
+
   has(problem: string): boolean {
     return this.#found.has(problem)
   }
@@ -47,8 +51,6 @@ const PROBLEMS = {
   unparsable: 'skipped a line that is not an event',
   unnumbered: 'skipped a line that has no `seq`, which dsh gives every event',
   headless: 'does not start with a dsh session header',
-  growing: 'is being written; run again to see what was added',
-  open: 'ends in the middle of a turn or a compaction, so dsh is still writing it or was stopped',
 }
 
 /** Only the header and packed stream chunks have no number. */
@@ -109,29 +111,25 @@ export function leadingEvents(path: string, size: number): AsyncGenerator<FileEv
   return parseEvents(unpackStart(path, Math.min(size, LEADING_BYTES)), new Problems())
 }
 
-/** Opens the file for reading only. Its problems are reported after its last event. Throws `LogTooLarge`. */
+/**
+ * Opens the file for reading only. Its problems are reported after its last event. Ending in mid-turn is none: every
+ * session that is running or was killed does. Throws `LogTooLarge`.
+ */
 export async function* readEvents(path: string, observer: ReadObserver = {}): AsyncGenerator<FileEvent> {
   const problems = new Problems()
   observer.begin?.(path)
   try {
     const { pieces, hasGrown } = await unpackWhole(path)
-    const isOpen = { turn: false, compaction: false }
     let first: FileEvent | undefined
-    let last: FileEvent | undefined
     for await (const event of parseEvents(pieces, problems)) {
       first ??= event
-      last = event
-      if (event.type === 'turn/start') isOpen.turn = true
-      if (event.type === 'turn/end') isOpen.turn = false
-      if (event.type === 'compaction/start') isOpen.compaction = true
-      if (event.type === 'compaction/end' || event.type === 'turn/end') isOpen.compaction = false
       yield event
     }
     const problem = headerProblem(first)
     if (problem) problems.add(problem)
     if (problems.has(PROBLEMS.unnumbered)) observer.reject?.()
-    if (hasGrown) problems.add(PROBLEMS.growing)
-    else if ((isOpen.turn || isOpen.compaction) && last !== GAP) problems.add(PROBLEMS.open)
+    // dsh was in the middle of a write.
+    if (hasGrown) problems.delete(PROBLEMS.torn)
   } catch (error) {
     if (codeOf(error) === undefined) throw error
     problems.add(`cannot be read: ${messageOf(error)}`)
