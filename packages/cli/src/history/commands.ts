@@ -40,7 +40,7 @@ function noLogsMessage(paths: readonly string[]): string {
 function onlySession(id: string, logs: readonly SessionLog[]): SessionLog {
   const log = findSession(id, logs)
   if (log) return log
-  throw new UserError(escapeControls(`No session's id starts with "${id}". \`dsh-tool-choice audit\` lists the ids.`))
+  throw new UserError(escapeControls(`No session's id starts with "${id}". Leave out --session to list the ids.`))
 }
 
 async function audit(paths: readonly string[], options: AuditOptions, terminal: Terminal): Promise<string[]> {

@@ -34,18 +34,20 @@ export function launcherText(path: string): string | undefined {
 }
 
 /**
- * The package called `name` that an executable starts, if any. npm links to the package's script; pnpm, and npm on
+ * The package with one of `names` that an executable starts, if any. npm links to the package's script; pnpm, and npm on
  * Windows, write a shell script or a batch file that quotes its path, either in full or from the launcher's own folder.
+ * A package that was installed under an alias has that name in the path, and its own in the manifest.
  */
-export function packageBehind(executable: string, name: string): Package | undefined {
+export function packageBehind(executable: string, ...names: string[]): Package | undefined {
   if (sizeOfFile(executable) === undefined) return undefined
+  const isNamed = (found: Package | undefined): boolean => found !== undefined && names.includes(found.name)
   const linked = packageContaining(executable)
-  if (linked?.name === name) return linked
+  if (isNamed(linked)) return linked
 
   const folder = dirname(realpathSync(executable))
-  const quotedPath = new RegExp(`["'](?:\\$basedir\\w*|%~?dp0%?)?([^"'\\n]*/${name})/`, 'g')
+  const quotedPath = new RegExp(`["'](?:\\$basedir\\w*|%~?dp0%?)?([^"'\\n]*/(?:${names.join('|')}))/`, 'g')
   return [...(launcherText(executable) ?? '').replaceAll('\\', '/').matchAll(quotedPath)]
     .flatMap(([, path = '']) => [join(folder, path), resolve(folder, path)])
     .map(packageAt)
-    .find((found) => found?.name === name)
+    .find(isNamed)
 }

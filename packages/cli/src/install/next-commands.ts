@@ -1,35 +1,55 @@
 /** Commands that the user can paste into the shell from which they ran the CLI. */
-import { join, resolve } from 'node:path'
+import { join, relative, resolve, sep } from 'node:path'
 import { findOnUsersPath, packageBehind } from './executables.ts'
 import { type Dsh, dshBehind } from './locate.ts'
-import { type Package, packageContaining } from './packages.ts'
+import { ancestors, packageContaining } from './packages.ts'
 import { commandLine } from '../shell.ts'
 
 const BIN = 'dsh-tool-choice'
+/** What a git URL installs: the repository's root, with the CLI's package inside it. */
+const ROOT_PACKAGE = 'dsh-tool-choice-monorepo'
 
-/** The shortest words that start this very copy of a program, else `otherwise`. */
-function launcher(
-  name: string,
-  dir: string,
-  behind: (file: string) => Package | undefined,
-  otherwise: string[],
-): string[] {
-  const starts = (file: string | undefined): boolean => !!file && behind(file)?.dir === dir
-  if (starts(findOnUsersPath(name))) return [name]
-  const local = `./node_modules/.bin/${name}`
-  return starts(resolve(local)) ? [local] : otherwise
+/** A package script runs in its project's folder, wherever the user's shell is. */
+function usersFolder(): string {
+  return ('npm_command' in process.env && process.env.INIT_CWD) || process.cwd()
+}
+
+/** The shortest word for a command that `isOurs`: its name if it is on PATH, else its path in the user's project. */
+function shortName(name: string, isOurs: (file: string) => boolean): string | undefined {
+  const onPath = findOnUsersPath(name)
+  if (onPath && isOurs(onPath)) return name
+  const folder = usersFolder()
+  const inProject = ancestors(folder)
+    .map((dir) => join(dir, 'node_modules/.bin', name))
+    .find(isOurs)
+  if (inProject === undefined) return undefined
+  const path = relative(folder, inProject)
+  return path.startsWith('..') ? path : `.${sep}${path}`
+}
+
+/** The words that start this very copy of the CLI. */
+function cliLauncher(): string[] {
+  const cli = packageContaining(import.meta.dirname)
+  if (!cli) return [BIN]
+  const isOurs = (file: string): boolean => {
+    const found = packageBehind(file, cli.name, ROOT_PACKAGE)
+    return found !== undefined && [found.dir, join(found.dir, 'packages/cli')].includes(cli.dir)
+  }
+  const name = shortName(BIN, isOurs)
+  return name ? [name] : ['node', join(cli.dir, 'dist/bin.js')]
+}
+
+function dshLauncher(dsh: Dsh): string[] {
+  const name = shortName('dsh', (file) => dshBehind(file)?.dir === dsh.dir)
+  if (name) return [name]
+  return dsh.sealed ? dsh.command : ['node', ...dsh.command.slice(1)]
 }
 
 export function cliCommand(subcommand: string, dir: string | undefined, ...options: string[]): string {
-  const cli = packageContaining(import.meta.dirname)
-  const start = cli
-    ? launcher(BIN, cli.dir, (file) => packageBehind(file, cli.name), ['node', join(cli.dir, 'dist/bin.js')])
-    : [BIN]
-  return commandLine([...start, subcommand, ...(dir === undefined ? [] : [resolve(dir)]), ...options])
+  return commandLine([...cliLauncher(), subcommand, ...(dir === undefined ? [] : [resolve(dir)]), ...options])
 }
 
 export function pluginCommand(dsh: Dsh, profile: string, ...args: string[]): string {
   const withPnpm = findOnUsersPath('pnpm') ? [] : ['npx', '-y', '-p', 'pnpm', '--']
-  const start = launcher('dsh', dsh.dir, dshBehind, dsh.sealed ? dsh.command : ['node', ...dsh.command.slice(1)])
-  return commandLine([...withPnpm, ...start, 'plugin', '--profile', profile, ...args])
+  return commandLine([...withPnpm, ...dshLauncher(dsh), 'plugin', '--profile', profile, ...args])
 }

@@ -22,7 +22,8 @@ it('gives one loss one entry, and puts its session last', async () => {
   save(started({ id: 'session-2', createdAt: 2, cwd: '/site' }).compact('fine'), 'sessions/b/session.jsonl', home)
   save(started({ id: 'session-3' }), 'sessions/c/session.jsonl', home)
   vi.stubEnv('DSH_HOME', home)
-  expect(await textOf()).toMatchInlineSnapshot(`
+  // This checkout's CLI is not on PATH, so its hints give a path.
+  expect((await textOf()).replace(/node .*bin\.js'?/, 'dsh-tool-choice')).toMatchInlineSnapshot(`
     "Untitled
       session-2 in /site
       1 compaction: 1 summary
@@ -107,7 +108,7 @@ describe('a loss', () => {
 
   it('has a remedy that a shell reads as it is meant', async () => {
     const file = save(started({ id: '-$(echo id)' }).compact('bad', junk), "it's $HOME.jsonl")
-    const [, words] = /dsh-tool-choice (recover .*)/.exec(await textOf(file))
+    const [, words] = / (recover --brief .*)/.exec(await textOf(file))
     const args = execFileSync('sh', ['-c', `printf '%s\\n' ${words}`], { encoding: 'utf8' })
       .trimEnd()
       .split('\n')

@@ -8,6 +8,6 @@ export const findings = ({ compactions }) => compactions.map(({ verdict, cause }
 
 /** Runs the `recover` command that `audit` offers as a remedy. */
 export async function followRemedy(sandbox) {
-  const [, command] = /dsh-tool-choice (recover .*)$/m.exec((await cli(sandbox, 'audit')).stdout)
-  return cli(sandbox, ...command.split(' '))
+  const [, command] = /^ +(.* recover --brief .*)$/m.exec((await cli(sandbox, 'audit')).stdout)
+  return runProcess('sh', ['-c', command], { env: sandbox.env })
 }

@@ -1,6 +1,6 @@
 /** What a user should know of a session: one entry for each thing that went wrong, ending with its remedy. */
 import { counted } from '../../../../shim/src/internal.ts'
-import { commandLine } from '../../shell.ts'
+import { cliCommand } from '../../install/next-commands.ts'
 import { shortId } from '../log/select.ts'
 import { meaningOf } from './causes.ts'
 import type { Compaction } from './compaction.ts'
@@ -101,7 +101,7 @@ export function auditEntries(session: SessionAudit, namesFile: boolean): AuditEn
     const words = [shortId(log.sessionId ?? junk.id)]
     if (namesFile) words.push(log.file)
     if (words.some((word) => word.startsWith('-'))) words.unshift('--')
-    return commandLine(['dsh-tool-choice', 'recover', '--brief', ...words])
+    return cliCommand('recover', undefined, '--brief', ...words)
   }
   return [
     ...losses.map((loss) => lossEntry(loss, session, recover(loss))),

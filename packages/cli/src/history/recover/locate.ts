@@ -12,7 +12,7 @@ type Match = Pick<LoggedCompaction, 'id' | 'end'> & { log: SessionLog; span: Spa
 
 /** A shorter id could be the start of a compaction's as well as of a session's. */
 const MIN_SESSION_ID_LENGTH = 8
-const LISTS_IDS = '`dsh-tool-choice audit` lists the ids.'
+const LISTS_IDS = 'The audit command lists the ids.'
 
 function refusal(message: string): UserError {
   return new UserError(escapeControls(message))
