@@ -65,6 +65,13 @@ function mayBeAdapter(row: Row, composition: Composition): boolean {
   return '@deepseek-ai/dsh-llm' in { ...manifest?.dependencies, ...manifest?.peerDependencies }
 }
 
+/** For a number in quotes, dsh says "expected number but got 16384". */
+function explained(refusal: string): string {
+  const reason = refusal.replaceAll(/\s+/g, ' ')
+  const quoted = /expected number but got (\d+)(?= |$)/.exec(reason)?.[1]
+  return quoted === undefined ? reason : `${reason}. Write ${quoted} without quotes.`
+}
+
 export async function readModels(composition: Composition): Promise<Models> {
   const rows = composition.rows.filter(({ disabled }) => !disabled)
   const rowNamed = (name: string): Row | undefined => rows.find((row) => row.name === name)
@@ -94,7 +101,7 @@ export async function readModels(composition: Composition): Promise<Models> {
   })
 
   const findings = answer.refusals.map((reason) => {
-    const message = `dsh could not list its models, so they are not all checked: ${reason.replaceAll(/\s+/g, ' ')}`
+    const message = `dsh could not list its models, so they are not all checked: ${explained(reason)}`
     return findingAt('warning', 'models-unknown', undefined, message)
   })
   if (guessed.size > 0) {

@@ -41,6 +41,14 @@ const ROW_SCHEMA = JSON_SCHEMA.extend(
   new Type(JS_TAG, { kind: 'scalar', construct: (source: string) => new Expression(source) }),
 )
 
+const PASTE_FAULTS = [
+  { pattern: /^```/, reason: 'this line is a Markdown fence. Delete it, and the one that closes it.' },
+  {
+    pattern: /^[ -]*(?:[\w./-]+:)?[\u00a0\u3000]/,
+    reason: 'this line has a no-break or full-width space. Type an ordinary space in its place.',
+  },
+]
+
 export function nameOf({ file, line }: Place): string {
   return line === undefined ? file : `${file}:${line}`
 }
@@ -123,17 +131,31 @@ function unreadable(file: string, error: unknown): UnreadableFile {
   return new UnreadableFile({ file, line }, `${reason}. Correct that file.`)
 }
 
+/** For a file that did not parse: what a paste left in it, for which the parsers' words name no cause. */
+function pasteFault(file: string, text: string): UnreadableFile | undefined {
+  const lines = text.split(/\r\n?|\n/)
+  for (const { pattern, reason } of PASTE_FAULTS) {
+    const index = lines.findIndex((line) => pattern.test(line))
+    if (index >= 0) return new UnreadableFile({ file, line: index + 1 }, reason)
+  }
+  return undefined
+}
+
 /** Undefined for a file that does not exist. */
 export function readYaml(file: string, parseText: (text: string) => unknown = parseRows): YamlFile | undefined {
   if (!existsSync(file)) return undefined
+  let text = ''
   try {
-    const text = readFileSync(file, 'utf8')
+    text = readFileSync(file, 'utf8')
     const value = parseText(text)
+    // js-yaml reads some fenced blocks as one string.
+    const fault = typeof value === 'string' ? pasteFault(file, text) : undefined
+    if (fault) throw fault
     // Throws for an anchor that holds itself, which dsh cannot compose and which no walk would finish.
     JSON.stringify(value)
     const lineOf = lineFinder(text)
     return { file, value, placeOf: (path) => ({ file, line: lineOf(path) }) }
   } catch (error) {
-    throw unreadable(file, error)
+    throw pasteFault(file, text) ?? unreadable(file, error)
   }
 }

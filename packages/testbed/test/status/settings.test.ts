@@ -117,6 +117,22 @@ describe.each(RELEASES)('dsh %s', async (release) => {
     expect((await home.status()).findings[0].message).toContain(names.join('`, `'))
   })
 
+  test.each(['quiet', 'ahead'])('the switch %s is taken under config, and nowhere else', async (name) => {
+    const row = (lines: string) => ({ files: { [HEADLESS]: `- id: tool-choice\n${lines}${HERE}\n` } })
+    using good = await newHome(row(`  config:\n    ${name}: off`))
+    expect(await good.status()).toMatchObject({ protected: true, findings: [] })
+    using wrong = await newHome(row(`  config:\n    ${name}: later`))
+    await wrong.expectProblem(/true or false/)
+    using stray = await newHome(row(`  ${name}: false`))
+    await stray.expectProblem(/dsh does not pass/)
+  })
+
+  test('a number in quotes is named as the reason why no model is listed', async () => {
+    const row = "- { id: llm-pi-ai, config: { providers: { openai: { models: [{ id: a, contextWindow: '8192' }] } } } }"
+    using home = await newHome({ files: { [HOME]: row } })
+    expect(formatStatus(await home.status())).toContain('Write 8192 without quotes.')
+  })
+
   test('a second profile has its own verdict', async () => {
     using home = await newHome({})
     home.addProfile('web', 'none')
@@ -177,6 +193,8 @@ describe('YAML as people save it', async () => {
   test.each([
     ['a row after the empty list', `[]\n- id: tool-choice${HERE}\n`, /Delete the \[\]/],
     ['options at the margin', `- id: tool-choice\nconfig:${HERE}\n  quiet: true\n`, /Correct the YAML/],
+    ['a Markdown fence', `\`\`\`yaml${HERE}\n- id: tool-choice\n\`\`\`\n`, /Markdown fence/],
+    ['a no-break space', `- id:\u00a0tool-choice${HERE}\n  config:\n    quiet: true\n`, /no-break/],
     ['no dash', `id: tool-choice${HERE}\nconfig: {}\n`, /Start each row with `- `/],
     ['no space after the colon', `- id: jobs\n- id:tool-choice${HERE}\n`, /this is no row/],
   ])('%s stops dsh, and status names the line', async (_name, text, says) => {
