@@ -84,7 +84,7 @@ describe.each(SCENARIO_RELEASES)('a task on stock dsh %s whose summaries go wron
     const { stdout, stderr } = await followRemedy(run.sandbox)
     expect(stderr).toBe('')
     expect(stdout.match(/^The user said/gm)).toHaveLength(1)
-    expect(stdout).toContain(`The user said (broken off):\n\`\`\`\n${TASK_PROMPT}\n\`\`\``)
+    expect(stdout).toContain(`The user said (turn ended):\n\`\`\`\n${TASK_PROMPT}\n\`\`\``)
     expect(stdout).toContain(run.compactions[5].summary)
   })
 })
