@@ -7,7 +7,7 @@ import { setUp } from './setup.ts'
 export function registerSetupCommands(program: Command): void {
   program
     .command('setup')
-    .description('install or update the shim in every profile; exit 0 only if none is left')
+    .description('install or update the shim in every profile; exit 0 only if all of them have it')
     .argument('[dir]', DIR_HELP)
     .option('--profile <name>', 'add it to this profile only (repeatable)', (name, names: string[] = []) => [
       ...names,

@@ -12,7 +12,7 @@ export async function changeEach(profiles: string[], change: ProfileChange): Pro
     const text = await change(profile).catch((error: unknown) => {
       if (!(error instanceof UserError) && codeOf(error) === undefined) throw error
       left.push(profile)
-      return `LEFT: ${messageOf(error)}`
+      return `NOT DONE: ${messageOf(error)}`
     })
     console.log(`  ${profile.padEnd(width)}  ${text.replaceAll('\n', `\n${' '.repeat(width + 4)}`)}`)
   }

@@ -33,10 +33,7 @@ export function checkPatches(inspection: Inspection, dir: string | undefined): F
   const obstacle = pending.map((target) => whyUnwritable(target.dir)).find(Boolean)
   const [code, message] = pending.some(({ state }) => state === 'outdated')
     ? ['outdated', 'This dsh has another release of the patches than this CLI.']
-    : [
-        'unpatched',
-        'Without all of the patches, a model that calls a tool instead of summarizing costs a whole prefill.',
-      ]
+    : ['unpatched', "This dsh lacks optional patches, so a summary can miss the provider's cache."]
   if (obstacle) return [{ level: 'warning', code, message: `${message} ${obstacle}` }]
   return [{ level: 'warning', code, message, command: cliCommand('patch', dir) }]
 }

@@ -61,7 +61,7 @@ function checkHost(composition: Composition, setupCommand: string): ShimCheck {
     return problem('disabled', place, `The shim is disabled. ${fix}`)
   }
   if (presets.length > 0) return problem('preset-only', undefined, presetOnly, setupCommand)
-  return problem('absent', undefined, 'The shim is not loaded.', setupCommand)
+  return problem('absent', undefined, 'The shim is not loaded, so a compaction can lose your task.', setupCommand)
 }
 
 export function checkShim(composition: Composition, setupCommand: string): ShimCheck {

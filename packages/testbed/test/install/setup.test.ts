@@ -83,7 +83,7 @@ describe('what is left', () => {
     using user = userWith({ damaged: '{}', unlocked: '{ "dependencies": { "other": "1.0.0" } }' })
     writeFileSync(join(user.home, 'profiles/damaged/pnpm-lock.yaml'), 'importers: {\n')
     const { stdout } = await user.run(['setup'])
-    expect(stdout).toMatch(/damaged +LEFT: .*pnpm-lock\.yaml is not valid YAML.*\n +unlocked +added/)
+    expect(stdout).toMatch(/damaged +NOT DONE: .*pnpm-lock\.yaml is not valid YAML.*\n +unlocked +added/)
     expect(existsSync(join(user.home, 'profiles/unlocked/pnpm-lock.yaml'))).toBe(false)
   })
 
@@ -108,18 +108,18 @@ describe('what is left', () => {
     writeFileSync(join(user.home, 'profiles/busy/package.json.lock'), `${process.pid}\n`)
     const named = ['busy', 'damaged', 'desktop', 'mine', 'no/such'].flatMap((name) => ['--profile', name])
     const { exitCode, stdout } = await user.run(['setup', ...named])
-    expect(stdout).toMatch(/busy +LEFT: dsh \(process \d+\) is changing this profile/)
-    expect(stdout).toMatch(/damaged +LEFT: Cannot read .*package\.json/)
+    expect(stdout).toMatch(/busy +NOT DONE: dsh \(process \d+\) is changing this profile/)
+    expect(stdout).toMatch(/damaged +NOT DONE: Cannot read .*package\.json/)
     expect(stdout).toContain(`plugin page, install this path: ${join(user.home, 'tool-choice-shim')}\n`)
     expect(stdout).toMatch(/mine +added/)
-    expect(stdout).toMatch(/no\/such +LEFT: `dsh plugin` failed:[^]*invalid profile name/)
+    expect(stdout).toMatch(/no\/such +NOT DONE: `dsh plugin` failed:[^]*invalid profile name/)
     expect(stdout).toContain('Not set up: busy, damaged, desktop, no/such.')
     expect(exitCode).toBe(1)
 
     // As dsh's plugin page switches a bundle off.
     const manifest = join(user.home, 'profiles/mine/package.json')
     writeFileSync(manifest, JSON.stringify({ ...readJson(manifest), dsh: undefined }))
-    expect((await user.run(['setup', '--profile', 'mine'])).stdout).toMatch(/mine +LEFT: The shim is switched off/)
+    expect((await user.run(['setup', '--profile', 'mine'])).stdout).toMatch(/mine +NOT DONE: The shim is switched off/)
   })
 
   test("the bundle is not added beside a row that has its id, unless that row is a preset's", async () => {
@@ -127,7 +127,7 @@ describe('what is left', () => {
     const rows = join(user.home, 'cordis.patch.yml')
     writeFileSync(rows, '- insert:\n    - { id: tool-choice, name: dsh-tool-choice, disabled: !!js false }\n')
     const refused = await user.run(['setup', '--profile', 'web'])
-    expect(refused).toMatchObject({ exitCode: 1, stdout: expect.stringContaining(`LEFT: ${rows} inserts a row`) })
+    expect(refused).toMatchObject({ exitCode: 1, stdout: expect.stringContaining(`NOT DONE: ${rows} inserts a row`) })
     expect(readJson(user.home, 'profiles/web/package.json')).toEqual({})
 
     const preset = readFileSync(join(SHIM_DIR, 'examples/preset/cordis.patch.yml'), 'utf8')
