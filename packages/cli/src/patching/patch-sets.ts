@@ -1,4 +1,9 @@
-/** The patch files that the CLI carries. Each set is named for the dsh version that it was verified on. */
+/**
+ * The patch files that the CLI carries. Each set is named for the dsh version that it was verified on, and serves any
+ * release with the same files. 0.1.5-rc.2 should be one: public patches for it start from 0.1.5-rc.1's git blobs of
+ * `lib/index.js`, 4ed780e, eff6f1c, e06cf8d and 4474678. See `patches/` in the GitHub repositories
+ * Uniterra-Solutions/uniterra, Kunstderfug/dsh-desktop and dataelement/dsh-desktop.
+ */
 import { readFileSync } from 'node:fs'
 import { join, parse } from 'node:path'
 import { parsePatch, type StructuredPatch } from 'diff'

@@ -25,6 +25,13 @@ const stock = snapshot(await stockModules())
 const [withPnpm, withNpm] = installExamples('Postinstall')
 const [removeGlobal, removeFromProject] = installExamples('Removing everything')[0].split('\n')
 
+/** On a home of its own, so that no other way of installing has protected it. */
+async function expectToProtect(commands: string, runner: string, cwd: string) {
+  using home = await machine.newHome()
+  await machine.shell(commands, { cwd, env: home.env })
+  expect(await machine.shell(`${runner} dsh-tool-choice status`, { cwd, env: home.env })).toMatch(/^Protected/)
+}
+
 describe('pnpm', () => {
   test('the postinstall script patches what dsh loads and nothing that it shares; unpatch restores it', async () => {
     const cwd = await pnpmProject(machine, 'isolated')
@@ -32,7 +39,7 @@ describe('pnpm', () => {
     const expectLinksUnchanged = shareFiles(machine, modules)
     addPostinstallScript(cwd)
 
-    await machine.shell(withPnpm, { cwd })
+    await expectToProtect(withPnpm, 'pnpm exec', cwd)
     expect(codeIn(modules)).toEqual(patchedCode())
     await machine.shell('rm -rf node_modules; pnpm install', { cwd })
     expect(codeIn(modules)).toEqual(patchedCode())
@@ -55,7 +62,7 @@ describe('npm', () => {
   test('local: the postinstall script patches dsh, and a subfolder finds it', async () => {
     project = await flatProject(machine, 'npm project')
     addPostinstallScript(project)
-    await machine.shell(withNpm, { cwd: project })
+    await expectToProtect(withNpm, 'npm exec', project)
     expect(codeIn(join(project, 'node_modules'))).toEqual(patchedCode())
 
     const subfolder = join(project, 'src/deep')
@@ -72,7 +79,7 @@ describe('npm', () => {
     const dsh = await moveToGlobal(machine, project)
     const modules = join(dsh, 'node_modules')
     const [installGlobally] = installExamples('Global')
-    await machine.shell(installGlobally)
+    await expectToProtect(installGlobally, '', machine.root)
     expect(codeIn(modules)).toEqual(patchedCode())
 
     symlinkSync(machine.prefix, join(machine.root, 'link'))

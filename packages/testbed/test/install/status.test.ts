@@ -38,6 +38,12 @@ describe('routes to protection, as the manual gives them', () => {
     expect((await status(home, '--profile', 'headless')).protected).toBe(true)
   })
 
+  test("tarballs: the CLI's tarball carries the shim", async () => {
+    using home = await machine.newHome()
+    await machine.shell(installExamples('Tarballs')[0], { env: home.env })
+    expect(await status(home)).toMatchObject({ protected: true, codes: [] })
+  })
+
   test('bundle: it protects, takes options by id, replaces the gate, and comes out again', async () => {
     using home = await machine.newHome()
     const { env, sandbox } = home

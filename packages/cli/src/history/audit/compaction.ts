@@ -50,6 +50,7 @@ export interface CompactionFacts {
   hasLanded: boolean
 }
 
+/** An error may quote a provider's whole reply. */
 const MAX_ERROR_LENGTH = 2000
 const SOUND: Judgement = { verdict: 'ok', cause: null, attempts: [], detail: null, hasRecord: false }
 

@@ -1,5 +1,6 @@
 /** Cuts bytes into lines, and leaves out those over the limit for one event. */
 
+/** Far above any message or tool result, and small enough to parse at once. */
 export const MAX_EVENT_MIB = 8
 const MAX_EVENT_BYTES = MAX_EVENT_MIB * 1024 * 1024
 export const LINE_FEED = 0x0a

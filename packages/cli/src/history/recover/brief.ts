@@ -19,7 +19,7 @@ const BYTES_PER_TOKEN = 3
 
 /** Cutting a summary shorter than this leaves too little of it to be of use. */
 const MIN_SUMMARY_CHARS = 400
-/** Of the room, when the record does not fit whole. */
+/** Of the room, when the record does not fit whole. The user's words matter most, but the summary needs some too. */
 const RECORD_SHARE = 0.75
 const STEPS_SHARE = 0.25
 
