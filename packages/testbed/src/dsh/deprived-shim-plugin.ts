@@ -5,5 +5,5 @@ import * as shim from 'dsh-tool-choice'
 export const name = 'deprived-shim'
 
 export function apply(ctx: Context, { without }: { without: string }): void {
-  void ctx.isolate(without).plugin(shim, {})
+  void ctx.isolate(without).plugin({ name: shim.name, inject: shim.inject, apply: shim.apply }, {})
 }
