@@ -5,7 +5,8 @@ import { findLlamaServer, NO_LLAMA_SERVER } from '../bench/prefill/llama-server.
 import { report } from '../bench/report.ts'
 import type { BenchOptions, Section } from '../bench/section.ts'
 
-const SECTIONS = ['session', 'prefill', 'tool-output', 'speed', 'names', 'recall'] as const
+const SECTIONS = ['session', 'prefill', 'wait', 'wait-llama', 'tool-output', 'speed', 'names', 'recall'] as const
+const ON_LLAMA_SERVER: readonly string[] = ['prefill', 'wait-llama']
 const ON_LOGS: readonly string[] = ['names', 'recall']
 
 /** pnpm runs a script in the project's root, and says where the user was. */
@@ -19,7 +20,8 @@ function twoLengths(value: string): number[] {
 async function runSections(named: string[], options: BenchOptions, command: Command): Promise<void> {
   const byDefault = (name: string): boolean => ON_LOGS.includes(name) === (options.logs !== undefined)
   const sections = SECTIONS.filter((name) => (named.length > 0 ? named.includes(name) : byDefault(name)))
-  if (sections.includes('prefill') && findLlamaServer() === undefined) command.error(`error: ${NO_LLAMA_SERVER}`)
+  const needsLlamaServer = sections.some((name) => ON_LLAMA_SERVER.includes(name))
+  if (needsLlamaServer && findLlamaServer() === undefined) command.error(`error: ${NO_LLAMA_SERVER}`)
   const onLogs = sections.find((name) => ON_LOGS.includes(name))
   if (onLogs && options.logs === undefined) {
     command.error(`error: ${onLogs} needs session logs. Add --logs ~/.dsh/sessions, or another folder of them.`)

@@ -10,6 +10,7 @@ const bench = (...args) =>
 
 test.each([
   [['prefill'], 'set LLAMA_SERVER'],
+  [['wait-llama'], 'set LLAMA_SERVER'],
   [[], 'set LLAMA_SERVER'],
   [['names'], 'Add --logs'],
   [['--logs', 'no-such-folder'], 'does not exist'],

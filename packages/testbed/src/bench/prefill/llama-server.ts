@@ -3,7 +3,7 @@ import { type ServerProcess, startServerProcess } from '../../server-process.ts'
 import { findOnPath, isExecutable } from '../system.ts'
 
 export const NO_LLAMA_SERVER =
-  'prefill needs llama-server. Install llama.cpp, then put llama-server on PATH or set LLAMA_SERVER to its path.'
+  'this benchmark needs llama-server. Install llama.cpp, then put llama-server on PATH or set LLAMA_SERVER to its path.'
 
 export interface LlamaServer extends ServerProcess {
   /** Rejects unless the server answers 200. */
@@ -16,12 +16,17 @@ export function findLlamaServer(): string | undefined {
   return isExecutable(chosen) ? chosen : undefined
 }
 
-/** One slot and no cache in RAM: the cache holds the last prompt only. */
-export async function startLlamaServer(modelPath: string, contextWindow: number): Promise<LlamaServer> {
+/** No cache in RAM: each slot holds its last prompt only. */
+export async function startLlamaServer(
+  modelPath: string,
+  contextWindow: number,
+  slots: number = 1,
+): Promise<LlamaServer> {
   const program = findLlamaServer()
   if (program === undefined) throw new Error(NO_LLAMA_SERVER)
-  const flags = '--host 127.0.0.1 --port 0 --offline --jinja -np 1 --cache-ram 0 --temp 0 --threads 1 --no-warmup'
-  const server = await startServerProcess(program, ['-m', modelPath, '-c', String(contextWindow), ...flags.split(' ')])
+  const flags = '--host 127.0.0.1 --port 0 --offline --jinja --cache-ram 0 --temp 0 --threads 1 --no-warmup'
+  const sizes = ['-np', String(slots), '-c', String(slots * contextWindow)]
+  const server = await startServerProcess(program, ['-m', modelPath, ...sizes, ...flags.split(' ')])
   return {
     ...server,
     async request(path, body) {
