@@ -10,7 +10,7 @@ import { RouteLoad } from './route.ts'
 export const HANG_UP_MS = 50
 
 export interface MainListener {
-  /** The turn will go on, and the request still holds its place on the server. */
+  /** A summary may start: the request holds its place on the server, and on a tried route the turn is known to go on. */
   onFirstCall(): void
   /** It failed while a summary may have been in its way, so it is worth sending again. */
   onBlocked(): void
@@ -52,6 +52,30 @@ export class Priority {
     }
   }
 
+  /** A server that reads a long prompt in another slot all but stops the reply that it is writing. */
+  #makeWayForReply(request: Request): void {
+    const beingRead = this.#runningOn(request).filter(({ hasOutput }) => !hasOutput)
+    this.#makeWay(request, beingRead)
+  }
+
+  async *#watchForStall(request: Request, stream: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
+    const load = this.loadOf(request)
+    let stall: NodeJS.Timeout | undefined
+    let lastOutputAt: number | undefined
+    try {
+      for await (const chunk of stream) {
+        clearTimeout(stall)
+        const now = performance.now()
+        if (lastOutputAt !== undefined && this.#runningOn(request).length === 0) load.addSilence(now - lastOutputAt)
+        if (isOutput(chunk)) lastOutputAt = now
+        yield chunk
+        if (lastOutputAt !== undefined) stall = setTimeout(() => this.#makeWayForReply(request), load.stallMs)
+      }
+    } finally {
+      clearTimeout(stall)
+    }
+  }
+
   /** @param newTokens - what the request adds to the one before it. */
   async *watch(
     request: Request,
@@ -71,9 +95,13 @@ export class Priority {
 
     const sentAt = performance.now()
     let hasOutput = false
-    let hasCall = false
+    let hasOffered = false
+    // A call can end its reply at once. A summary that comes later takes the slot with the cache, and the next request a
+    // cold one. So the first summary on a route starts with the reply.
+    const isUntried = load.concurrency === 'untried'
+    const startsSummary = isUntried ? isOutput : isCall
     try {
-      for await (const chunk of send()) {
+      for await (const chunk of isUntried ? this.#watchForStall(request, send()) : send()) {
         if (!hasOutput && isOutput(chunk)) {
           hasOutput = true
           clearTimeout(patience)
@@ -81,8 +109,8 @@ export class Priority {
           const isAnsweredToo = beside.some((preparation) => preparation.isRunning && preparation.hasOutput)
           if (isAnsweredToo && load.concurrency === 'untried') load.concurrency = 'parallel'
         }
-        if (!hasCall && isCall(chunk)) {
-          hasCall = true
+        if (!hasOffered && startsSummary(chunk)) {
+          hasOffered = true
           listener.onFirstCall()
         }
         if (chunk.type === 'finish' && chunk.reason.kind === 'error') {
