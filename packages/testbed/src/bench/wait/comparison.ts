@@ -21,10 +21,10 @@ export interface Comparison {
 
 /** The two run at once, so that other work on the machine slows both alike. */
 export async function compare({ label, server, workload, shimConfig }: Row): Promise<Comparison> {
-  const [stock, shim] = await Promise.all([
-    measure(server, workload, []),
-    measure(server, workload, [shimRow(shimConfig)]),
-  ])
+  const runs = [measure(server, workload, []), measure(server, workload, [shimRow(shimConfig)])] as const
+  // If one fails, the other must still end its processes.
+  await Promise.allSettled(runs)
+  const [stock, shim] = await Promise.all(runs)
   return { label, stock, shim }
 }
 
