@@ -91,7 +91,7 @@ export function apply(host: Host, { settings, serves, mainRequests }: Shared): v
     const added = tokensOf(request) - (last === undefined ? 0 : tokensOf(last))
     // A request that has shrunk was compacted, and is read anew.
     return priority.watch(request, added < 0 ? tokensOf(request) : added, send, {
-      onFirstCall: () => void guarded(() => prepare(request, 'mid-turn')),
+      onMayPrepare: () => void guarded(() => prepare(request, 'mid-turn')),
       onBlocked() {
         state.wasBlocked = true
       },

@@ -11,7 +11,7 @@ export const HANG_UP_MS = 50
 
 export interface MainListener {
   /** A summary may start: the request holds its place on the server, and on a tried route the turn is known to go on. */
-  onFirstCall(): void
+  onMayPrepare(): void
   /** It failed while a summary may have been in its way, so it is worth sending again. */
   onBlocked(): void
 }
@@ -111,7 +111,7 @@ export class Priority {
         }
         if (!hasOffered && startsSummary(chunk)) {
           hasOffered = true
-          listener.onFirstCall()
+          listener.onMayPrepare()
         }
         if (chunk.type === 'finish' && chunk.reason.kind === 'error') {
           const inTheWay = [...beside, ...this.#runningOn(request)]
