@@ -61,10 +61,13 @@ test.each(SCENARIO_RELEASES)(
     const note = readFileSync(join(sandbox.cwd, 'note-1.txt'), 'utf8').trim().split('\n')
     const runOn = async (preset) => {
       const events = await web.prompt(await web.createSession(preset), TASK_PROMPT)
-      const offersRecall = JSON.stringify(provider.exchanges.find(({ hasTools }) => hasTools).body).includes(
+      const offersRecall = JSON.stringify(provider.exchanges.find(({ kind }) => kind === 'main').body).includes(
         'recall_history',
       )
-      const [first] = provider.exchanges.splice(0).filter(({ kind }) => kind === 'compaction')
+      // The session before may still have a summary written ahead while this one starts.
+      const exchanges = provider.exchanges.splice(0)
+      const underWay = exchanges.find(({ kind }) => kind === 'main').step + 3
+      const first = exchanges.find(({ kind, step }) => kind === 'compaction' && step > underWay)
       return {
         done: JSON.stringify(events.findLast(({ type }) => type === 'assistant/message')).includes(TASK_DONE),
         gated: !first.hasTools,

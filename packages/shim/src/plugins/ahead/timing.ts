@@ -79,6 +79,6 @@ export async function spanToHandOver(
   const isCovered = ({ seq, entries: [first] }: Priced): boolean =>
     first !== undefined && (first.replaces?.last ?? seq) <= lastCovered
   const covered = span.slice(0, span.findLastIndex(isCovered) + 1)
-  // After a switch to a larger window, the summary may be of too small a part.
-  return freedBy(covered) * density >= Math.min(usefulTokens(start), freedBy(span) * density) ? covered : []
+  // Too small a part is kept for later, or left to dsh's own trigger, which gets this summary too if it covers its span.
+  return freedBy(covered) * density >= usefulTokens(start) ? covered : []
 }
