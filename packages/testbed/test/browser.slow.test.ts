@@ -25,7 +25,7 @@ test('in the browser, a model that never summarizes gets one row, and /compactio
   await web.prompt(await web.createSession(), taskPrompt(7))
 
   await using browser = await chromium.launch({ executablePath, args: ['--disable-quic'] })
-  const page = await browser.newPage({ viewport: { width: 1200, height: 1100 }, locale: 'en-US' })
+  const page = await browser.newPage({ viewport: { width: 1200, height: 1250 }, locale: 'en-US' })
   page.setDefaultTimeout(120_000)
   await page.goto(web.url())
   await page.getByRole('button', { name: 'Continue' }).click()
@@ -41,6 +41,6 @@ test('in the browser, a model that never summarizes gets one row, and /compactio
   const answer = page.getByText(/So far:/).last()
   expect(await answer.innerText()).toMatch(/of 16,384 tokens[^]*1 model-free checkpoint/)
   if (process.env.SCREENSHOT) {
-    await page.screenshot({ path: process.env.SCREENSHOT, clip: { x: 330, y: 80, width: 820, height: 832 } })
+    await page.screenshot({ path: process.env.SCREENSHOT, clip: { x: 330, y: 80, width: 820, height: 920 } })
   }
 })

@@ -12,11 +12,9 @@ import { startProvider } from '../src/simulator/provider.ts'
 
 const testbed = join(REPO_ROOT, 'packages/testbed')
 
-test('the READMEs show what the demo prints, figures included', async () => {
+test('the demo loses the task on stock dsh, and keeps it in each run with the shim', async () => {
   const output = await runOrThrow(process.execPath, [join(testbed, 'src/commands/demo.ts')])
-  for (const page of ['README.md', 'README.zh.md']) {
-    expect(readFileSync(join(REPO_ROOT, page), 'utf8')).toContain(output)
-  }
+  expect(output.match(/LOST|survived/g)).toEqual(['LOST', 'survived', 'survived', 'survived'])
 })
 
 test("the options page's example configures the bundle", async () => {

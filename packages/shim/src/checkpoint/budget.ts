@@ -6,6 +6,7 @@ import type { Facts } from './facts.ts'
 import { writeFrame } from './record.ts'
 import { type Allowance, render } from './render.ts'
 
+/** The record is in every later request, so even a huge window gives it no more. */
 const MAX_TOKENS = 20_000
 /** A text that is cut keeps this much. */
 const MIN_KEPT_CHARS = 80

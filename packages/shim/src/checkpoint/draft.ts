@@ -8,8 +8,11 @@ import type { Facts } from './facts.ts'
 import { isFromUser, isRequest, type Item, type ReplyItem, type RequestItem, type StepItem } from './items.ts'
 import { shortDetail } from './steps.ts'
 
+/** Enough for the conclusion or the question that ends a reply. The summary tells the rest. */
 const OLDER_REPLY_CHARS = 200
+/** Enough for a subagent's or a job's verdict. */
 const OLDER_REPORT_CHARS = 400
+/** "The second" means nothing without the list of choices that it answers. */
 const ANSWERED_REPLY_CHARS = 2400
 
 /** A text within so many characters, with its middle cut if need be. */

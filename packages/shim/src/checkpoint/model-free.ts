@@ -12,6 +12,7 @@ import { factsOf } from './facts.ts'
 import { MODEL_FREE_OPENING, SUMMARY_LABEL } from './parts.ts'
 import { lastGoodSummary } from './verdict.ts'
 
+/** With the record, the checkpoint then leaves most of the window to the task. */
 const SUMMARY_WINDOW_SHARE = 1 / 8
 const STEPS_WINDOW_SHARE = 1 / 32
 

@@ -1,4 +1,4 @@
-/** Decides whether a reply to a compaction request is a summary. Pure, and linear in its input. `docs/how-it-works.md` lists the rules. */
+/** Decides whether a reply to a compaction request is a summary. Pure, and linear in its input. */
 import { textOf } from '../session/messages.ts'
 import type { Block } from '../session/types.ts'
 import { excerptOf } from '../text/escape.ts'

@@ -3,7 +3,9 @@ import type { Expectation, History } from './expectation.ts'
 import { isHeading, keyOf, linesOf } from './markdown.ts'
 
 const LOOP_WINDOW_CHARS = 50_000
+/** Up to three alike lines occur in honest lists. */
 const MIN_LOOP_ROUNDS = 4
+/** A model that loops seldom gets out again, so a loop in the middle needs much more evidence than one at the end. */
 const MIN_CLOSING_LOOP_CHARS = 200
 const MIN_INNER_LOOP_CHARS = 2000
 /** A shorter answer of the assistant's, with no tool call, need not change a summary. */

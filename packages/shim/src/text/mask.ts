@@ -1,5 +1,5 @@
 /**
- * Hides what is certainly a credential, and leaves all else alone. docs/checkpoints.md lists the rules.
+ * Hides what is certainly a credential, and leaves all else alone.
  *
  * Each pattern starts at a fixed word and repeats no group without a bound, so masking takes linear time and little
  * stack. The text may be JSON, with its escapes.
@@ -30,6 +30,7 @@ const NAME = String.raw`(?<name>passw(?:or)?d|passphrase|secret|(?:api|secret|se
 const QUOTED_SETTING = String.raw`${NAME}(?:${QUOTE})?(?: ?= ?|: ?)(?<quote>${QUOTE})(?<value>[${VALUE_CHARS}]+)\k<quote>`
 const BARE_SETTING = String.raw`${NAME}(?<sign>=|: )(?<value>[${VALUE_CHARS}]+?)${VALUE_END}`
 
+/** A shorter value is a flag or a placeholder more often than a secret. */
 const MIN_SETTING_CHARS = 6
 const PLACEHOLDER =
   /^[$%<{[(*=]|[$#][{(]|\{\{|\.\.\.|\*\*\*|[_-]xxx|xxxx|your|example|placeholder|change.?(?:me|this)|redacted|dummy/i

@@ -12,14 +12,12 @@ const callsWhenItMay = when(({ callable }) => callable, sentenceAndCall)
 const PROVIDERS = {
   summarizes: { answerCompaction: summary },
   'calls tools': { answerCompaction: callsWhenItMay },
-  'calls, no cache': { answerCompaction: callsWhenItMay, hidesCache: true },
 } satisfies Record<string, ProviderOptions>
 
 const RUNS: readonly [label: string, setup: SetupName, provider: keyof typeof PROVIDERS][] = [
   ['stock', 'stock', 'calls tools'],
   ['shim', 'shim alone', 'summarizes'],
   ['shim', 'shim alone', 'calls tools'],
-  ['shim', 'shim alone', 'calls, no cache'],
   ['shim + patches', 'both', 'calls tools'],
 ]
 

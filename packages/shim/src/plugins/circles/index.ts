@@ -18,6 +18,7 @@ export const optional: Child['optional'] = {
   needs: ['sessions', 'log'],
 }
 
+/** Reading files again after a compaction or two is ordinary work. */
 const MIN_COMPACTIONS = 3
 
 function circlesNotice(compactions: number): Notice {

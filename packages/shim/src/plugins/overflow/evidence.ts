@@ -9,6 +9,7 @@
 import { errorKey, isThrottling } from '../../session/errors.ts'
 import type { LlmFailure } from '../../session/types.ts'
 
+/** Before the test request, and again after it. A single refusal may be a passing fault. */
 const REFUSALS = 2
 /** Our estimate may be off by this much from one request to another. */
 const NEAR = 0.8

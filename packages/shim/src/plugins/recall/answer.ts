@@ -1,4 +1,4 @@
-/** Answers a query about the part of a session that the model no longer sees. docs/checkpoints.md has the rules. */
+/** Answers a query about the part of a session that the model no longer sees. */
 import type { Agent } from '../../host/types.ts'
 import type { Conversation } from '../../session/conversation.ts'
 import { largestFitting } from '../../text/fit.ts'
@@ -18,8 +18,11 @@ export interface Recalled {
 
 export type Search = (agent: Agent, query: unknown) => Promise<Recalled>
 
+/** Under the size from which dsh's pruner cuts a result. */
 const MAX_ANSWER_CHARS = 6000
+/** An answer must not bring on the next compaction. */
 const WINDOW_SHARE = 1 / 16
+/** A longer query is a paste, whose common words would drown the telling ones. */
 const MAX_QUERY_CHARS = 500
 const MAX_MATCHES = 80
 /** The lines of context on each side of the best matches. The others stand alone, so that more of them fit. */

@@ -13,6 +13,7 @@ import type { Attempt, Job, Summarizer } from './job.ts'
 import { firstAttempt, type NextAttempt, nextAttempt } from './next-attempt.ts'
 import { buildRequest } from './request.ts'
 
+/** With the record and dsh's tail, a longer summary leaves the task little room. */
 const MAX_WINDOW_SHARE = 1 / 4
 
 /** The loop's ways to the outside. */

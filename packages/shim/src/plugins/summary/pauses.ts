@@ -1,6 +1,7 @@
 /** dsh retries a failed compaction before every step. This spaces the tries of a session that keeps failing. */
 import type { Attempt, Job, Streak } from './job.ts'
 
+/** dsh tries again before every step. The pause between tries doubles, up to this, so that a recovery is still noticed. */
 const MAX_PAUSE_STEPS = 15
 /** A fault that took this long is too dear to meet again at every step. */
 const SLOW_FAULT_MS = 20_000
