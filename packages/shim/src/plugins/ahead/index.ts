@@ -73,6 +73,7 @@ export function apply(host: Host, { settings, serves, mainRequests }: Shared): v
 
     const preparation = new Preparation(engine, agent, { ...main, messages })
     cycle.start(preparation, moment)
+    if (moment === 'mid-turn') load.isFirstTry = false
     priority.add(preparation)
     await preparation.done
     state.isEngineUnusable = preparation.wasUnusable

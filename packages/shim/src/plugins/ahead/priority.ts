@@ -97,9 +97,9 @@ export class Priority {
     let hasOutput = false
     let hasOffered = false
     // A call can end its reply at once. A summary that comes later takes the slot with the cache, and the next request a
-    // cold one. So the first summary on a route starts with the reply.
+    // cold one. So the first summary on a route starts with the reply, though that may be the turn's last.
     const isUntried = load.concurrency === 'untried'
-    const startsSummary = isUntried ? isOutput : isCall
+    const startsSummary = load.isFirstTry ? isOutput : isCall
     try {
       for await (const chunk of isUntried ? this.#watchForStall(request, send()) : send()) {
         if (!hasOutput && isOutput(chunk)) {

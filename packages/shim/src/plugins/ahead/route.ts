@@ -16,6 +16,8 @@ const STALLED = { factor: 2, marginMs: 1000 }
 export class RouteLoad {
   /** `serial`: a main request has failed or been slowed beside a summary. That holds until dsh restarts. */
   concurrency: 'untried' | 'parallel' | 'serial' = 'untried'
+  /** No summary has been started beside a turn's requests yet. */
+  isFirstTry = true
   readonly #msPerToken: number[] = []
   #longestSilenceMs = 0
 

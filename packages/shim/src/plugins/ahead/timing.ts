@@ -12,6 +12,9 @@ import { tokensIn } from '../../text/tokens.ts'
 /** A request that leaves less of the window than this for the reply would get a worse summary than dsh's own. */
 const REPLY_SHARE = 1 / 8
 
+/** With more of the trigger fixed, compactions come every few steps, and a summary is out of date before it is used. */
+const MAX_FIXED_SHARE = 1 / 2
+
 /** What dsh's pruner will free at the trigger, before any summary is asked for. */
 function prunableTokens(host: Host, agent: Agent, { messages }: Request): number {
   const pruner = serviceFor(host, agent, 'toolResultPruner')
@@ -51,6 +54,7 @@ export async function messagesToPrepare(
 
   const visible = await visibleIn(host, agent)
   const fixedTokens = density * (tokensOf({ ...main, messages: [] }) + fixedIn(visible))
+  if (fixedTokens > MAX_FIXED_SHARE * start.tokens) return undefined
   const point = start.tokens - tailOf(start, start.tokens - fixedTokens) + density * prunableTokens(host, agent, main)
   if (!hasReached(host, agent, point) || freedBy(visible) * density < usefulTokens(start)) return undefined
 
