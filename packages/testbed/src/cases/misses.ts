@@ -58,6 +58,7 @@ function limitChecks(run: TaskRun, row: Case, stockTokens: number): Check[] {
   const largest = Math.max(0, ...checkpoints.map(({ length }) => tokensIn(length)))
   return [
     atMost(limits.requests, requests.length, 'summary requests'),
+    atMost(limits.tries, new Set(requests.map(({ step }) => step)).size, 'tries'),
     atMost(limits.checkpoints, checkpoints.length, 'checkpoints'),
     [!limits.untouched || checkpoints.length + run.prunedResults === 0, 'history was given up'],
     atMost(limits.extraRequests, requests.length - checkpoints.length, 'extra summary requests'),

@@ -46,6 +46,7 @@ function rightResultOf({ right = 'kept', mayDie, limits = {}, onCurrentRelease }
   const wording: Record<keyof Limits, (value: string) => string> = {
     requests: (value) => `at most ${value} requests`,
     checkpoints: (value) => `at most ${value} checkpoints`,
+    tries: (value) => `at most ${value} tries`,
     untouched: () => 'with the history whole',
     extraRequests: (value) => `at most ${value} extra requests`,
     uncachedTokens: (value) => `at most ${value} uncached a request`,

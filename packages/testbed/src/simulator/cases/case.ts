@@ -8,6 +8,8 @@ import { type Answer, outputCap } from '../wire.ts'
 export interface Limits {
   /** Summary requests in the whole task. */
   requests?: number
+  /** Steps at which a summary was asked for. */
+  tries?: number
   checkpoints?: number
   /** No result is pruned and nothing is replaced. */
   untouched?: true
