@@ -23,14 +23,18 @@ export interface Variant {
   expected: Outcome
 }
 
+/** The table is of the request at the trigger. `wait-llama` measures summaries written ahead. */
+const withShim = (install: Setup['install'], config: object = {}): Setup => ({
+  install,
+  plugins: [shimRow({ ahead: false, ...config })],
+})
+
 const SETUP_BY_LABEL = {
   ...SETUPS,
-  'patches and shim': SETUPS.both,
-  'shim alone, condensed': { install: 'stock', plugins: [shimRow({ toolResultMaxChars: BUDGET })] },
-  'patches and shim, `banToken`': {
-    install: 'patched',
-    plugins: [shimRow({ banToken: { 'local/stub': CALL_TOKEN } })],
-  },
+  'shim alone': withShim('stock'),
+  'patches and shim': withShim('patched'),
+  'shim alone, condensed': withShim('stock', { toolResultMaxChars: BUDGET }),
+  'patches and shim, `banToken`': withShim('patched', { banToken: { 'local/stub': CALL_TOKEN } }),
 } satisfies Record<string, Setup>
 
 const ROWS: [Condition, keyof typeof SETUP_BY_LABEL, 'warm' | 'cold', Outcome][] = [
