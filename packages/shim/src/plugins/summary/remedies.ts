@@ -19,6 +19,8 @@ type Remedy = (situation: Situation) => Plan | undefined
 
 /** Beside the instruction, a request needs this much of the history to be worth sending. */
 const MIN_HISTORY_TOKENS = 300
+/** Two faults in a row are still a blip, and another form of the request may cost the cache. */
+const LASTING_FAULTS = 3
 
 /** It costs only the instruction, where the gate costs a whole prefill. */
 const reminderOnCache: Remedy = ({ job, failed: { plan, summarizer } }) => {
@@ -93,11 +95,10 @@ const timedOut = ({ failed }: Situation): boolean => failed.failure?.error?.code
 
 /** A gated request is prefilled from its start, which may be what took too long. */
 const dshOwnFormIfFaultsGoOn: Remedy = (situation) =>
-  faultsInRow(situation) >= 2 || timedOut(situation) ? {} : undefined
+  faultsInRow(situation) >= LASTING_FAULTS || timedOut(situation) ? {} : undefined
 
-/** It costs the cache, so two faults are not enough. */
 const gateIfFaultsGoOn: Remedy = (situation) =>
-  faultsInRow(situation) >= 3 && !timedOut(situation) ? gate(situation) : undefined
+  faultsInRow(situation) >= LASTING_FAULTS && !timedOut(situation) ? gate(situation) : undefined
 
 export const REMEDIES: Record<Failure['kind'], readonly Remedy[]> = {
   'bad-reply': [reminderOnCache, gate, reminder, lastReminder, dshOwnForm],
