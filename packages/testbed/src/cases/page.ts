@@ -65,7 +65,7 @@ function rightResultOf({ right = 'kept', mayDie, limits = {}, onCurrentRelease }
   )
   const result = [mayDie ? `${right} or dies` : right, ...parts].join(', ')
   if (onCurrentRelease?.limits === undefined) return result
-  return `${result}; on ${CURRENT_RELEASE} ${rightResultOf({ right, limits: onCurrentRelease.limits })}`
+  return `${result}; on ${CURRENT_RELEASE} ${rightResultOf({ right, ...onCurrentRelease })}`
 }
 
 export function descriptionTable(): string {

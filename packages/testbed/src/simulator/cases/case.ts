@@ -48,7 +48,7 @@ export interface Case extends TaskOptions {
   waits?: true
   limits?: Limits
   /** Other conditions for the current release, where it needs them to meet the same behaviour. */
-  onCurrentRelease?: Pick<Case, 'contextWindow' | 'steps' | 'limits'>
+  onCurrentRelease?: Pick<Case, 'contextWindow' | 'steps' | 'limits' | 'right'>
 }
 
 export type Behaviour = (request: SeenRequest) => Answer

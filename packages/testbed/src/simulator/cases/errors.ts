@@ -154,7 +154,9 @@ export const ERRORS = {
       ({ body }) => outputCap(body) > 2 * K,
       refuse(400, 'Invalid max_tokens value, the valid range of max_tokens is [1, 2048]'),
     ),
-    limits: { extraRequests: 2 },
+    // No number in an error is read, so a summary comes only where the main requests have a cap within the range.
+    right: 'model-free',
+    onCurrentRelease: { right: 'kept', limits: { extraRequests: 2 } },
   },
   'reasoning-mandatory': {
     does: 'reasons up to the cap, unless effort is `low` or the cap is over 8,192; refuses to turn thinking off',
