@@ -2,9 +2,9 @@
 import { isStandingContext } from '../session/directives.ts'
 import type { Entry } from '../session/entry.ts'
 import { conversationOf } from './log.ts'
-import { serviceFor } from './services.ts'
+import { automaticEngine, serviceFor } from './services.ts'
 import type { Start } from './trigger.ts'
-import type { Agent, Host } from './types.ts'
+import type { Agent, Host, Step } from './types.ts'
 
 /** A message that the model sees, and dsh's price for it. The system prompt has no entries. */
 export interface Priced {
@@ -60,4 +60,14 @@ export function spanToCompact(visible: readonly Priced[], start: Start): Priced[
     if (openCalls === 0) end = index + 1
   }
   return history.slice(0, end)
+}
+
+/** A compaction that fails has been logged and reported, and the step goes on, as after dsh's own trigger. */
+export async function compactSpan(host: Host, { agent, signal }: Step, span: readonly Priced[]): Promise<void> {
+  const first = span[0]
+  const last = span.at(-1)
+  if (first === undefined || last === undefined) return
+  await automaticEngine(host, agent)
+    ?.compactRegion(first.seq, last.seq, agent, signal)
+    .catch(() => {})
 }

@@ -9,6 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { isMainRequest } from '../../host/main-requests.ts'
 import { agentOf, automaticEngine } from '../../host/services.ts'
 import { perSession, type Shared } from '../../host/shared.ts'
+import { compactSpan } from '../../host/span.ts'
 import { guarded, printOnce } from '../../host/stderr.ts'
 import type { Child } from '../../host/supervisor.ts'
 import type { Agent, Host, Session, StatusPart, Step } from '../../host/types.ts'
@@ -125,13 +126,7 @@ export function apply(host: Host, { settings, serves, mainRequests }: Shared): v
     if (!current?.fits(agent.session.deriveMessages())) return
     const density = mainRequests.density(agent.session.id, current.main)
     const span = await spanToHandOver(host, agent, current.lastMessageId, density)
-    const first = span[0]
-    const last = span.at(-1)
-    if (first === undefined || last === undefined) return
-    // A compaction that fails has been logged and reported, and the step goes on, as after dsh's own trigger.
-    await automaticEngine(host, agent)
-      ?.compactRegion(first.seq, last.seq, agent, signal)
-      .catch(() => {})
+    await compactSpan(host, { agent, signal }, span)
   }
 
   async function offer(request: Request): Promise<SummaryReport | undefined> {

@@ -6,7 +6,7 @@
  */
 import type { Notice } from '../../host/chat.ts'
 import { hasReached, triggerOf } from '../../host/pressure.ts'
-import { agentOf, automaticEngine, serviceFor } from '../../host/services.ts'
+import { agentOf, serviceFor } from '../../host/services.ts'
 import type { Shared } from '../../host/shared.ts'
 import { guarded, print } from '../../host/stderr.ts'
 import type { Start } from '../../host/trigger.ts'
@@ -15,7 +15,7 @@ import type { Agent, Host, Session, StatusPart, Step } from '../../host/types.ts
 import { routeName } from '../../options/route.ts'
 import { tokensOf } from '../../session/size.ts'
 import { formatNumber } from '../../text/counted.ts'
-import { fixedIn, freedBy, spanToCompact, usefulTokens, visibleIn } from '../../host/span.ts'
+import { compactSpan, fixedIn, freedBy, spanToCompact, usefulTokens, visibleIn } from '../../host/span.ts'
 
 export const name = 'small-window'
 export const optional: Child['optional'] = {
@@ -60,13 +60,8 @@ export function apply(host: Host, { settings, serves, chat, mainRequests }: Shar
     serviceFor(host, agent, 'toolResultPruner')?.pruneSession(agent.session)
     if (!hasReached(host, agent, start.tokens)) return
     const span = spanToCompact(await visibleIn(host, agent), start)
-    const first = span[0]
-    const last = span.at(-1)
-    if (first === undefined || last === undefined || freedBy(span) * density < usefulTokens(start)) return
-    // A compaction that fails has been logged and reported, and the step goes on, as after dsh's own trigger.
-    await automaticEngine(host, agent)
-      ?.compactRegion(first.seq, last.seq, agent, signal)
-      .catch(() => {})
+    if (freedBy(span) * density < usefulTokens(start)) return
+    await compactSpan(host, { agent, signal }, span)
   }
 
   async function beforeStep(step: Step): Promise<void> {
