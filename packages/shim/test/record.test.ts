@@ -235,6 +235,20 @@ test("the most frequent tool's steps give way first, and a long paste does not t
   expect(record).not.toContain('file-0.ts')
 })
 
+test('beside a summary, what the assistant says between calls leaves room for every call and for its answer', () => {
+  const log = new Log().say('Read the files.')
+  const paths = Array.from({ length: 100 }, (_, step) => `file-${step}.ts`)
+  for (const [step, file_path] of paths.entries()) {
+    if (step === 20) log.tell({ kind: 'user' }, 'Flush the cache.').reply('I will.').reply('It is flushed.')
+    log.reply(filler(300, step)).call('read', { file_path })
+  }
+  const record = recordOf(log)
+  expect(record.match(/file-\d+\.ts/g)).toEqual(paths)
+  expect(record).toContain('It is flushed.')
+  expect(record).toContain(filler(30, 99))
+  expect(textOf(modelFreeCheckpoint(materialOf(log), 'it failed'))).toContain(filler(30, 90))
+})
+
 test('a message with more attachments than fit still stands', () => {
   const images = Array.from({ length: 200 }, (_, index) => ({ type: 'image', attachment: { name: `${index}.png` } }))
   const facts = factsOf(new Log().say('Sort these.', ...images).history, { pathOf: () => '/store'.repeat(20) })

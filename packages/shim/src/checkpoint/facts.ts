@@ -5,7 +5,7 @@ import type { Entry, Turn } from '../session/entry.ts'
 import { type Lasting, lastingIn } from '../session/lasting.ts'
 import type { Item } from './items.ts'
 import { readRecord } from './record.ts'
-import { failedCallsIn, stepOf } from './steps.ts'
+import { failedCallsIn, SAID, stepOf } from './steps.ts'
 
 export interface Facts {
   items: Item[]
@@ -18,9 +18,13 @@ export interface FactOptions {
   pathOf?: PathOf
   /** The working directory in which the session began. */
   startDir?: string | undefined
-  /** Steps are listed from this index of the history too, and not only for unfinished turns. */
+  /** No summary tells of the history from this index on. So all its steps are listed, and not only unfinished turns'. */
   stepsFrom?: number
 }
+
+/** After a message, the assistant says what it will do, and then what it did. */
+const ANSWERING_REMARKS = 2
+const NEWEST_REMARKS = 3
 
 const isStep = ({ kind, text }: Entry): boolean => kind === 'call' || (kind === 'assistant' && text.trim() !== '')
 
@@ -42,6 +46,20 @@ function firstUnfinished(history: readonly Entry[]): number {
   return history.findLastIndex(({ kind, turn }) => kind !== 'checkpoint' && turn?.ending === 'completed') + 1
 }
 
+/** A summary tells of the work, and a remark before each call would take the place of older calls. */
+function withFewRemarks(items: readonly Item[]): Item[] {
+  const remarks: Item[] = []
+  let saidSinceRequest = 0
+  for (const item of items) {
+    if (item.kind === 'request') saidSinceRequest = 0
+    if (item.kind !== 'step' || item.tool !== SAID) continue
+    saidSinceRequest++
+    if (saidSinceRequest > ANSWERING_REMARKS) remarks.push(item)
+  }
+  const leftOut = new Set(remarks.slice(0, -NEWEST_REMARKS))
+  return items.filter((item) => !leftOut.has(item))
+}
+
 function itemsIn(history: readonly Entry[], { pathOf, stepsFrom = Infinity }: FactOptions): Item[] {
   const directives = directivesIn(history, pathOf)
   const lastWords = lastWordsIn(history)
@@ -56,7 +74,7 @@ function itemsIn(history: readonly Entry[], { pathOf, stepsFrom = Infinity }: Fa
     if (lastWords.has(entry)) items.push({ kind: 'reply', text: entry.text.trim(), turn: entry.turn })
     else if (index >= firstStep && isStep(entry)) items.push({ kind: 'step', ...stepOf(entry, failedCalls.has(entry)) })
   }
-  return items
+  return stepsFrom === Infinity ? withFewRemarks(items) : items
 }
 
 /** Nothing is masked. */
