@@ -105,6 +105,37 @@ describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
   })
 })
 
+test('where the next turn keeps cutting a summary off, no more is paid for until the user pauses longer', async () => {
+  const aheadOfTime = []
+  let isCompacting = async () => false
+  await using chat = await openReader(CURRENT_RELEASE, {
+    answerCompaction: (request) => ({
+      ...summary(request),
+      after: isCompacting().then((isDue) => isDue || new Promise((resolve) => aheadOfTime.push(resolve))),
+    }),
+  })
+  const history = () => chat.web.history(chat.id)
+  isCompacting = async () =>
+    (await history()).findLast(({ type }) => type.startsWith('compaction/'))?.type === 'compaction/start'
+  chat.model.onMain = () => (chat.exchanges.some(isOpen) ? refuse(429, 'One request at a time') : undefined)
+  const readWithShortPauses = async (compactions) => {
+    while (savedIn(await history()).length < compactions) {
+      await sleep(300)
+      if (chat.exchanges.some(isOpen)) await sleep(1500)
+      await chat.read(1)
+    }
+  }
+  await readWithShortPauses(1)
+  const tried = aheadOfTime.length
+  await readWithShortPauses(2)
+  expect([tried > 1, aheadOfTime.length]).toEqual([true, tried])
+  expect(await chat.run('/compaction')).toContain('only in long pauses')
+
+  await sleep(5000)
+  await readWithShortPauses(3)
+  expect(aheadOfTime.length).toBeGreaterThan(tried)
+})
+
 describe('in a headless run', () => {
   const run = (options, setup = SETUPS['shim alone']) =>
     runTask(setup, { release: CURRENT_RELEASE, steps: 20, ...WINDOW, ...options })

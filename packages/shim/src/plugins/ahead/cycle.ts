@@ -69,9 +69,9 @@ export class Cycle {
   }
 
   /** For `/compaction`. dsh logs no cost for a summary that it never got, so these count from its start. */
-  statusLines(isUsable: boolean): string[] {
+  statusLines(isUsable: boolean, isSerial: boolean): string[] {
     const current = this.#current
-    const lines = [readiness(current, isUsable)]
+    const lines = [readiness(current, isUsable, isSerial)]
     const unused = { ...this.#unused }
     if (current !== undefined && !isUsable) this.#count(attemptsOf(current), unused)
     if (unused.count === 0) return lines
@@ -89,7 +89,9 @@ export class Cycle {
   }
 }
 
-function readiness(current: Preparation | undefined, isUsable: boolean): string {
+function readiness(current: Preparation | undefined, isUsable: boolean, isSerial: boolean): string {
+  if (isSerial && !isUsable)
+    return 'No summary is ready. One got in the way of your requests, so they are written only in long pauses between turns.'
   if (current === undefined)
     return 'No summary is ready yet. One is written in the background shortly before it is needed.'
   if (!isUsable) return 'No summary is ready, so the next compaction may make you wait.'

@@ -19,6 +19,7 @@ import { tokensOf } from '../../session/size.ts'
 import type { Chunk, LogEvent, Request } from '../../session/types.ts'
 import { PREPARED, type PreparingHost, type SummaryReport } from '../summary/prepared.ts'
 import { Cycle, type Moment } from './cycle.ts'
+import { Pauses } from './pauses.ts'
 import { Preparation } from './preparation.ts'
 import { HANG_UP_MS, Priority } from './priority.ts'
 import { messagesToPrepare, spanToHandOver } from './timing.ts'
@@ -37,6 +38,7 @@ const UNUSABLE_ENGINE =
 
 interface State {
   cycle: Cycle
+  pauses: Pauses
   idleTimer?: NodeJS.Timeout
   /** The main request that has just failed had a summary in its way. */
   wasBlocked?: boolean
@@ -57,15 +59,15 @@ function untilAborted(signal: AbortSignal | undefined): Promise<unknown> {
 export function apply(host: Host, { settings, serves, mainRequests }: Shared): void {
   if (!settings.ahead) return
   const priority = new Priority()
-  const stateOf = perSession<State>(host, () => ({ cycle: new Cycle() }))
+  const stateOf = perSession<State>(host, () => ({ cycle: new Cycle(), pauses: new Pauses() }))
   let isUnloaded = false
 
   async function prepare(main: Request, moment: Moment): Promise<void> {
     const state = stateOf(main.sessionId)
     const { cycle } = state
     const load = priority.loadOf(main)
-    if (state.isEngineUnusable || !cycle.mayStart(moment) || (moment === 'mid-turn' && load.concurrency === 'serial'))
-      return
+    if (state.isEngineUnusable || !cycle.mayStart(moment)) return
+    if (load.concurrency === 'serial' && (moment === 'mid-turn' || state.pauses.areTooShort)) return
     const agent = agentOf(host, main.sessionId)
     const engine = automaticEngine(host, agent)
     if (agent === undefined || engine?.summarize === undefined) return
@@ -112,10 +114,12 @@ export function apply(host: Host, { settings, serves, mainRequests }: Shared): v
   }
 
   function observe(session: Session, { type, data }: LogEvent): void {
-    const { cycle, idleTimer } = stateOf(session.id)
+    const { cycle, pauses, idleTimer } = stateOf(session.id)
     if (type === 'turn/start' || type === 'compaction/start') clearTimeout(idleTimer)
+    if (type === 'turn/start') pauses.end(cycle.current?.isRunning === true)
     if (type === 'compaction/end' && data?.error === undefined) cycle.restart()
     if (type !== 'turn/end') return
+    pauses.begin()
     if (data?.reason?.kind === 'aborted') cycle.current?.drop()
     if (data?.reason?.kind === 'completed' && serves(session.id)) prepareWhileIdle(session)
   }
@@ -147,7 +151,9 @@ export function apply(host: Host, { settings, serves, mainRequests }: Shared): v
 
   async function status({ session }: Agent): Promise<StatusPart> {
     const { cycle } = stateOf(session.id)
-    return { lines: cycle.statusLines(cycle.current?.fits(session.deriveMessages()) === true) }
+    const route = session.requestHeader()?.config
+    const isSerial = route !== undefined && priority.loadOf(route).concurrency === 'serial'
+    return { lines: cycle.statusLines(cycle.current?.fits(session.deriveMessages()) === true, isSerial) }
   }
 
   host.on(
