@@ -30,13 +30,15 @@ export async function compare({ label, server, workload, shimConfig }: Row): Pro
 
 export const ratioOf = ({ stock, shim }: Comparison, key: keyof Totals): number => shim[key] / stock[key]
 
+const toTenths = (value: number): number => Math.round(value * 10) / 10
+
 export function tableOf(comparisons: readonly Comparison[]): string {
   const cells = comparisons.map((comparison) => {
     const { label, stock, shim } = comparison
     return [
       label,
-      `${stock.compactions} / ${shim.compactions}`,
-      String(shim.summaryRequests),
+      `${toTenths(stock.compactions)} / ${toTenths(shim.compactions)}`,
+      String(toTenths(shim.summaryRequests)),
       `${count(stock.waitSeconds)} / ${count(shim.waitSeconds)}`,
       ratioOf(comparison, 'waitSeconds').toFixed(2),
       shim.heldSeconds.toFixed(1),

@@ -16,6 +16,7 @@ const ONE_TURN: Workload = {
   stepTokens: STEP_TOKENS,
   summaryTokens: 2900,
 }
+const ANY_LENGTH: Workload = { ...ONE_TURN, turns: [3 * STEPS], fewestSteps: STEPS }
 const WITH_PAUSES: Workload = { ...ONE_TURN, turns: mixedTurns(STEPS), pauseSeconds: 180 }
 
 /** A row without `maxWait` has no targets. */
@@ -23,6 +24,8 @@ const ROWS: (Row & { maxWait?: number })[] = [
   { label: 'parallel, one long turn', server: parallelServer, workload: ONE_TURN, maxWait: 0.1 },
   { label: 'one slot, pauses of 3 min', server: oneSlotServer, workload: WITH_PAUSES, maxWait: 0.33 },
   { label: 'one slot, one long turn', server: oneSlotServer, workload: ONE_TURN, maxWait: 1.05 },
+  { label: 'parallel, one turn of 100 to 300 steps', server: parallelServer, workload: ANY_LENGTH, maxWait: 0.1 },
+  { label: 'one slot, one turn of 100 to 300 steps', server: oneSlotServer, workload: ANY_LENGTH, maxWait: 1.05 },
   {
     label: 'one slot, one long turn, `ahead: false`',
     server: oneSlotServer,

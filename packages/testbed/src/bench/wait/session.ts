@@ -42,5 +42,5 @@ export async function measure(startServer: StartServer, workload: Workload, plug
   const compactions = compactionsIn(await web.history(sessionId))
   const failed = compactions.find(({ summary = '' }) => !isWholeSummary(summary))
   if (failed) throw new Error(`a compaction saved no summary: ${failed.error}\n${web.stderr()}`)
-  return totalsOf(proxy.jobs)
+  return totalsOf(proxy.jobs, workload.fewestSteps)
 }

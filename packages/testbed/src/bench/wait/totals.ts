@@ -42,7 +42,7 @@ function slowedSeconds(mains: readonly Job[], summaries: readonly Job[]): number
   return Math.max(0, sum(delays))
 }
 
-export function totalsOf(jobs: readonly Job[]): Totals {
+function totalsOfAll(jobs: readonly Job[]): Totals {
   const mains = jobs.filter(({ exchange }) => exchange.kind === 'main')
   const summaries = jobs.filter(({ exchange }) => exchange.kind === 'compaction')
   const slowed = slowedSeconds(mains, summaries)
@@ -69,6 +69,22 @@ export function totalsOf(jobs: readonly Job[]): Totals {
     totals.heldSeconds += held
     totals.lostTokens += lost
     totals.waitSeconds += held + (prefillSeconds * lost) / Math.max(1, tokens.prefilled)
+  }
+  return totals
+}
+
+/**
+ * One compaction more or less, just before the end, is a large part of a session's totals. Their mean over many lengths
+ * shows what is to be expected.
+ * @param fewestSteps - the mean is over every length from this one on. By default the session counts only as a whole.
+ */
+export function totalsOf(jobs: readonly Job[], fewestSteps?: number): Totals {
+  const totals = totalsOfAll(jobs)
+  if (fewestSteps === undefined) return totals
+  const lastSteps = jobs.filter(({ exchange }) => exchange.kind === 'main').slice(fewestSteps - 1)
+  const sessions = lastSteps.map(({ endedAt = 0 }) => totalsOfAll(jobs.filter(({ arrivedAt }) => arrivedAt < endedAt)))
+  for (const key of Object.keys(totals) as (keyof Totals)[]) {
+    totals[key] = sum(sessions.map((session) => session[key])) / sessions.length
   }
   return totals
 }

@@ -12,6 +12,8 @@ export interface Workload {
   settings: SandboxSettings
   /** The steps of each turn. The last one answers the user, and each other reads a file. */
   turns: number[]
+  /** The figures are then the mean of the session's every length from this one on. */
+  fewestSteps?: number
   pauseSeconds: number
   stepTokens: number
   summaryTokens: number
