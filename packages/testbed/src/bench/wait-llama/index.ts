@@ -5,7 +5,7 @@ import { compare, type Comparison, type Row, tableOf } from '../wait/comparison.
 import type { Workload } from '../wait/workload.ts'
 import { realServer } from './real-server.ts'
 
-const STEPS = 30
+const STEPS = 60
 const TURN_STEPS = 3
 
 /** Prefill takes quadratic time, so the window is a quarter of the simulated one, and so are the replies. */
