@@ -1,5 +1,5 @@
 /** A scratch `DSH_HOME` and working folder whose dsh can reach only one loopback provider. */
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { stringify } from 'yaml'
@@ -122,7 +122,9 @@ export class Sandbox implements Disposable {
   writeHomeFile(name: string, content: string): string {
     const path = join(this.home, name)
     mkdirSync(dirname(path), { recursive: true })
-    writeFileSync(path, content)
+    // dsh's watcher misses an edit if it reads the file while that is still empty.
+    writeFileSync(`${path}.new`, content)
+    renameSync(`${path}.new`, path)
     return path
   }
 
