@@ -106,17 +106,17 @@ describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
 })
 
 test('where the next turn keeps cutting a summary off, no more is paid for until the user pauses longer', async () => {
-  const aheadOfTime = []
-  let isCompacting = async () => false
+  let aheadOfTime = 0
   await using chat = await openReader(CURRENT_RELEASE, {
-    answerCompaction: (request) => ({
-      ...summary(request),
-      after: isCompacting().then((isDue) => isDue || new Promise((resolve) => aheadOfTime.push(resolve))),
-    }),
+    answerCompaction: (request) => ({ ...summary(request), after: stallUnlessCompacting() }),
   })
   const history = () => chat.web.history(chat.id)
-  isCompacting = async () =>
-    (await history()).findLast(({ type }) => type.startsWith('compaction/'))?.type === 'compaction/start'
+  async function stallUnlessCompacting() {
+    const last = (await history()).findLast(({ type }) => type.startsWith('compaction/'))
+    if (last?.type === 'compaction/start') return
+    aheadOfTime++
+    await new Promise(() => {})
+  }
   chat.model.onMain = () => (chat.exchanges.some(isOpen) ? refuse(429, 'One request at a time') : undefined)
   const readWithShortPauses = async (compactions) => {
     while (savedIn(await history()).length < compactions) {
@@ -126,14 +126,14 @@ test('where the next turn keeps cutting a summary off, no more is paid for until
     }
   }
   await readWithShortPauses(1)
-  const tried = aheadOfTime.length
+  const tried = aheadOfTime
   await readWithShortPauses(2)
-  expect([tried > 1, aheadOfTime.length]).toEqual([true, tried])
+  expect([tried > 1, aheadOfTime]).toEqual([true, tried])
   expect(await chat.run('/compaction')).toContain('only in long pauses')
 
   await sleep(5000)
   await readWithShortPauses(3)
-  expect(aheadOfTime.length).toBeGreaterThan(tried)
+  expect(aheadOfTime).toBeGreaterThan(tried)
 })
 
 describe('in a headless run', () => {
