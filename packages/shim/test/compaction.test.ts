@@ -52,9 +52,7 @@ describe('the first request', () => {
     })
     const host = await startHost(inTurn(GOOD, reply(0), reply(9400), reply(0), reply(0)))
     host.hitCache()
-    await Array.fromAsync(
-      host.ctx.llm.stream(Object.freeze({ provider: 'local', model: 'stub', messages: [said('Go')], ...inSession })),
-    )
+    await host.ask({ messages: [said('Go')] })
     host.takeForms()
     for (let step = 0; step < 5; step++) await host.compact(inSession)
     expect(host.takeForms()).toEqual(['none', 'none', 'none', 'none', 'cached'])

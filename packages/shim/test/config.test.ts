@@ -13,7 +13,7 @@ test.each([undefined, null, {}, { reroute: null, toolResultMaxChars: null }])('d
     record: true,
     lastResort: true,
     recall: true,
-    ahead: true,
+    ahead: none,
   })
 })
 
@@ -36,6 +36,18 @@ test('what people really type is taken', () => {
   })
   expect(parseConfig({ banToken: { mistral: ['TOOL_CALLS'] } }).banToken.get('mistral')).toBe('[TOOL_CALLS]')
   expect(parseConfig({ reroute: { 'p/a': 'p/b', 'p/b': 'c' } }).reroute.get('p/a')).toBe('c')
+})
+
+test.each([
+  [true, { '*': true }],
+  ['Off', { '*': false }],
+  ['between turns', { '*': 'between-turns' }],
+  [
+    { local: 'betweenTurns', 'hub/a': 'yes' },
+    { local: 'between-turns', 'hub/a': true },
+  ],
+])('ahead: %j', (ahead, byRoute) => {
+  expect(Object.fromEntries(parseConfig({ ahead }).ahead)).toEqual(byRoute)
 })
 
 test('a bad value costs only itself', () => {
@@ -70,6 +82,7 @@ test.each([
   [{ reroute: ['p/a'] }, /reroute is .*a map/],
   [{ strategy: 'fast' }, /strategy is "fast".*auto, cache-first, gate/],
   [{ strategy: { 'p/*': 'gate' } }, /strategy key "p\/\*"/],
+  [{ ahead: 'idle' }, /ahead is "idle".*true, between-turns or false/],
   [{ banToken: { p: -1 } }, /banToken\["p"\] is -1/],
   ['quiet', /config is "quiet"/],
 ])('refuses %j', (config, message) => expect(() => parseConfig(config)).toThrow(message))

@@ -91,7 +91,9 @@ export async function startHost(answer, { config, supported = true, efforts, win
     },
     /** Sends a main request, and gives its last chunks as dsh gets them. */
     async ask(fields) {
-      const request = { ...compactionRequest({ purpose: undefined, sessionId: 's' }), ...fields }
+      const { signal } = new AbortController()
+      const request = { ...compactionRequest({ purpose: undefined, sessionId: 's', signal }), ...fields }
+      await ctx.waterfall('agent/request', { signal }, async () => ({}))
       const chunks = await Array.fromAsync(ctx.llm.stream(Object.freeze(request)))
       return { finish: chunks.at(-1).reason, usage: chunks.find(({ type }) => type === 'usage')?.usage }
     },

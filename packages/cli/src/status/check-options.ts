@@ -89,6 +89,9 @@ function routeFaults(settings: Settings, all: Models[], canBan: boolean): Placed
     if (unknown && !unknown.isDoubtful) return unknown
     const target = summarizerOf(route, settings, all)
     if (option === 'reroute') return unknownRoute(target, all) ?? unknown
+    if (target !== route && option === 'ahead') {
+      return { message: 'No summary is written ahead on a route with `reroute`. Delete one of the two entries.' }
+    }
     if (target !== route) return { message: `This option is matched after \`reroute\`. Write \`${target}\`.` }
     if (option === 'banToken') return whyNoBan(route, all, canBan) ?? unknown
     return unknown

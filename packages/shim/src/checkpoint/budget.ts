@@ -19,13 +19,18 @@ const RESERVED_SHARE = 1 / 8
 const USUAL_STEP_BYTES = 3000
 
 /**
- * In UTF-8 bytes.
+ * The most that the record may take.
  * @param freeTokens - what a compaction leaves below the point where the next one starts. The record takes half of it
  *   at most, or the next step would compact again.
  */
-export function recordBudget(windowTokens: number, freeTokens: number = Infinity): number {
+export function recordTokens(windowTokens: number, freeTokens: number = Infinity): number {
   const affordable = Math.max(freeTokens / 2, windowTokens / 16)
-  return bytesWithin(Math.min(MAX_TOKENS, windowTokens / 8, affordable))
+  return Math.min(MAX_TOKENS, windowTokens / 8, affordable)
+}
+
+/** The same in UTF-8 bytes. */
+export function recordBudget(windowTokens: number, freeTokens?: number): number {
+  return bytesWithin(recordTokens(windowTokens, freeTokens))
 }
 
 export interface Room {

@@ -26,11 +26,6 @@ interface State {
   testTokens: number
 }
 
-/** The agent loop freezes its requests and gives them no purpose. */
-export function isMainRequest(request: Request): boolean {
-  return request.purpose === undefined && request.sessionId !== undefined && Object.isFrozen(request)
-}
-
 export function isOutput({ type }: Chunk): boolean {
   return type !== 'usage' && type !== 'block-start' && type !== 'finish'
 }
@@ -51,16 +46,33 @@ async function isAnswered(host: Host, request: Request): Promise<boolean> {
 export class MainRequests {
   readonly #host: Host
   readonly #states = new BoundedMap<string | undefined, State>()
+  /** The signals of the steps that are about to send their request. */
+  readonly #announced = new WeakSet<AbortSignal>()
+  readonly #mains = new WeakSet<Request>()
 
   constructor(host: Host) {
     this.#host = host
   }
 
+  /**
+   * Whether the agent loop sent a request. A plugin's own may look just like one, and dsh's mark is in a package that a
+   * plugin cannot import. But the loop announces each of its requests, with the signal that it will carry.
+   */
+  isMain(request: Request): boolean {
+    const { purpose, signal } = request
+    if (purpose === undefined && signal !== undefined && this.#announced.delete(signal)) this.#mains.add(request)
+    return this.#mains.has(request)
+  }
+
   /** Call it after the children have loaded, so that it sees each reply as dsh gets it. */
   listen(serves: (sessionId: string | undefined) => boolean): void {
+    this.#host.on('agent/request', ({ signal }, next) => next().finally(() => this.#announced.add(signal)), {
+      global: true,
+      prepend: true,
+    })
     this.#host.on(
       'llm/stream',
-      (request, next) => (isMainRequest(request) && serves(request.sessionId) ? this.#watch(request, next()) : next()),
+      (request, next) => (this.isMain(request) && serves(request.sessionId) ? this.#watch(request, next()) : next()),
       { global: true, prepend: true },
     )
     this.#host.on('session/event', ({ id }, { type }) => {

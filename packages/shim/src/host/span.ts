@@ -22,6 +22,11 @@ const total = (messages: readonly Pick<Priced, 'tokens'>[]): number =>
 /** A compaction that frees less is followed by another within a step or two, and each costs detail and the cache. */
 export const usefulTokens = ({ tokens }: Start): number => tokens / 6
 
+/** dsh adds its standing context again after a compaction, so that stays. */
+export function removedBy(replaced: readonly Priced[]): number {
+  return total(replaced.filter((message) => !isFixed(message)))
+}
+
 /** One checkpoint takes another's place, so that is no gain either. */
 export function freedBy(replaced: readonly Omit<Priced, 'seq'>[]): number {
   return total(replaced.filter((message) => !isFixed(message) && message.entries[0]?.kind !== 'checkpoint'))

@@ -138,6 +138,7 @@ export interface Events {
   'dsh-tool-choice/subcommand'(agent: Agent, input: string, answers: Promise<CommandResult>[]): void
 
   'agent/pre-step'(step: Step, next: () => Promise<{ messages?: readonly Message[] }>): unknown
+  'agent/request'(step: Pick<Step, 'signal'>, next: () => Promise<unknown>): unknown
   'agent/request-error'(error: RequestError, next: () => Promise<Action>): unknown
   'commands/change'(): void
   'llm/stream'(request: Request, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>

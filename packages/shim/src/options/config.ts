@@ -4,6 +4,9 @@ import { escapeControls } from '../text/escape.ts'
 const STRATEGIES = ['auto', 'cache-first', 'gate'] as const
 export type Strategy = (typeof STRATEGIES)[number]
 
+/** What a route can bear: a summary beside a turn's requests, one between turns, or none until dsh asks. */
+export type Ahead = boolean | 'between-turns'
+
 /** A per-route map is keyed by `provider/model`, `provider` or `*`; the most specific key wins. */
 export interface Config {
   toolResultMaxChars?: number | string
@@ -14,7 +17,7 @@ export interface Config {
   record?: boolean
   lastResort?: boolean
   recall?: boolean
-  ahead?: boolean
+  ahead?: Ahead | Record<string, Ahead>
 }
 
 export interface Settings {
@@ -27,7 +30,7 @@ export interface Settings {
   record: boolean
   lastResort: boolean
   recall: boolean
-  ahead: boolean
+  ahead: ReadonlyMap<string, Ahead>
 }
 
 /** Notes what is wrong and the fix. The value at fault is then left out. */
@@ -52,14 +55,23 @@ const readCount: Read<number> = (key, value, complain) => {
   return complain(invalid(key, value, 'a whole number of characters, such as 2000, or to 0 for no cap'))
 }
 
-const readSwitch: Read<boolean> = (key, value, complain) => {
-  const word = String(value).trim()
-  if (/^(?:true|yes|on|1)$/i.test(word)) return true
-  return /^(?:false|no|off|0)$/i.test(word) ? false : complain(invalid(key, value, 'true or false'))
+const wordIn = (value: unknown): string => String(value).trim().toLowerCase().replace(/[_ ]/, '-')
+
+function switchIn(value: unknown): boolean | undefined {
+  if (/^(?:true|yes|on|1)$/.test(wordIn(value))) return true
+  return /^(?:false|no|off|0)$/.test(wordIn(value)) ? false : undefined
+}
+
+const readSwitch: Read<boolean> = (key, value, complain) =>
+  switchIn(value) ?? complain(invalid(key, value, 'true or false'))
+
+const readAhead: Read<Ahead> = (key, value, complain) => {
+  if (/^between-?turns$/.test(wordIn(value))) return 'between-turns'
+  return switchIn(value) ?? complain(invalid(key, value, 'true, between-turns or false'))
 }
 
 const readStrategy: Read<Strategy> = (key, value, complain) => {
-  const word = String(value).trim().toLowerCase().replace(/[_ ]/, '-')
+  const word = wordIn(value)
   return STRATEGIES.find((known) => known === word) ?? complain(invalid(key, value, `one of ${STRATEGIES.join(', ')}`))
 }
 
@@ -149,9 +161,9 @@ export const OPTIONS: { [Key in keyof Settings]: Option<Settings[Key]> } = {
     read: readSwitch,
   },
   ahead: {
-    description: 'Write each summary in the background, shortly before dsh needs it.',
-    default: true,
-    read: readSwitch,
+    description: 'Write summaries before dsh asks, for all routes or by route: true, between-turns, false.',
+    default: new Map(),
+    read: perRoute(readAhead),
   },
 }
 

@@ -1,28 +1,26 @@
 /**
- * Has the summary written before dsh needs it, so that a compaction makes nobody wait. It prepares one from a tail
- * before the trigger (timing.ts), holds it (preparation.ts), and at the trigger compacts the messages that it covers.
- * `summary` judges it and adds the record then. Main requests come first (priority.ts).
+ * Has the summary written before dsh needs it, on a route that is known to bear that. It starts one a tail before the
+ * trigger (timing.ts), holds it (preparation.ts), and at the trigger compacts the messages that it covers. `summary`
+ * judges it, and adds the record then. guard.ts protects all other requests.
  *
  * Hooks: `llm/stream`, `agent/pre-step`, `agent/request-error`, `session/event`, and the engine's `summarize`.
  */
-import { setTimeout as sleep } from 'node:timers/promises'
-import { isMainRequest } from '../../host/main-requests.ts'
+import { conversationOf } from '../../host/log.ts'
 import { agentOf, automaticEngine } from '../../host/services.ts'
 import { perSession, type Shared } from '../../host/shared.ts'
 import { compactSpan } from '../../host/span.ts'
 import { guarded, printOnce } from '../../host/stderr.ts'
 import type { Child } from '../../host/supervisor.ts'
-import type { Agent, Host, Session, StatusPart, Step } from '../../host/types.ts'
-import { routeName } from '../../options/route.ts'
-import { isThrottling } from '../../session/errors.ts'
-import { tokensOf } from '../../session/size.ts'
-import type { Chunk, LogEvent, Request } from '../../session/types.ts'
-import { PREPARED, type PreparingHost, type SummaryReport } from '../summary/prepared.ts'
-import { Cycle, type Moment } from './cycle.ts'
-import { Pauses } from './pauses.ts'
+import type { Agent, Host, Session, Step } from '../../host/types.ts'
+import type { Ahead } from '../../options/config.ts'
+import { forRoute } from '../../options/route.ts'
+import type { Chunk, LogEvent, Request, Route } from '../../session/types.ts'
+import type { SummaryReport } from '../summary/loop.ts'
+import { PREPARED, type PreparingHost } from '../summary/prepared.ts'
+import { Guard } from './guard.ts'
+import { AHEAD_TIP, barredLine, readyLine, UNUSABLE_ENGINE, wasLongWait } from './notices.ts'
 import { Preparation } from './preparation.ts'
-import { HANG_UP_MS, Priority } from './priority.ts'
-import { messagesToPrepare, spanToHandOver } from './timing.ts'
+import { coveredSpan, isTimeToPrepare } from './timing.ts'
 
 export const name = 'ahead'
 export const optional: Child['optional'] = {
@@ -30,146 +28,138 @@ export const optional: Child['optional'] = {
   needs: ['sessions', 'log', 'tokenMeter', 'compaction.summarize', 'compaction.compactRegion'],
 }
 
+/** DeepSeek's API answers requests in parallel. Without its cache, a summary would cost a whole history. */
+const DEEPSEEK_API = 'deepseek-official'
 /** By then a queued message has started its turn, and a headless run has ended. */
 const IDLE_MS = 150
 
-const UNUSABLE_ENGINE =
-  'Writing summaries ahead is off, because this compaction engine does not ask for one in a single request.'
-
 interface State {
-  cycle: Cycle
-  pauses: Pauses
+  /** The summary for the next compaction, until dsh gets it. */
+  preparation?: Preparation
+  /** Each compaction has one at most. */
+  hasStarted?: boolean
   idleTimer?: NodeJS.Timeout
-  /** The main request that has just failed had a summary in its way. */
-  wasBlocked?: boolean
   isEngineUnusable?: boolean
 }
 
-function wasThrottled({ reports }: Preparation): boolean {
-  const error = reports.at(-1)?.attempts.at(-1)?.failure?.error
-  return error !== undefined && isThrottling(error)
+function isCall(chunk: Chunk): boolean {
+  return chunk.type === 'tool-call-delta' || (chunk.type === 'block-end' && chunk.block.type === 'tool-call')
 }
 
-function untilAborted(signal: AbortSignal | undefined): Promise<unknown> {
-  return new Promise((resolve) =>
-    signal?.aborted ? resolve(undefined) : signal?.addEventListener('abort', resolve, { once: true }),
-  )
-}
-
-export function apply(host: Host, { settings, serves, mainRequests }: Shared): void {
-  if (!settings.ahead) return
-  const priority = new Priority()
-  const stateOf = perSession<State>(host, () => ({ cycle: new Cycle(), pauses: new Pauses() }))
+export function apply(host: Host, shared: Shared): void {
+  const { settings, serves, mainRequests } = shared
+  const guard = new Guard(host, shared)
+  const stateOf = perSession<State>(host, () => ({}))
   let isUnloaded = false
 
-  async function prepare(main: Request, moment: Moment): Promise<void> {
+  async function aheadOn(route: Route, session: Session): Promise<Ahead> {
+    const chosen = forRoute(settings.ahead, route)
+    if (chosen !== undefined || route.provider !== DEEPSEEK_API) return chosen ?? false
+    return (await conversationOf(host, session)).lastCacheHit(route) !== undefined
+  }
+
+  async function prepare(main: Request, moment: 'mid-turn' | 'between-turns'): Promise<void> {
     const state = stateOf(main.sessionId)
-    const { cycle } = state
-    const load = priority.loadOf(main)
-    if (state.isEngineUnusable || !cycle.mayStart(moment)) return
-    if (load.concurrency === 'serial' && (moment === 'mid-turn' || state.pauses.areTooShort)) return
     const agent = agentOf(host, main.sessionId)
     const engine = automaticEngine(host, agent)
-    if (agent === undefined || engine?.summarize === undefined) return
-    const messages = await messagesToPrepare(host, agent, main, mainRequests.density(main.sessionId, main))
-    if (messages === undefined || isUnloaded || !cycle.mayStart(moment)) return
+    // Most subagents end before they compact, and a fork would pay for its parent's history again.
+    if (agent === undefined || engine === undefined || agent.session.header?.origin === 'subagent') return
+    if (state.hasStarted || state.isEngineUnusable) return
+    const ahead = await aheadOn(main, agent.session)
+    if (ahead !== true && ahead !== moment) return
+    if (!(await isTimeToPrepare(host, agent, main, mainRequests.density(main.sessionId, main)))) return
+    if (state.hasStarted || isUnloaded || guard.isBarred(main.provider)) return
+    const isExclusive = ahead === 'between-turns'
+    if (isExclusive && !guard.isIdle(main.provider)) return
 
-    const preparation = new Preparation(engine, agent, { ...main, messages })
-    cycle.start(preparation, moment)
-    if (moment === 'mid-turn') load.isFirstTry = false
-    priority.add(preparation)
+    const preparation = new Preparation(engine, agent, main, isExclusive)
+    state.preparation = preparation
+    state.hasStarted = true
+    guard.add(preparation)
     await preparation.done
     state.isEngineUnusable = preparation.wasUnusable
     if (state.isEngineUnusable) printOnce(UNUSABLE_ENGINE)
-    // A plan that allows one request at a time refuses the second.
-    if (moment === 'mid-turn' && wasThrottled(preparation)) load.concurrency = 'serial'
   }
 
-  /** A summary starts only once the main request is being answered, so that it never takes that one's place or cache. */
-  function watch(request: Request, send: () => AsyncIterable<Chunk>): AsyncIterable<Chunk> {
-    const state = stateOf(request.sessionId)
-    const { current } = state.cycle
-    if (current !== undefined && routeName(current.main) !== routeName(request)) current.drop()
-    state.wasBlocked = false
-    const last = mainRequests.lastAnswered(request.sessionId, request)?.request
-    const added = tokensOf(request) - (last === undefined ? 0 : tokensOf(last))
-    // A request that has shrunk was compacted, and is read anew.
-    return priority.watch(request, added < 0 ? tokensOf(request) : added, send, {
-      onMayPrepare: () => void guarded(() => prepare(request, 'mid-turn')),
-      onBlocked() {
-        state.wasBlocked = true
-      },
-    })
+  /** A call shows that the turn goes on, and that the provider has read the request into its cache. */
+  async function* prepareAtFirstCall(main: Request, reply: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
+    let hasCalled = false
+    for await (const chunk of reply) {
+      if (!hasCalled && isCall(chunk)) {
+        hasCalled = true
+        void guarded(() => prepare(main, 'mid-turn'))
+      }
+      yield chunk
+    }
   }
 
   function prepareWhileIdle(session: Session): void {
     const route = session.requestHeader()?.config
     const main = route && mainRequests.lastAnswered(session.id, route)?.request
-    // A subagent that has ended its turn is seldom asked again.
-    if (main === undefined || session.header?.origin === 'subagent') return
-    stateOf(session.id).idleTimer = setTimeout(
-      () => void guarded(() => prepare(main, 'between-turns')),
-      IDLE_MS,
-    ).unref()
+    if (main === undefined) return
+    const start = (): void => void guarded(() => prepare(main, 'between-turns'))
+    stateOf(session.id).idleTimer = setTimeout(start, IDLE_MS).unref()
+  }
+
+  function startAfresh(state: State): void {
+    clearTimeout(state.idleTimer)
+    state.preparation?.drop()
+    delete state.preparation
+    state.hasStarted = false
   }
 
   function observe(session: Session, { type, data }: LogEvent): void {
-    const { cycle, pauses, idleTimer } = stateOf(session.id)
-    if (type === 'turn/start' || type === 'compaction/start') clearTimeout(idleTimer)
-    if (type === 'turn/start') pauses.end(cycle.current?.isRunning === true)
-    if (type === 'compaction/end' && data?.error === undefined) cycle.restart()
+    const state = stateOf(session.id)
+    if (type === 'turn/start' || type === 'compaction/start') clearTimeout(state.idleTimer)
+    if (type === 'compaction/end' && data?.error === undefined) startAfresh(state)
     if (type !== 'turn/end') return
-    pauses.begin()
-    if (data?.reason?.kind === 'aborted') cycle.current?.drop()
+    if (data?.reason?.kind === 'aborted') state.preparation?.drop()
     if (data?.reason?.kind === 'completed' && serves(session.id)) prepareWhileIdle(session)
   }
 
   /** dsh's own span may reach a step further than the summary does, so the compaction is started here. */
-  async function compactCovered({ agent, signal }: Step): Promise<void> {
-    const { current } = stateOf(agent.session.id).cycle
-    if (!current?.fits(agent.session.deriveMessages())) return
-    const density = mainRequests.density(agent.session.id, current.main)
-    const span = await spanToHandOver(host, agent, current.lastMessageId, density)
-    await compactSpan(host, { agent, signal }, span)
+  async function compactCovered(step: Step): Promise<void> {
+    const { agent } = step
+    const { preparation } = stateOf(agent.session.id)
+    if (!preparation?.fits(agent)) return
+    const density = mainRequests.density(agent.session.id, preparation.route)
+    await compactSpan(host, step, await coveredSpan(host, agent, preparation, density))
   }
 
-  async function offer(request: Request): Promise<SummaryReport | undefined> {
-    const { cycle } = stateOf(request.sessionId)
-    const { current } = cycle
-    const messages = agentOf(host, request.sessionId)?.session.deriveMessages() ?? []
-    if (!current?.fits(messages) || !current.covers(request)) {
-      // The summary that dsh asks for now would have to queue behind it.
-      current?.drop()
-      return undefined
-    }
-    await Promise.race([current.done, untilAborted(request.signal)])
-    const { summary } = current
-    if (summary === undefined || request.signal?.aborted) return undefined
-    cycle.handOver()
-    return summary
+  async function takePrepared(request: Request): Promise<SummaryReport | undefined> {
+    const state = stateOf(request.sessionId)
+    const { preparation } = state
+    const agent = agentOf(host, request.sessionId)
+    if (agent === undefined || !preparation?.fits(agent) || !preparation.covers(request)) return undefined
+    await preparation.untilDone(request.signal)
+    if (request.signal?.aborted) return undefined
+    delete state.preparation
+    return preparation.summary
   }
 
-  async function status({ session }: Agent): Promise<StatusPart> {
-    const { cycle } = stateOf(session.id)
+  async function statusLines(agent: Agent): Promise<string[]> {
+    const { session } = agent
     const route = session.requestHeader()?.config
-    const isSerial = route !== undefined && priority.loadOf(route).concurrency === 'serial'
-    return { lines: cycle.statusLines(cycle.current?.fits(session.deriveMessages()) === true, isSerial) }
+    const { preparation } = stateOf(session.id)
+    if (route === undefined) return []
+    if (preparation?.fits(agent)) return [readyLine(preparation)]
+    if (guard.isBarred(route.provider)) return [barredLine(route.provider)]
+    if (forRoute(settings.ahead, route) !== undefined || (await aheadOn(route, session))) return []
+    return (await conversationOf(host, session)).compactions.some(wasLongWait) ? [AHEAD_TIP] : []
   }
 
   host.on(
     'llm/stream',
-    (request, next) => (isMainRequest(request) && serves(request.sessionId) ? watch(request, next) : next()),
+    (request, next) => {
+      const reply = guard.watch(request, next)
+      return mainRequests.isMain(request) && serves(request.sessionId) ? prepareAtFirstCall(request, reply) : reply
+    },
     { global: true, prepend: true },
   )
-  host.on(
-    'agent/request-error',
-    async ({ agent }, next) => {
-      if (!stateOf(agent.session.id).wasBlocked) return next()
-      await sleep(HANG_UP_MS)
-      return { kind: 'retry' }
-    },
-    { prepend: true },
-  )
+  host.on('agent/request-error', ({ signal }, next) => (guard.takeResend(signal) ? { kind: 'retry' } : next()), {
+    global: true,
+    prepend: true,
+  })
   host.on(
     'agent/pre-step',
     async (step, next) => {
@@ -179,25 +169,26 @@ export function apply(host: Host, { settings, serves, mainRequests }: Shared): v
     { prepend: true },
   )
   host.on('session/event', (session, event) => void guarded(() => observe(session, event)))
-  host.on('session/disposed', ({ id }) => stateOf(id).cycle.restart(), { global: true, prepend: true })
+  host.on('session/disposed', ({ id }) => startAfresh(stateOf(id)), { global: true, prepend: true })
   const preparing = host as PreparingHost
   preparing.on(
     PREPARED,
     (request, offers) => {
-      if (serves(request.sessionId)) offers.push(offer(request))
+      if (serves(request.sessionId)) offers.push(takePrepared(request))
     },
     { global: true },
   )
   host.on(
     'dsh-tool-choice/status',
     (agent, parts) => {
-      if (serves(agent.session.id) && automaticEngine(host, agent)?.summarize) parts.push(status(agent))
+      if (!serves(agent.session.id) || !automaticEngine(host, agent)) return
+      parts.push(statusLines(agent).then((lines) => ({ lines })))
     },
     { global: true, prepend: true },
   )
   // dsh does not exit while a request is under way.
   host.effect(() => () => {
     isUnloaded = true
-    priority.dropAll()
+    guard.dropAll()
   })
 }

@@ -1,13 +1,15 @@
-/** One summary that is written ahead, from its start until it is handed over or given up. It writes nothing to the session. */
+/** One summary that is written ahead, from its start until it is used or given up. It writes nothing to the session. */
+import { addAbortListener } from 'node:events'
 import { isDeepStrictEqual } from 'node:util'
 import type { Agent, Engine } from '../../host/types.ts'
+import { routeName } from '../../options/route.ts'
 import { instructionOf } from '../../session/messages.ts'
 import { isSystem } from '../../session/size.ts'
-import type { Message, Request } from '../../session/types.ts'
-import type { Report } from '../summary/loop.ts'
-import { type Observer, observers, type SummaryReport } from '../summary/prepared.ts'
+import type { Message, Request, Route } from '../../session/types.ts'
+import type { SummaryReport } from '../summary/loop.ts'
+import { type Observer, observers } from '../summary/prepared.ts'
 
-export function idsOf(messages: readonly Message[]): (string | undefined)[] {
+function idsOf(messages: readonly Message[]): (string | undefined)[] {
   return messages.filter((message) => !isSystem(message)).map(({ id }) => id)
 }
 
@@ -15,50 +17,42 @@ const startsWith = <Item>(list: readonly Item[], start: readonly Item[]): boolea
   start.every((item, index) => item === list[index])
 
 export class Preparation implements Observer {
-  /** The main request whose messages it was made from, or the first of them. */
-  readonly main: Request
+  readonly route: Route
+  /** Other requests to its provider wait until it has ended. */
+  readonly isExclusive: boolean
   /** Resolves when it has ended, in whatever way. */
   readonly done: Promise<void>
-  /** Where its newest attempt went. */
-  provider: string
   isRunning = true
-  /** Its newest attempt has begun its reply. */
-  hasOutput = false
-  /** One for each request that the engine made. */
-  readonly reports: Report[] = []
+  #summary: SummaryReport | undefined
   readonly #ids: (string | undefined)[]
   readonly #requests: Request[] = []
   readonly #stop = new AbortController()
 
-  constructor(engine: Engine, agent: Agent, main: Request) {
-    this.main = main
-    this.provider = main.provider
-    this.#ids = idsOf(main.messages)
-    const { signal } = this.#stop
-    observers.set(signal, this)
-    const { system, tools, messages } = main
-    const write = async (): Promise<unknown> => engine.summarize?.({ system, tools, messages }, agent, signal)
+  /** @param main - the main request whose messages are summarized. */
+  constructor(engine: Engine, agent: Agent, main: Request, isExclusive: boolean) {
+    const { provider, model, system, tools, messages } = main
+    this.route = { provider, model }
+    this.isExclusive = isExclusive
+    this.#ids = idsOf(messages)
+    observers.set(this.signal, this)
+    const write = async (): Promise<unknown> => engine.summarize?.({ system, tools, messages }, agent, this.signal)
     const end = (): void => {
       this.isRunning = false
     }
     this.done = write().then(end, end)
   }
 
-  onRequest(request: Request): void {
+  get signal(): AbortSignal {
+    return this.#stop.signal
+  }
+
+  admits(request: Request): boolean {
     this.#requests.push(request)
+    return this.#requests.length === 1 && startsWith(idsOf(request.messages), this.#ids)
   }
 
-  onAttempt({ provider }: Request): void {
-    this.provider = provider
-    this.hasOutput = false
-  }
-
-  onOutput(): void {
-    this.hasOutput = true
-  }
-
-  onReport(report: Report): void {
-    this.reports.push(report)
+  onSummary(summary: SummaryReport): void {
+    this.#summary = summary
   }
 
   /** A summary that is finished stays. */
@@ -68,30 +62,36 @@ export class Preparation implements Observer {
     this.#stop.abort()
   }
 
-  get wasDropped(): boolean {
-    return this.#stop.signal.aborted
+  /** Resolves early if `signal` aborts or `maxMs` have passed. */
+  async untilDone(signal: AbortSignal | undefined, maxMs?: number): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<unknown>()
+    const listener = signal && addAbortListener(signal, resolve)
+    const timer = maxMs === undefined ? undefined : setTimeout(resolve, maxMs)
+    await Promise.race([this.done, promise])
+    listener?.[Symbol.dispose]()
+    clearTimeout(timer)
   }
 
-  /** The engine ended without one request that the guard could judge: it works otherwise than dsh's does today. */
+  /** The engine has ended without making exactly one request: it works otherwise than dsh's does today. */
   get wasUnusable(): boolean {
-    return !this.isRunning && !this.wasDropped && this.#requests.length !== 1
+    return !this.isRunning && !this.signal.aborted && this.#requests.length !== 1
   }
 
-  /** An engine that summarizes in parts, or with text of its own, gives none that could stand for the messages. */
+  /** An engine that summarizes in parts gives none that could stand for all the messages. */
   get summary(): SummaryReport | undefined {
-    const [request, another] = this.#requests
-    const [report] = this.reports
-    if (request === undefined || another !== undefined || report?.outcome !== 'summary') return undefined
-    return startsWith(idsOf(request.messages), this.#ids) ? report : undefined
+    return this.#requests.length === 1 ? this.#summary : undefined
   }
 
   get lastMessageId(): string | undefined {
     return this.#ids.at(-1)
   }
 
-  /** Whether it is, or may become, a summary of how `messages` begin. */
-  fits(messages: readonly Message[]): boolean {
-    return (this.isRunning || this.summary !== undefined) && startsWith(idsOf(messages), this.#ids)
+  /** Whether it is, or may become, a summary of how the session begins, by the model that the session still uses. */
+  fits({ session }: Agent): boolean {
+    if (!this.isRunning && this.summary === undefined) return false
+    const route = session.requestHeader()?.config
+    if (route === undefined || routeName(route) !== routeName(this.route)) return false
+    return startsWith(idsOf(session.deriveMessages()), this.#ids)
   }
 
   /** Whether `request` asks the same, of no message that this summary has not seen. */

@@ -1,19 +1,33 @@
-/** When a summary is worth writing ahead, of which messages, and which of them it replaces in the end. */
+/** When a summary is worth writing ahead, and which messages it replaces in the end. */
+import { recordTokens } from '../../checkpoint/budget.ts'
 import { conversationOf } from '../../host/log.ts'
 import { hasReached, triggerOf } from '../../host/pressure.ts'
 import { serviceFor } from '../../host/services.ts'
-import { fixedIn, freedBy, type Priced, spanToCompact, tailOf, usefulTokens, visibleIn } from '../../host/span.ts'
+import {
+  fixedIn,
+  freedBy,
+  type Priced,
+  removedBy,
+  spanToCompact,
+  tailOf,
+  usefulTokens,
+  visibleIn,
+} from '../../host/span.ts'
 import type { Agent, Host } from '../../host/types.ts'
 import { textOf, toolResultsIn } from '../../session/messages.ts'
 import { outputRoom, tokensOf } from '../../session/size.ts'
-import type { Message, Request } from '../../session/types.ts'
+import type { Request } from '../../session/types.ts'
 import { tokensIn } from '../../text/tokens.ts'
+import type { Preparation } from './preparation.ts'
 
 /** A request that leaves less of the window than this for the reply would get a worse summary than dsh's own. */
 const REPLY_SHARE = 1 / 8
 
 /** With more of the trigger fixed, compactions come every few steps, and a summary is out of date before it is used. */
 const MAX_FIXED_SHARE = 1 / 2
+
+/** For a summary that is still being written. */
+const USUAL_SUMMARY_TOKENS = 3000
 
 /** What dsh's pruner will free at the trigger, before any summary is asked for. */
 function prunableTokens(host: Host, agent: Agent, { messages }: Request): number {
@@ -26,63 +40,48 @@ function prunableTokens(host: Host, agent: Agent, { messages }: Request): number
   return tokens
 }
 
-/** Without as many of the newest whole steps as `tokens` allows. */
-function withoutNewest(messages: readonly Message[], tokens: number): readonly Message[] {
-  let end = messages.length
-  for (let index = messages.length - 1; index > 0; index--) {
-    if (tokensOf({ messages: messages.slice(index) }) > tokens) break
-    if (messages[index]?.role === 'assistant') end = index
-  }
-  return messages.slice(0, end)
-}
-
 /**
  * dsh keeps a tail, so the span that it will summarize is known one tail before its trigger.
  * @param density - the provider's count over our estimate.
- * @returns the messages of `main` to summarize now, or undefined if it is too early.
  */
-export async function messagesToPrepare(
-  host: Host,
-  agent: Agent,
-  main: Request,
-  density: number,
-): Promise<readonly Message[] | undefined> {
+export async function isTimeToPrepare(host: Host, agent: Agent, main: Request, density: number): Promise<boolean> {
   const trigger = await triggerOf(host, agent)
-  if (trigger?.start === undefined) return undefined
+  if (trigger?.start === undefined) return false
   const { start, windowTokens } = trigger
-  if (!hasReached(host, agent, start.tokens - start.retainTokens)) return undefined
+  if (!hasReached(host, agent, start.tokens - start.retainTokens)) return false
+  if (outputRoom(windowTokens, density * tokensOf(main)) < REPLY_SHARE * windowTokens) return false
 
   const visible = await visibleIn(host, agent)
   const fixedTokens = density * (tokensOf({ ...main, messages: [] }) + fixedIn(visible))
-  if (fixedTokens > MAX_FIXED_SHARE * start.tokens) return undefined
+  if (fixedTokens > MAX_FIXED_SHARE * start.tokens) return false
   const point = start.tokens - tailOf(start, start.tokens - fixedTokens) + density * prunableTokens(host, agent, main)
-  if (!hasReached(host, agent, point) || freedBy(visible) * density < usefulTokens(start)) return undefined
-
-  const tokens = density * tokensOf(main)
-  if (outputRoom(windowTokens, tokens) >= REPLY_SHARE * windowTokens) return main.messages
-  return withoutNewest(main.messages, (tokens - point) / density)
+  return hasReached(host, agent, point) && freedBy(visible) * density >= usefulTokens(start)
 }
 
 /**
  * At the trigger, prunes as dsh would. If that is not enough, gives the part of dsh's span that the summary covers.
- * @param lastMessageId - of the last message that it covers.
+ * That is empty unless the session then falls below the trigger, since a second compaction would find no cache.
  */
-export async function spanToHandOver(
+export async function coveredSpan(
   host: Host,
   agent: Agent,
-  lastMessageId: string | undefined,
+  preparation: Preparation,
   density: number,
 ): Promise<Priced[]> {
-  const start = (await triggerOf(host, agent))?.start
+  const { start, windowTokens = 0 } = (await triggerOf(host, agent)) ?? {}
   if (start === undefined || !hasReached(host, agent, start.tokens)) return []
   serviceFor(host, agent, 'toolResultPruner')?.pruneSession(agent.session)
   if (!hasReached(host, agent, start.tokens)) return []
 
-  const lastCovered = (await conversationOf(host, agent.session)).placeOfMessage(lastMessageId) ?? -1
+  const lastCovered = (await conversationOf(host, agent.session)).placeOfMessage(preparation.lastMessageId) ?? -1
   const span = spanToCompact(await visibleIn(host, agent), start)
   const isCovered = ({ seq, entries: [first] }: Priced): boolean =>
     first !== undefined && (first.replaces?.last ?? seq) <= lastCovered
   const covered = span.slice(0, span.findLastIndex(isCovered) + 1)
-  // Too small a part is kept for later, or left to dsh's own trigger, which gets this summary too if it covers its span.
-  return freedBy(covered) * density >= usefulTokens(start) ? covered : []
+  if (freedBy(covered) * density < usefulTokens(start)) return []
+
+  const written = preparation.summary?.summary
+  const summaryTokens = written === undefined ? USUAL_SUMMARY_TOKENS : tokensIn(textOf(written))
+  const checkpointTokens = summaryTokens + recordTokens(windowTokens)
+  return hasReached(host, agent, start.tokens + removedBy(covered) - checkpointTokens) ? [] : covered
 }

@@ -4,7 +4,7 @@
  *
  * Hooks: `llm/stream`, `agent/request-error`, `agent/pre-step`, `session/event`.
  */
-import { isMainRequest, isOutput } from '../../host/main-requests.ts'
+import { isOutput } from '../../host/main-requests.ts'
 import { agentOf, automaticEngine, windowOf } from '../../host/services.ts'
 import { perSession, type Shared } from '../../host/shared.ts'
 import { guarded } from '../../host/stderr.ts'
@@ -147,7 +147,7 @@ export function apply(host: Host, { serves, chat, mainRequests }: Shared): void 
 
   host.on(
     'llm/stream',
-    (request, next) => (isMainRequest(request) && serves(request.sessionId) ? watch(request, next()) : next()),
+    (request, next) => (mainRequests.isMain(request) && serves(request.sessionId) ? watch(request, next()) : next()),
     { global: true, prepend: true },
   )
   host.on(

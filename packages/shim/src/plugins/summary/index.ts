@@ -20,7 +20,7 @@ import { fitsBesideRecord, judgedOnly, refusal, replyFor } from './answer.ts'
 import type { StreamedReply } from './assembler.ts'
 import { type Attempt, droppedTokensIn, type Job, type Occasion } from './job.ts'
 import { loggedError } from './logged-error.ts'
-import { compact, type Report } from './loop.ts'
+import { askAhead, compact, type Report } from './loop.ts'
 import { materialFor } from './material.ts'
 import { waitingNotice, whyTurnEnded } from './notices.ts'
 import { isOwnRequest, sendOwnRequest } from './own-requests.ts'
@@ -30,7 +30,7 @@ import { Reporter } from './reporter.ts'
 import { RouteMemory } from './route-memory.ts'
 import { replay } from './send.ts'
 import { compactionStatus, type UnloggedCost } from './status.ts'
-import { type Sources, summarizersFor } from './summarizers.ts'
+import { cachedSummarizerFor, type Sources, summarizersFor } from './summarizers.ts'
 
 export const name = 'summary'
 
@@ -94,16 +94,13 @@ export function apply(host: Host, shared: Shared): void {
     return { job, sources }
   }
 
-  async function run(job: Job, sources: Sources, observer?: Observer): Promise<Report> {
+  async function run(job: Job, sources: Sources): Promise<Report> {
     const { request } = job
     const idleMs = Date.now() - (mainRequests.lastAnswered(request.sessionId, request)?.at ?? 0)
     let hasTold = false
     const report = await compact(job, {
       summarizers: summarizersFor(request, sources),
-      send(built) {
-        observer?.onAttempt(built)
-        return sendOwnRequest(host.llm, built, () => observer?.onOutput())
-      },
+      send: (built) => sendOwnRequest(host.llm, built),
       canGoOn: () => mainRequests.sendTest(request.sessionId, 'known'),
       async wait(attempts, waitMs) {
         if (waitMs >= NOTICEABLE_WAIT_MS && !hasTold) {
@@ -132,14 +129,15 @@ export function apply(host: Host, shared: Shared): void {
 
   /** It is silent, and leaves no mark on the session's next compaction. A session that is failing gets none. */
   async function answerAhead(request: Request, observer: Observer): Promise<StreamedReply> {
-    observer.onRequest(request)
-    if (stateOf(request.sessionId).pauses.streak.tries > 0) return refusal('the last compaction failed')
+    const isFailing = stateOf(request.sessionId).pauses.streak.tries > 0
+    if (!observer.admits(request) || isFailing) return refusal('nothing was sent')
     const { job, sources } = await jobFor(request, 'ahead')
-    const report = await run(job, sources, observer)
-    observer.onReport(report)
-    return report.outcome === 'summary'
-      ? { content: report.summary, finish: { kind: 'stop' } }
-      : refusal('no summary came')
+    const summarizer = await cachedSummarizerFor(request, sources)
+    const report = summarizer && (await askAhead(job, summarizer, (built) => sendOwnRequest(host.llm, built)))
+    if (report === undefined) return refusal('no summary came')
+    memory.remember(report.attempts, true)
+    observer.onSummary(report)
+    return { content: report.summary, finish: { kind: 'stop' } }
   }
 
   /** @param options - the caller's own object. */

@@ -11,7 +11,7 @@ import { assess } from './assess.ts'
 import { causeOf } from './causes.ts'
 import type { Attempt, Job, Summarizer } from './job.ts'
 import { firstAttempt, type NextAttempt, nextAttempt } from './next-attempt.ts'
-import { buildRequest } from './request.ts'
+import { buildRequest, keepsPrefix } from './request.ts'
 
 /** With the record and dsh's tail, a longer summary leaves the task little room. */
 const MAX_WINDOW_SHARE = 1 / 4
@@ -37,15 +37,17 @@ export type Report = { attempts: Attempt[] } & (
   ({ outcome: 'summary' } & Summary) | { outcome: 'model-free'; checkpoint: Block[] } | { outcome: 'failed' }
 )
 
+export type SummaryReport = Report & { outcome: 'summary' }
+
 async function askOnce(
   job: Job,
   summarizer: Summarizer,
   { plan, waitMs }: NextAttempt,
-  outside: Outside,
+  send: Outside['send'],
 ): Promise<{ attempt: Attempt; written: Summary | undefined }> {
   const request = buildRequest(job, summarizer, plan)
   const startedAt = Date.now()
-  const { sent, reply } = await outside.send(request)
+  const { sent, reply } = await send(request)
   const tookMs = Date.now() - startedAt
   const { usage } = reply
   const finish = withoutFalseOverflow(reply.finish, sent, usage, summarizer.windowTokens ?? Infinity)
@@ -59,6 +61,8 @@ async function askOnce(
 }
 
 const sizeOf = ({ summary }: Summary): number => tokensIn(textOf(summary))
+const isTooLong = (written: Summary, job: Job): boolean =>
+  sizeOf(written) > job.material.windowTokens * MAX_WINDOW_SHARE
 
 /** Summaries that repeat the last one and add to it would fill the window. If no briefer one comes, the long one stands. */
 async function briefer(
@@ -66,12 +70,12 @@ async function briefer(
   { summarizer, plan }: Attempt,
   { job, outside, all }: { job: Job; outside: Outside; all: Attempt[] },
 ): Promise<Summary> {
-  if (plan.reminder === 'brief' || sizeOf(long) <= job.material.windowTokens * MAX_WINDOW_SHARE) return long
+  if (plan.reminder === 'brief' || !isTooLong(long, job)) return long
   const { attempt, written } = await askOnce(
     job,
     summarizer,
     { plan: { ...plan, reminder: 'brief' }, waitMs: 0 },
-    outside,
+    outside.send,
   )
   const isBriefer = written !== undefined && sizeOf(written) < sizeOf(long)
   // The attempt whose summary stands comes last.
@@ -85,13 +89,26 @@ async function ask(job: Job, summarizer: Summarizer, outside: Outside, all: Atte
   let next: NextAttempt | undefined = firstAttempt(job, summarizer)
   while (next !== undefined) {
     if (next.waitMs > 0) await outside.wait(attempts, next.waitMs)
-    const { attempt, written } = await askOnce(job, summarizer, next, outside)
+    const { attempt, written } = await askOnce(job, summarizer, next, outside.send)
     attempts.push(attempt)
     all.push(attempt)
     if (written !== undefined) return briefer(written, attempt, { job, outside, all })
     next = nextAttempt({ job, failed: attempt, attempts })
   }
   return undefined
+}
+
+/** Ahead of time there is one request, with no remedies, and only if it leaves the provider's cache as it is. */
+export async function askAhead(
+  job: Job,
+  summarizer: Summarizer,
+  send: Outside['send'],
+): Promise<SummaryReport | undefined> {
+  const first = firstAttempt(job, summarizer)
+  if (!keepsPrefix(job, first.plan)) return undefined
+  const { attempt, written } = await askOnce(job, summarizer, first, send)
+  if (written === undefined || isTooLong(written, job)) return undefined
+  return { outcome: 'summary', ...written, attempts: [attempt] }
 }
 
 /** Only when the task would otherwise end, and would then go on. */

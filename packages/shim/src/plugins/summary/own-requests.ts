@@ -12,6 +12,7 @@ interface OwnRequest {
   /** No message id reaches a provider. */
   messageId: string
   sessionId: string | undefined
+  callerSignal: AbortSignal | undefined
   /** The last form in which the request passed by. */
   latest?: Request
 }
@@ -33,17 +34,18 @@ export function isOwnRequest(request: Request): boolean {
   return own !== undefined
 }
 
-export async function sendOwnRequest(
-  llm: Llm,
-  built: Request,
-  onOutput?: () => void,
-): Promise<{ sent: Request; reply: StreamedReply }> {
-  const own: OwnRequest = { messageId: crypto.randomUUID(), sessionId: built.sessionId }
+/** For one of the shim's own requests, the signal of the summary request that it serves. */
+export function callerSignalOf(request: Request): AbortSignal | undefined {
+  return [...underWay].find((own) => isFormOf(own, request))?.callerSignal
+}
+
+export async function sendOwnRequest(llm: Llm, built: Request): Promise<{ sent: Request; reply: StreamedReply }> {
+  const own: OwnRequest = { messageId: crypto.randomUUID(), sessionId: built.sessionId, callerSignal: built.signal }
   const closing = built.messages.slice(-1).map((message) => ({ ...message, id: own.messageId }))
   const marked = { ...built, messages: [...built.messages.slice(0, -1), ...closing] }
   underWay.add(own)
   try {
-    const { sent, reply } = await callChain.run(own, () => collectReply(llm, marked, onOutput))
+    const { sent, reply } = await callChain.run(own, () => collectReply(llm, marked))
     return { sent: own.latest ?? sent, reply }
   } finally {
     underWay.delete(own)

@@ -1,17 +1,13 @@
 /** What passes between this child and `ahead`, which has it write summaries before dsh asks for them. */
 import type { Host } from '../../host/types.ts'
 import type { Request } from '../../session/types.ts'
-import type { Report } from './loop.ts'
-
-export type SummaryReport = Report & { outcome: 'summary' }
+import type { SummaryReport } from './loop.ts'
 
 /** Follows a summary request that is made ahead of time. */
 export interface Observer {
-  /** The engine's request has come. */
-  onRequest(request: Request): void
-  onAttempt(request: Request): void
-  onOutput(): void
-  onReport(report: Report): void
+  /** Whether the engine's request is to be sent. */
+  admits(request: Request): boolean
+  onSummary(report: SummaryReport): void
 }
 
 /** By the signal that the engine passes on. */

@@ -71,9 +71,7 @@ const lowerMainCap: Remedy = ({ failed: { plan, request, summarizer, failure } }
   return { ...plan, maxTokens }
 }
 
-/** Not ahead of time: dsh's own request will be smaller, and may need nothing left out. */
 const thirdOfTheSize: Remedy = ({ job, failed: { plan, tokens, summarizer } }) => {
-  if (job.occasion === 'ahead') return undefined
   const floor = tokensOf({ messages: job.request.messages.slice(-1) }) + MIN_HISTORY_TOKENS
   const third = Math.min(tokens / 3, (summarizer.windowTokens ?? Infinity) / 2)
   return { ...plan, gated: true, maxInputTokens: Math.round(Math.max(floor, third)) }

@@ -53,11 +53,14 @@ function withReminder(request: Request, text: string): readonly Message[] {
   return request.messages.with(-1, { ...instruction, content })
 }
 
+/** The gate leaves a chat without tools as it is, so there the cached prefix holds for it too. */
+export function keepsPrefix(job: Job, plan: Plan): boolean {
+  return !plan.gated || !job.request.tools?.length
+}
+
 /** Returns a new request; dsh's own and its messages are never changed. */
 export function buildRequest(job: Job, summarizer: Summarizer, plan: Plan): Request {
-  // The gate leaves a chat without tools as it is, so there the cached prefix holds for it too.
-  const keepsPrefix = !plan.gated || !job.request.tools?.length
-  const { toolChoice: _toolChoice, ...base } = keepsPrefix ? summarizer.prefixRequest : job.request
+  const { toolChoice: _toolChoice, ...base } = keepsPrefix(job, plan) ? summarizer.prefixRequest : job.request
   let request: Request = { ...base, provider: summarizer.provider, model: summarizer.model }
   if (plan.noImages) request.messages = request.messages.map(withoutImages)
   if (plan.gated) request = gatedWithin(request, job, plan.maxInputTokens)

@@ -1,5 +1,4 @@
 /** Sends one summary request and holds its reply back, and turns a held reply into a stream again. */
-import { isOutput } from '../../host/main-requests.ts'
 import type { Llm } from '../../host/types.ts'
 import type { Chunk, Finish, Request } from '../../session/types.ts'
 import { ReplyAssembler, type StreamedReply } from './assembler.ts'
@@ -17,11 +16,7 @@ const CANCELLED: Finish = { kind: 'aborted', failure: { code: 'ABORTED', message
  * Entering `stream` again runs every other listener on each attempt, which a second `next()` would not.
  * @returns `sent`, the object that dsh's listeners saw. One of them may have changed it in place.
  */
-export async function collectReply(
-  llm: Llm,
-  built: Request,
-  onOutput?: () => void,
-): Promise<{ sent: Request; reply: StreamedReply }> {
+export async function collectReply(llm: Llm, built: Request): Promise<{ sent: Request; reply: StreamedReply }> {
   if (built.signal?.aborted) return { sent: built, reply: { content: [], finish: CANCELLED } }
   const assembler = new ReplyAssembler(built.maxTokens)
   const stop = new AbortController()
@@ -34,7 +29,6 @@ export async function collectReply(
     let graceChunks = USAGE_GRACE_CHUNKS
     for await (const chunk of llm.stream(sent)) {
       if (signal.aborted) return
-      if (isOutput(chunk)) onOutput?.()
       assembler.push(chunk)
       if (!assembler.hasFailed) continue
       if (graceChunks-- === 0) return stop.abort()

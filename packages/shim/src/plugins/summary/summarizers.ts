@@ -64,7 +64,7 @@ async function describe(route: Route, request: Request, sources: Sources): Promi
   const last = shared.mainRequests.lastAnswered(request.sessionId, route)
   const hit = conversation.lastCacheHit(route)
   const hidesCache = hidesCachedTokens(last)
-  const hasCache = hit !== undefined || hidesCache || (sources.isAhead && main !== undefined)
+  const hasCache = hit !== undefined || hidesCache || sources.isAhead
 
   let prefixRequest = request
   if (hasCache && last !== undefined) {
@@ -105,6 +105,13 @@ async function rerouteOf(asked: Route, { host: { llm }, shared }: Sources): Prom
   return routeName(target) === routeName(asked) ? undefined : target
 }
 
+/** The session's own model, if it is the one to be asked. Another has no cache, and on the same server would evict it. */
+export async function cachedSummarizerFor(request: Request, sources: Sources): Promise<Summarizer | undefined> {
+  const main = agentOf(sources.host, request.sessionId)?.session.requestHeader()?.config
+  if (main === undefined || routeName(main) !== routeName(request)) return undefined
+  return (await rerouteOf(request, sources)) === undefined ? describe(request, request, sources) : undefined
+}
+
 /**
  * The reroute's target, the model that dsh asked, and then the one in the user's picker: dsh goes on asking the old
  * model until the new one has had a request.
@@ -114,7 +121,6 @@ export async function* summarizersFor(request: Request, sources: Sources): Async
   if (reroute !== undefined) yield { ...(await describe(reroute, request, sources)), isReroute: true }
   yield await describe(request, request, sources)
 
-  if (sources.isAhead) return
   const agent = agentOf(sources.host, request.sessionId)
   const picked = agent && (await guarded(() => pickedRoute(sources.host, agent)))
   if (picked !== undefined && routeName(picked) !== routeName(request)) yield await describe(picked, request, sources)
