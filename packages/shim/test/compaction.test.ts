@@ -45,6 +45,19 @@ describe('the first request', () => {
     expect(host.takeForms()).toEqual([form])
   })
 
+  test.each([
+    [{ api: 'openai-completions' }, undefined],
+    [{ api: 'anthropic-messages' }, 'high'],
+    [{ api: 'openai-completions', strategy: 'cache-first' }, 'high'],
+    [{ api: 'anthropic-messages', strategy: 'gate' }, undefined],
+  ])("with %j, the session's effort goes along as %s", async ({ api, strategy }, effort) => {
+    const host = await startHost(() => GOOD, { efforts: ['high', 'off'], config: { strategy } })
+    host.session.requestHeader = () => ({ config: { provider: 'local', model: 'stub', reasoningEffort: 'high' } })
+    host.hitCache({ provider: 'local', model: 'stub', replayState: { response: { api } } })
+    await host.compact(inSession)
+    expect(host.requests.map(({ reasoningEffort }) => reasoningEffort)).toEqual([effort])
+  })
+
   test('drops `none` after it has missed a warm cache twice in a row, not once', async () => {
     const reply = (cached) => ({
       ...GOOD,

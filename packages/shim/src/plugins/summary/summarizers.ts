@@ -9,7 +9,7 @@ import { forRoute, routeName } from '../../options/route.ts'
 import type { Conversation } from '../../session/conversation.ts'
 import { hasImages, toolResultsIn } from '../../session/messages.ts'
 import { fewestTokensOf, outputRoom, tokensOf } from '../../session/size.ts'
-import type { Request, Route } from '../../session/types.ts'
+import type { Message, Request, Route } from '../../session/types.ts'
 import { inputTokens } from '../../session/usage.ts'
 import { supportsToolChoice } from '../tool-choice/detect.ts'
 import { noneLosesCache } from '../tool-choice/none.ts'
@@ -21,6 +21,7 @@ const MIN_SUMMARY_TOKENS = 1024
 const LOW_EFFORTS = ['off', 'none', 'minimal', 'low']
 /** No tokenizer is this much thriftier than our lowest estimate. */
 const MIN_COUNTED_SHARE = 0.3
+const DEEPSEEK_ADAPTER_PROVIDERS = ['deepseek-official', 'deepseek-account']
 
 export interface Sources {
   host: Host
@@ -48,6 +49,15 @@ function unpruned(request: Request, main: Request): Request {
   return { ...request, messages: request.messages.map((message) => byId.get(message.id) ?? message) }
 }
 
+/**
+ * Whether the reasoning effort is known to be a part of the cached prefix.
+ * @param reply - one of the route's. pi-ai notes in each which API it spoke.
+ */
+function cachesEffort({ provider }: Route, reply: Message | undefined): boolean {
+  const noted = reply?.source?.replayState as { response?: { api?: string } } | undefined
+  return DEEPSEEK_ADAPTER_PROVIDERS.includes(provider) || noted?.response?.api === 'anthropic-messages'
+}
+
 function effortsBelow(effort: string | undefined, { reasoning }: ModelInfo): string[] {
   const offered = LOW_EFFORTS.filter((id) => reasoning?.efforts.some((each) => each.id === id))
   const current = offered.indexOf(effort ?? reasoning?.defaultEffort ?? '')
@@ -72,8 +82,10 @@ async function describe(route: Route, request: Request, sources: Sources): Promi
     const tokens = tokensOf(whole) * shared.mainRequests.density(request.sessionId, route)
     if (outputRoom(windowTokens, tokens) >= MIN_SUMMARY_TOKENS) prefixRequest = whole
   }
-  // The effort is part of the cached prefix on some providers, and dsh's summarizer does not pass it on.
-  if (hasCache && main?.reasoningEffort !== undefined)
+  // dsh's summarizer leaves out the session's effort, which on most routes turns thinking off and so saves time.
+  const strategy = forRoute(shared.settings.strategy, route) ?? 'auto'
+  const needsEffort = sources.isAhead || strategy === 'cache-first' || (hasCache && cachesEffort(route, hit))
+  if (needsEffort && main?.reasoningEffort !== undefined)
     prefixRequest = { reasoningEffort: main.reasoningEffort, ...prefixRequest }
 
   const token = forRoute(shared.settings.banToken, route)
@@ -82,7 +94,7 @@ async function describe(route: Route, request: Request, sources: Sources): Promi
     provider,
     model,
     isReroute: false,
-    strategy: forRoute(shared.settings.strategy, route) ?? 'auto',
+    strategy,
     windowTokens,
     main: { maxTokens: main?.maxTokens ?? info.defaultMaxTokens ?? Infinity, effort: main?.reasoningEffort },
     lowerEfforts: effortsBelow(prefixRequest.reasoningEffort, info),

@@ -23,16 +23,12 @@ export interface Variant {
   expected: Outcome
 }
 
-/** The table is of the request at the trigger. `wait-llama` measures summaries written ahead. */
-const withShim = (install: Setup['install'], config: object = {}): Setup => ({
-  install,
-  plugins: [shimRow({ ahead: false, ...config })],
-})
+const withShim = (install: Setup['install'], config: object = {}): Setup => ({ install, plugins: [shimRow(config)] })
 
 const SETUP_BY_LABEL = {
   ...SETUPS,
-  'shim alone': withShim('stock'),
   'patches and shim': withShim('patched'),
+  'shim alone, `cache-first`': withShim('stock', { strategy: 'cache-first' }),
   'shim alone, condensed': withShim('stock', { toolResultMaxChars: BUDGET }),
   'patches and shim, `banToken`': withShim('patched', { banToken: { 'local/stub': CALL_TOKEN } }),
 } satisfies Record<string, Setup>
@@ -45,7 +41,8 @@ const ROWS: [Condition, keyof typeof SETUP_BY_LABEL, 'warm' | 'cold', Outcome][]
   ['just pruned', 'stock', 'cold', 'summary'],
   ['just pruned', 'shim alone', 'warm', 'summary'],
   ['effort first', 'stock', 'cold', 'summary'],
-  ['effort first', 'shim alone', 'warm', 'summary'],
+  ['effort first', 'shim alone', 'cold', 'summary'],
+  ['effort first', 'shim alone, `cache-first`', 'warm', 'summary'],
   ['model calls', 'stock', 'warm', 'none'],
   ['model calls', 'shim alone', 'cold', 'summary'],
   ['model calls', 'shim alone, condensed', 'cold', 'summary'],
