@@ -72,6 +72,33 @@ describe('the first request', () => {
   })
 })
 
+describe('the word limit', () => {
+  const limitsIn = ({ messages }) =>
+    Array.from(JSON.stringify(messages).matchAll(/at most (\d+) words/g), ([, words]) => Number(words))
+  const huge = [said('Go'), ...toolTurn('a', 'word '.repeat(81_000)), user(INSTRUCTION)]
+  const otherEngine = [said('Go'), ...toolTurn('a', longOutput(400)), user('Describe the task and its state.')]
+
+  test.each([
+    ['by default', {}, undefined, [700]],
+    ['as set', { summaryWords: 300 }, undefined, [300]],
+    ['turned off', { summaryWords: 0 }, undefined, []],
+    ['without a record', { record: false, summaryWords: 300 }, undefined, []],
+    ['for a huge history', {}, huge, []],
+    ['as set, for a huge history', { summaryWords: 2000 }, huge, [2000]],
+    ["under another engine's instruction", { summaryWords: 300 }, otherEngine, []],
+  ])('%s', async (_, config, messages, limits) => {
+    const host = await startHost(() => ({ ...GOOD, usage: { inputTokens: 0, outputTokens: 90 } }), { config })
+    await host.compact(messages && { messages })
+    expect(host.requests.map(limitsIn)).toEqual([limits])
+  })
+
+  test('stands once in every attempt, lowers no cap, and refuses no longer summary', async () => {
+    const host = await startHost(inTurn(CALL, CALL), { config: { summaryWords: 5 } })
+    expect((await host.compact()).blocks[0]).toEqual(text(SUMMARY))
+    expect(host.requests.map((request) => [limitsIn(request), request.maxTokens])).toEqual(Array(3).fill([[5], 1000]))
+  })
+})
+
 describe('a bad reply', () => {
   test('to `none` gets a correction on the same prefix, then the gate, and usage adds up', async () => {
     const host = await startHost(inTurn(CALL, MARKUP))

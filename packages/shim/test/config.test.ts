@@ -82,6 +82,7 @@ test.each([
   [{ reroute: ['p/a'] }, /reroute is .*a map/],
   [{ strategy: 'fast' }, /strategy is "fast".*auto, cache-first, gate/],
   [{ strategy: { 'p/*': 'gate' } }, /strategy key "p\/\*"/],
+  [{ summaryWords: '700 words' }, /summaryWords is "700 words".*whole number of words/],
   [{ ahead: 'idle' }, /ahead is "idle".*true, between-turns or false/],
   [{ banToken: { p: -1 } }, /banToken\["p"\] is -1/],
   ['quiet', /config is "quiet"/],

@@ -17,6 +17,7 @@ export interface Config {
   record?: boolean
   lastResort?: boolean
   recall?: boolean
+  summaryWords?: number | string
   ahead?: Ahead | Record<string, Ahead>
 }
 
@@ -30,6 +31,8 @@ export interface Settings {
   record: boolean
   lastResort: boolean
   recall: boolean
+  /** Undefined leaves the limit to the size of the history. */
+  summaryWords: number | undefined
   ahead: ReadonlyMap<string, Ahead>
 }
 
@@ -49,10 +52,11 @@ const invalid = (key: string, value: unknown, fix: string): string =>
 
 const isMap = (value: unknown): value is object => typeof value === 'object' && value !== null && !Array.isArray(value)
 
-const readCount: Read<number> = (key, value, complain) => {
-  const count = typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value
-  if (Number.isSafeInteger(count) && Number(count) >= 0) return Number(count)
-  return complain(invalid(key, value, 'a whole number of characters, such as 2000, or to 0 for no cap'))
+function readCount(fix: string): Read<number> {
+  return (key, value, complain) => {
+    const count = typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value
+    return Number.isSafeInteger(count) && Number(count) >= 0 ? Number(count) : complain(invalid(key, value, fix))
+  }
 }
 
 const wordIn = (value: unknown): string => String(value).trim().toLowerCase().replace(/[_ ]/, '-')
@@ -127,7 +131,7 @@ export const OPTIONS: { [Key in keyof Settings]: Option<Settings[Key]> } = {
   toolResultMaxChars: {
     description: 'The most characters of one tool result in a gated request; 0 for no cap.',
     default: 0,
-    read: readCount,
+    read: readCount('a whole number of characters, such as 2000, or to 0 for no cap'),
   },
   reroute: {
     description: 'From provider/model to another model that writes its summaries.',
@@ -159,6 +163,12 @@ export const OPTIONS: { [Key in keyof Settings]: Option<Settings[Key]> } = {
     description: 'Give the model the recall_history tool, which searches what compaction hid.',
     default: true,
     read: readSwitch,
+  },
+  summaryWords: {
+    description:
+      'The most words that a summary is asked to have; 0 for no limit. By default 700, or none for a huge history.',
+    default: undefined,
+    read: readCount('a whole number of words, such as 700, or to 0 for no limit'),
   },
   ahead: {
     description: 'Write summaries before dsh asks, for all routes or by route: true, between-turns, false.',

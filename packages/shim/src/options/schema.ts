@@ -9,7 +9,9 @@ function node(type: string, meta: object, more: object = {}): object {
 
 const fields = Object.entries(OPTIONS).map(([key, { description, default: value }]) => [
   key,
-  value instanceof Map ? node('any', { description }) : node(typeof value, { description, default: value }),
+  value instanceof Map || value === undefined
+    ? node('any', { description })
+    : node(typeof value, { description, default: value }),
 ])
 
 /**

@@ -31,6 +31,7 @@ import { RouteMemory } from './route-memory.ts'
 import { replay } from './send.ts'
 import { compactionStatus, type UnloggedCost } from './status.ts'
 import { cachedSummarizerFor, type Sources, summarizersFor } from './summarizers.ts'
+import { wordLimitFor } from './word-limit.ts'
 
 export const name = 'summary'
 
@@ -81,10 +82,12 @@ export function apply(host: Host, shared: Shared): void {
     const sources: Sources = { host, shared, memory, conversation: conversation ?? new Conversation([]), isAhead }
     const expectation = expectationOf(request)
     const takesText = expectation.kind !== 'json'
+    const material = await materialFor(request, takesText, sources)
     const job: Job = {
       request,
       expectation,
-      material: await materialFor(request, takesText, sources),
+      material,
+      wordLimit: wordLimitFor(request, expectation, material, settings.summaryWords),
       occasion,
       overflow,
       lastResort: settings.lastResort && takesText,

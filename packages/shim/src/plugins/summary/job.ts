@@ -62,6 +62,8 @@ export interface Job {
   request: Request
   expectation: Expectation
   material: Material
+  /** Added to the instruction in every attempt. */
+  wordLimit: string | undefined
   occasion: Occasion
   /** At the last chance, the error with which the main request was refused for its size. */
   overflow: LlmFailure | undefined

@@ -46,7 +46,7 @@ function gatedWithin(request: Request, job: Job, maxTokens = Infinity): Request 
   return gate(caps.userMaxChars ? { ...kept, messages: kept.messages.map(withoutImages) } : kept, caps)
 }
 
-function withReminder(request: Request, text: string): readonly Message[] {
+function withParagraph(request: Request, text: string): readonly Message[] {
   const instruction = instructionOf(request)
   if (instruction === undefined) return request.messages
   const content = [...instruction.content, { type: 'text', text: `\n\n${text}` }]
@@ -62,9 +62,10 @@ export function keepsPrefix(job: Job, plan: Plan): boolean {
 export function buildRequest(job: Job, summarizer: Summarizer, plan: Plan): Request {
   const { toolChoice: _toolChoice, ...base } = keepsPrefix(job, plan) ? summarizer.prefixRequest : job.request
   let request: Request = { ...base, provider: summarizer.provider, model: summarizer.model }
+  if (job.wordLimit) request.messages = withParagraph(request, job.wordLimit)
   if (plan.noImages) request.messages = request.messages.map(withoutImages)
   if (plan.gated) request = gatedWithin(request, job, plan.maxInputTokens)
-  if (plan.reminder) request.messages = withReminder(request, REMINDERS[plan.reminder])
+  if (plan.reminder) request.messages = withParagraph(request, REMINDERS[plan.reminder])
   if (plan.none) request = withNone(request)
   if (plan.effort) request.reasoningEffort = plan.effort
   if (plan.maxTokens) request.maxTokens = plan.maxTokens

@@ -10,22 +10,24 @@ export interface LlamaServer extends ServerProcess {
   request: (path: string, body: object) => Promise<string>
 }
 
+/** `one` slot holds its last prompt only. By `default`, four slots share the window, and a cache in RAM backs them. */
+export type Slots = 'one' | 'default'
+
 export function findLlamaServer(): string | undefined {
   const chosen = process.env.LLAMA_SERVER
   if (!chosen) return findOnPath('llama-server')
   return isExecutable(chosen) ? chosen : undefined
 }
 
-/** No cache in RAM: each slot holds its last prompt only. */
 export async function startLlamaServer(
   modelPath: string,
   contextWindow: number,
-  slots: number = 1,
+  slots: Slots = 'one',
 ): Promise<LlamaServer> {
   const program = findLlamaServer()
   if (program === undefined) throw new Error(NO_LLAMA_SERVER)
-  const flags = '--host 127.0.0.1 --port 0 --offline --jinja --cache-ram 0 --temp 0 --threads 1 --no-warmup'
-  const sizes = ['-np', String(slots), '-c', String(slots * contextWindow)]
+  const flags = '--host 127.0.0.1 --port 0 --offline --jinja --temp 0 --threads 1 --no-warmup'
+  const sizes = ['-c', String(contextWindow), ...(slots === 'one' ? ['-np', '1', '--cache-ram', '0'] : [])]
   const server = await startServerProcess(program, ['-m', modelPath, ...sizes, ...flags.split(' ')])
   return {
     ...server,

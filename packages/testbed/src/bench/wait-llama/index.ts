@@ -15,17 +15,21 @@ const ONE_TURN: Workload = {
   pauseSeconds: 0,
   stepTokens: 74,
   summaryTokens: 725,
+  tokensAWord: 1.5 / 4,
 }
 /** The tail is only four steps here, so longer turns would never end within it. */
 const SHORT_TURNS = Array.from({ length: STEPS / TURN_STEPS }, () => TURN_STEPS)
 const WITH_PAUSES: Workload = { ...ONE_TURN, turns: SHORT_TURNS, pauseSeconds: 180 }
 
 const ROWS: Row[] = [
-  { label: 'one slot, one long turn', server: () => realServer(1), workload: ONE_TURN },
-  { label: 'one slot, pauses', server: () => realServer(1), workload: WITH_PAUSES },
-  { label: 'two slots, one long turn', server: () => realServer(2), workload: ONE_TURN },
-  { label: 'two slots, pauses', server: () => realServer(2), workload: WITH_PAUSES },
-  { label: 'two slots, pauses of 1 s', server: () => realServer(2), workload: { ...WITH_PAUSES, pauseSeconds: 1 } },
+  { label: 'one slot, one long turn', server: () => realServer('one'), workload: ONE_TURN },
+  { label: 'default slots, one long turn', server: () => realServer('default'), workload: ONE_TURN },
+  {
+    label: 'one slot, pauses, `ahead: between-turns`',
+    server: () => realServer('one'),
+    workload: WITH_PAUSES,
+    shimConfig: { ahead: 'between-turns' },
+  },
 ]
 
 export async function run(): Promise<Figures> {

@@ -1,7 +1,7 @@
 /** A real llama-server. It reads each prompt and writes as many tokens as the simulated reply has, in real time. */
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { startLlamaServer } from '../prefill/llama-server.ts'
+import { type Slots, startLlamaServer } from '../prefill/llama-server.ts'
 import { constructModel } from '../prefill/model.ts'
 import { scratchFolder } from '../system.ts'
 import type { Job, Server } from '../wait/job.ts'
@@ -47,7 +47,7 @@ async function* generate(origin: string, job: Job): AsyncIterable<void> {
   }
 }
 
-export async function realServer(slots: number): Promise<Server> {
+export async function realServer(slots: Slots): Promise<Server> {
   using folder = scratchFolder()
   const modelPath = join(folder.path, 'constructed.gguf')
   writeFileSync(modelPath, constructModel().gguf)

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto'
 import type { SandboxSettings } from '../../dsh/sandbox.ts'
 import { sum } from '../../numbers.ts'
 import { longSummary } from '../../simulator/cases/case.ts'
-import { CHARS_PER_TOKEN, type ProviderOptions, type SeenRequest } from '../../simulator/provider.ts'
+import { CHARS_PER_TOKEN, COMPACTION_MARKER, type ProviderOptions, type SeenRequest } from '../../simulator/provider.ts'
 import { findings, summarize } from '../../simulator/task.ts'
 import type { Answer } from '../../simulator/wire.ts'
 import { slices } from '../prefill/reading.ts'
@@ -16,7 +16,10 @@ export interface Workload {
   fewestSteps?: number
   pauseSeconds: number
   stepTokens: number
+  /** The length of the model's own summary. */
   summaryTokens: number
+  /** What it writes for each word that it is allowed, up to that length. */
+  tokensAWord: number
 }
 
 /** In public dsh logs: the median output of a step, and the middle of each tenth of the turns by their steps. */
@@ -30,14 +33,14 @@ function seeded(name: string, index: number): number {
   return createHash('sha256').update(`${name} ${index}`).digest().readUInt32BE() / 2 ** 32
 }
 
-/** Every ten turns have each of the lengths once, times `stretch`. The last turn is cut to make `steps` in all. */
-export function mixedTurns(steps: number, stretch: number = 1): number[] {
+/** Every ten turns have each of the lengths once. The last turn is cut to make `steps` in all. */
+export function mixedTurns(steps: number): number[] {
   const turns: number[] = []
   let lengths: number[] = []
   while (sum(turns) < steps) {
     if (lengths.length === 0) lengths = [...TURN_STEPS]
     const [length = 1] = lengths.splice(Math.floor(seeded('turn', turns.length) * lengths.length), 1)
-    turns.push(Math.min(stretch * length, steps - sum(turns)))
+    turns.push(Math.min(length, steps - sum(turns)))
   }
   return turns
 }
@@ -52,7 +55,11 @@ export function filesOf({ turns }: Workload): [string, string][] {
   })
 }
 
-export function modelOf({ settings, turns, stepTokens, summaryTokens }: Workload): ProviderOptions {
+function wordsAllowedIn({ prompt }: SeenRequest): number {
+  return Number(/at most (\d+) words/.exec(prompt.slice(prompt.lastIndexOf(COMPACTION_MARKER)))?.[1] ?? Infinity)
+}
+
+export function modelOf({ settings, turns, stepTokens, summaryTokens, tokensAWord }: Workload): ProviderOptions {
   const turnEnds = new Set(turns.map((_, turn) => sum(turns.slice(0, turn + 1))))
   const answerMain = ({ step }: SeenRequest): Answer => {
     const file = `note-${step + 1}.txt`
@@ -60,6 +67,9 @@ export function modelOf({ settings, turns, stepTokens, summaryTokens }: Workload
     if (turnEnds.has(step + 1)) return { text: findings(file, characters) }
     return { text: findings(file, characters - CALL_CHARS), call: { name: 'read', arguments: { file_path: file } } }
   }
-  const answerCompaction = longSummary(summaryTokens - summarize('').length / CHARS_PER_TOKEN)
+  const answerCompaction = (request: SeenRequest): Answer => {
+    const tokens = Math.min(summaryTokens, tokensAWord * wordsAllowedIn(request))
+    return longSummary(tokens - summarize('').length / CHARS_PER_TOKEN)(request)
+  }
   return { contextWindow: settings.contextWindow, answerMain, answerCompaction }
 }

@@ -93,9 +93,7 @@ export const endlessReasoning: Behaviour = ({ prompt, body }) => ({
   reasoning: findings(prompt, (outputCap(body) + 1) * CHARS_PER_TOKEN + 1),
 })
 
-/** Whether the instruction, or anything after it, asks for a shorter reply than dsh does. */
+/** Whether the instruction, or anything after it, asks for brevity in words. These models ignore a number. */
 export function asksForBrevity({ prompt }: SeenRequest): boolean {
-  const brevity =
-    /\bbrief|\bshort(?:er)?\b|\b(?:at most|under|within|than) (?:about )?[\d,]+ (?:words|tokens|characters)/i
-  return brevity.test(prompt.slice(prompt.lastIndexOf(COMPACTION_MARKER)))
+  return /\bbrief|\bshort(?:er)?\b/i.test(prompt.slice(prompt.lastIndexOf(COMPACTION_MARKER)))
 }
