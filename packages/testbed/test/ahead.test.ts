@@ -1,64 +1,21 @@
-/** Summaries written ahead, on real dsh. In a 32k window one is due from about the tenth note, and used three notes later. */
+/** Summaries written ahead, on real dsh. */
 import { setTimeout as sleep } from 'node:timers/promises'
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { CURRENT_RELEASE, OLD_RELEASE, RELEASES } from '../src/dsh/hosts.ts'
 import { shimRow } from '../src/dsh/sandbox.ts'
 import { compactionsIn } from '../src/dsh/session-log.ts'
-import { waitFor } from '../src/dsh/web-server.ts'
 import { runTask, SETUPS } from '../src/scenario.ts'
-import { call, refuse, sentenceAndCall, summary } from '../src/simulator/cases/case.ts'
-import { isWholeSummary, lastNoteRead, noteText, readNextNote, taskPrompt } from '../src/simulator/task.ts'
-import { openChat } from './chat.ts'
+import { callWhileToolsShow, longSummary, refuse, sentenceAndCall, summary } from '../src/simulator/cases/case.ts'
+import { isWholeSummary, lastNoteRead, noteText, taskPrompt } from '../src/simulator/task.ts'
+import { isOpen, lostNotes, NOTES, openReader, savedIn, until, WINDOW } from './reader.ts'
 import { SCENARIO_RELEASES } from './releases.ts'
 
-const WINDOW = { contextWindow: 32_768, asShipped: true }
-const NOTES = 400
-
-const until = (what, read) =>
-  waitFor(
-    () => what,
-    async () => (await read()) || undefined,
-  )
-const savedIn = (events) => compactionsIn(events).flatMap((compaction) => compaction.summary ?? [])
-const isOpen = ({ kind, isClosed }) => kind === 'compaction' && !isClosed
-
-/** The notes that a main request shows neither in its summary nor as a step of its own. */
-function lostNotes({ body, prompt }) {
-  const summarized = Number(/(\d+) done so far/.exec(prompt)?.[1] ?? 0)
-  const shown = JSON.stringify(body.messages.map((message) => message.tool_calls))
-  const later = Array.from({ length: lastNoteRead(prompt) - summarized }, (_, index) => summarized + index + 1)
-  return later.filter((note) => !shown.includes(`note-${note}.txt`))
-}
-
-/** The model reads one note for each `step`, and then ends its turn. `onMain` may answer in its place. */
-async function openReader(release, { answerCompaction = summary, ...settings } = {}) {
-  const model = { stepsLeft: 0, onMain: () => undefined }
-  const answerMain = (request) =>
-    model.onMain(request) ?? (model.stepsLeft-- > 0 ? readNextNote(request.prompt) : { text: 'So far.' })
-  const chat = await openChat(release, {
-    behaviour: { answerCompaction },
-    steps: NOTES,
-    answerMain,
-    ...WINDOW,
-    ...settings,
-  })
-  const summaries = () => chat.exchanges.filter(({ kind }) => kind === 'compaction')
-  const read = (steps, id = chat.id) => {
-    model.stepsLeft = steps
-    return chat.web.prompt(id, taskPrompt(NOTES))
-  }
-  /** Turns of one step, until `isDone`. */
-  const readUntil = async (isDone, id = chat.id) => {
-    for (let turn = 0; turn < 20; turn++) if (isDone(await read(1, id))) return
-    throw new Error('twenty turns were not enough')
-  }
-  return Object.assign(chat, { model, summaries, read, readUntil })
-}
+const config = { ahead: true }
 
 describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
   test('a summary is ready before the trigger, is the only one, and gets the record of that later time', async () => {
-    await using chat = await openReader(release)
+    await using chat = await openReader(release, { config })
     await chat.readUntil(() => chat.summaries().length > 0)
     await until('the summary', async () => /is ready\./.test(await chat.run('/compaction')))
     expect(compactionsIn(await chat.web.history(chat.id))).toEqual([])
@@ -73,79 +30,112 @@ describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
     expect(await chat.run('/compaction')).toMatch(/1 summary\. You waited \d\.\d s/)
   })
 
-  test.each([
-    ['is refused', refuse(429, 'One request at a time')],
-    ['stands behind it', { stall: true }],
-  ])('when a main request %s, summaries are written only between turns', async (_, blocked) => {
-    const slow = Promise.withResolvers()
-    await using chat = await openReader(release, {
-      answerCompaction: (request) => ({ ...summary(request), after: slow.promise }),
-    })
-    chat.model.onMain = (request) => {
-      const summaryUnderWay = chat.exchanges.find(isOpen)
-      if (!summaryUnderWay) return undefined
-      chat.model.onMain = () => undefined
-      const after = until('the slot', () => summaryUnderWay.isClosed).then(slow.resolve)
-      return blocked.stall ? { ...readNextNote(request.prompt), after } : blocked
-    }
-    const events = await chat.read(25)
-    expect(events.findLast(({ type }) => type === 'turn/end').data.reason.kind).toBe('completed')
-    expect(events.filter(({ type }) => type === 'llm/retry')).toEqual([])
-    expect(savedIn(events).length).toBeGreaterThan(1)
-    expect(chat.web.stderr()).not.toContain('written ahead')
-    expect(await chat.run('/compaction')).toMatch(/Unused: 1 summary.* about [\d,]+ input tokens/)
-
-    const saved = savedIn(events).length
-    for (let turn = 0; turn < 20 && !chat.web.stderr().includes('written ahead'); turn++) {
-      await chat.read(1)
-      await sleep(400)
-    }
-    expect(chat.web.stderr()).toContain('written ahead')
-    expect(savedIn(await chat.web.history(chat.id)).length).toBeGreaterThan(saved)
+  test('left-model-writes: after a switch, the new model writes the checkpoint', async () => {
+    await using chat = await openReader(release, { config })
+    await chat.readUntil(() => chat.summaries().length > 0)
+    await chat.web.session('selectModel', { sessionId: chat.id, provider: 'local', model: 'org/other' })
+    await chat.readUntil((events) => savedIn(events).length > 0)
+    expect(compactionsIn(await chat.web.history(chat.id)).map(({ model }) => model)).toEqual(['org/other'])
   })
 })
 
-test('where the next turn keeps cutting a summary off, no more is paid for until the user pauses longer', async () => {
-  let aheadOfTime = 0
-  await using chat = await openReader(CURRENT_RELEASE, {
-    answerCompaction: (request) => ({ ...summary(request), after: stallUnlessCompacting() }),
-  })
-  const history = () => chat.web.history(chat.id)
-  async function stallUnlessCompacting() {
-    const last = (await history()).findLast(({ type }) => type.startsWith('compaction/'))
-    if (last?.type === 'compaction/start') return
-    aheadOfTime++
-    await new Promise(() => {})
-  }
-  chat.model.onMain = () => (chat.exchanges.some(isOpen) ? refuse(429, 'One request at a time') : undefined)
-  const readWithShortPauses = async (compactions) => {
-    while (savedIn(await history()).length < compactions) {
-      await sleep(300)
-      if (chat.exchanges.some(isOpen)) await sleep(1500)
-      await chat.read(1)
-    }
-  }
-  await readWithShortPauses(1)
-  const tried = aheadOfTime
-  await readWithShortPauses(2)
-  expect([tried > 1, aheadOfTime]).toEqual([true, tried])
-  expect(await chat.run('/compaction')).toContain('only in long pauses')
+test('jump-compacts-twice: a paste that crosses the trigger is followed by one compaction', async () => {
+  await using chat = await openReader(CURRENT_RELEASE, { config, contextWindow: 131_072 })
+  await chat.read(28)
+  await until('the summary', async () => /is ready\./.test(await chat.run('/compaction')))
+  await chat.read(4)
+  expect(savedIn(await chat.web.history(chat.id))).toEqual([])
+  chat.model.stepsLeft = 1
+  expect(savedIn(await chat.say(noteText(0, 1850)))).toHaveLength(1)
+  expect(Math.max(...chat.summaries().map(({ uncachedTokens }) => uncachedTokens))).toBeLessThan(600)
+})
 
-  await sleep(5000)
-  await readWithShortPauses(3)
-  expect(aheadOfTime).toBeGreaterThan(tried)
+test('pays-for-each-fork: a forked subagent gets no summary ahead', async () => {
+  await using chat = await openReader(CURRENT_RELEASE, { config })
+  await chat.readUntil(() => chat.summaries().length > 0)
+  const isChild = ({ body }) =>
+    body.messages.some(({ role, content }) => role === 'user' && JSON.stringify(content).includes('CHILD'))
+  const fork = { name: 'subagent_fork', arguments: { description: 'Look', prompt: 'CHILD', run_in_background: false } }
+  const forks = [{ call: [fork, fork, fork] }]
+  chat.model.onMain = (request) => {
+    if (!isChild(request)) return forks.shift()
+    if (request.body.messages.at(-1).role === 'tool') return { text: 'Seen.', after: sleep(500) }
+    return { call: { name: 'read', arguments: { file_path: 'note-1.txt', limit: 2 } } }
+  }
+  await chat.read(0)
+  await until(
+    'the forks',
+    () => chat.exchanges.filter(({ answer, isClosed }) => answer.text === 'Seen.' && isClosed).length === 3,
+  )
+  expect(chat.summaries()).toHaveLength(1)
+})
+
+test('after a long wait, /compaction names the option', async () => {
+  let waitMs = 0
+  await using chat = await openReader(OLD_RELEASE, {
+    answerCompaction: (request) => ({ ...summary(request), after: sleep(waitMs) }),
+  })
+  await chat.read(15)
+  expect(await chat.run('/compaction')).toMatch(/^(?![^]*ahead)[^]*1 summary/)
+  waitMs = 10_000
+  await chat.readUntil((events) => savedIn(events).length > 1)
+  expect(await chat.run('/compaction')).toMatch(/ahead: between-turns needs .* true a server/)
 })
 
 describe('in a headless run', () => {
   const run = (options, setup = SETUPS['shim alone']) =>
-    runTask(setup, { release: CURRENT_RELEASE, steps: 20, ...WINDOW, ...options })
+    runTask(setup, {
+      release: CURRENT_RELEASE,
+      steps: 20,
+      answerCompaction: summary,
+      shimConfig: config,
+      ...WINDOW,
+      ...options,
+    })
 
-  test('a failure ahead of time is silent, and the compaction gets all its tries', async () => {
-    const answerCompaction = (request) => (request.earlierSummarySteps.length < 7 ? call(request) : summary(request))
-    const { outcome, compactions, stderr } = await run({ answerCompaction, steps: 17 })
-    expect([outcome, compactions.map(({ error }) => error)]).toEqual(['kept', [undefined]])
+  test.each([
+    ["DeepSeek's API", { adapter: 'deepseek' }, true],
+    ["DeepSeek's API without cache hits", { adapter: 'deepseek', hidesCache: true }, false],
+    ["DeepSeek's API, turned off", { adapter: 'deepseek', shimConfig: { ahead: false } }, false],
+    ['another route', {}, false],
+    ['a route that has the option', { shimConfig: { ahead: { 'local/stub': true } } }, true],
+    ['a route beside one that has it', { shimConfig: { ahead: { 'local/org/other': true } } }, false],
+  ])('on %s', async (_, options, isAhead) => {
+    const { outcome, stderr, summaryRequests, compactions } = await run({ shimConfig: {}, ...options })
+    expect([outcome, stderr.includes('written ahead')]).toEqual(['kept', isAhead])
+    expect(summaryRequests).toHaveLength(compactions.length)
+  })
+
+  test('gated-ahead-evicts: a failure ahead of time is one cached request, and is silent', async () => {
+    const { outcome, summaryRequests, stderr } = await run({ answerCompaction: callWhileToolsShow })
+    const early = summaryRequests.filter(({ step }) => step < summaryRequests.at(-1).step)
+    expect([outcome, early.map(({ hasTools }) => hasTools)]).toEqual(['kept', [true]])
     expect(stderr).not.toMatch(/failed|written ahead/)
   })
+
+  test.each([{ reroute: { 'local/stub': 'org/other' } }, { strategy: 'gate' }])(
+    'gated-ahead-evicts: none is written with %j, whose request has no cache',
+    async (more) => {
+      const { outcome, summaryRequests, stderr } = await run({ shimConfig: { ...config, ...more } }, SETUPS.both)
+      expect([outcome, summaryRequests.length, stderr.includes('written ahead')]).toEqual(['kept', 1, false])
+    },
+  )
+
+  test.each([1, 2, 3])(
+    'no-room-for-summary: in steps of 4k tokens from note %i on, no summary is cut',
+    async (first) => {
+      const answerMain = ({ prompt }) => {
+        const read = lastNoteRead(prompt)
+        if (read < first || read >= 20) return undefined
+        return {
+          call: [1, 2, 3].map((more) => ({ name: 'read', arguments: { file_path: `note-${read + more}.txt` } })),
+        }
+      }
+      const { outcome, summaryRequests } = await run({ answerCompaction: longSummary(2000), answerMain, steps: 20 })
+      expect([outcome, summaryRequests.length > 0]).toEqual(['kept', true])
+      expect(summaryRequests.map(({ answer }) => answer.truncated)).not.toContain(true)
+    },
+  )
 
   test('dsh exits although a summary is still under way', async () => {
     const { exitCode, summaryRequests, compactions } = await run({
@@ -157,19 +147,8 @@ describe('in a headless run', () => {
 
   test("none is written where dsh's pruner frees enough", async () => {
     const files = Object.fromEntries([1, 2, 3, 4].map((note) => [`note-${note}.txt`, noteText(note, 250)]))
-    const { outcome, prunedResults, summaryRequests } = await run({ answerCompaction: summary, files, steps: 5 })
+    const { outcome, prunedResults, summaryRequests } = await run({ files, steps: 5 })
     expect([outcome, prunedResults > 0, summaryRequests]).toEqual(['kept', true, []])
-  })
-
-  test('it works with the patches and a reroute, and `ahead: false` turns it off', async () => {
-    const config = { reroute: { 'local/stub': 'org/other' } }
-    const on = await run({ answerCompaction: summary, shimConfig: config }, SETUPS.both)
-    const off = await run({ answerCompaction: summary, shimConfig: { ...config, ahead: false } }, SETUPS.both)
-    expect([on, off].map(({ compactions }) => compactions.map(({ model }) => model))).toEqual([
-      ['org/other'],
-      ['org/other'],
-    ])
-    expect(on.summaryRequests[0].step).toBeLessThan(off.summaryRequests[0].step)
   })
 })
 
@@ -194,7 +173,7 @@ const EVENTS = {
   compact: async (chat, id, release) => void (await Promise.all([chat.web.compact(id), release()])),
   fork: async (chat, sessionId) => (await chat.web.session('fork', { sessionId })).sessionId,
   async editConfig(chat) {
-    chat.sandbox.setPlugins([shimRow({ toolResultMaxChars: 9000 + chat.exchanges.length })])
+    chat.sandbox.setPlugins([shimRow({ ...config, toolResultMaxChars: 9000 + chat.exchanges.length })])
     await until('the summary to be dropped', () => !chat.exchanges.some(isOpen))
   },
   restart: (chat) => chat.web.restart(),
@@ -223,7 +202,7 @@ test.each(runs)(
       held.isArmed = false
       return { ...held.reply(request), after: held.promise }
     }
-    await using chat = await openReader(release, { answerCompaction })
+    await using chat = await openReader(release, { answerCompaction, config })
     let { id } = chat
     for (const [index, name] of order.entries()) {
       const before = savedIn(await chat.web.history(id)).length

@@ -88,9 +88,9 @@ test("/compaction gives the figure of dsh's own meter, and warns of an early sta
 })
 
 test('a server that reports no cache gets the tip once, and an outage is told in plain words', async () => {
-  const plugins = [shimRow({ ahead: false })]
-  await using chat = await openChat(OLD_RELEASE, { behaviour: CASES.obedient, hidesCache: true, plugins, steps: 20 })
+  await using chat = await openChat(OLD_RELEASE, { behaviour: CASES.obedient, hidesCache: true, steps: 20 })
   expect(compactionsIn(await chat.say(taskPrompt(20))).length).toBeGreaterThan(1)
+  expect(chat.exchanges.find(({ kind }) => kind === 'compaction').hasTools).toBe(false)
   expect(await chat.rows('success')).toEqual([expect.stringContaining('strategy: cache-first')])
 
   chat.behaviour = { answerCompaction: () => ({ error: { status: 503, message: 'The engine is overloaded' } }) }

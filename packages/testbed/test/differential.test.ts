@@ -1,14 +1,17 @@
-/** Seeded sessions that stock dsh never compacts, run with the shim and without. They must come out the same. */
+/** Seeded sessions, run with the shim and without. Those that stock dsh never compacts must come out the same. */
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import * as fc from 'fast-check'
 import { test } from 'vitest'
 import { hostFor, RELEASES } from '../src/dsh/hosts.ts'
 import { Sandbox, shimRow } from '../src/dsh/sandbox.ts'
+import { compactionsIn } from '../src/dsh/session-log.ts'
 import { startWeb } from '../src/dsh/web.ts'
 import { K, refuse, summary } from '../src/simulator/cases/case.ts'
 import { startProvider } from '../src/simulator/provider.ts'
 import { chineseNoteText, noteText } from '../src/simulator/task.ts'
+import { endingOf, openReader } from './reader.ts'
 
 const SESSIONS = process.env.SLOW ? 24 : 12
 /** Each waiting session polls its history, which costs more than the turn if many do. */
@@ -301,6 +304,39 @@ test.concurrent.for(RELEASES.flatMap((release) => RUNS.map((each) => ({ release,
       expect(withShim[session].requests[0].raw.tools.some(isRecall), label).toBe(true)
       const views = [stock, withShim].map((each) => viewOf(each[session], added[session]))
       expect.soft(differences(...views), label).toEqual([])
+    }
+  },
+)
+
+const healthyTurns = listOf(fc.record({ steps: fc.nat(7), pauseMs: oneOf([0, 0, 400]) }), 9, 9)
+
+/** Replies take a moment, so that a request beside one would show. */
+async function runHealthy(release, turns, hidesCache, plugins) {
+  const answerCompaction = (request) => ({ ...summary(request), after: sleep(300) })
+  await using chat = await openReader(release, { answerCompaction, hidesCache, plugins, asShipped: false })
+  let events
+  for (const { steps, pauseMs } of turns) {
+    events = await chat.read(steps)
+    await sleep(pauseMs)
+  }
+  const requests = chat.exchanges.filter(({ kind }) => kind !== 'other')
+  const overlaps = requests.flatMap(({ kind, beside }) =>
+    beside.filter((other) => other.kind !== 'other').map((other) => [kind, other.kind]),
+  )
+  const saved = compactionsIn(events).filter(({ error }) => error === undefined)
+  return { ending: endingOf(events), overlaps, saved: saved.length, asked: chat.summaries().length }
+}
+
+test.concurrent.for(
+  RELEASES.flatMap((release) => (process.env.SLOW ? [1, 2] : [1]).map((seed) => ({ release, seed }))),
+)(
+  'dsh $release, seed $seed: in a healthy session that compacts, no request overlaps another or lacks a compaction',
+  async ({ release, seed }, { expect }) => {
+    const [turns] = await fc.sample(healthyTurns, { seed, numRuns: 1, unbiased: true })
+    for (const plugins of [[], [shimRow()]]) {
+      const run = await runHealthy(release, turns, seed === 2, plugins)
+      expect(run.saved).toBeGreaterThan(0)
+      expect(run).toEqual({ ending: 'completed', overlaps: [], saved: run.asked, asked: run.saved })
     }
   },
 )

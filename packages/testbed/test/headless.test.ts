@@ -16,11 +16,11 @@ const mainRequests = (run) => run.exchanges.filter(({ kind }) => kind === 'main'
 const comparable = (value) => JSON.stringify(value).replace(/dsh-sandbox-\w+|call_\w+/g, '')
 
 test.each(['pi-ai', 'deepseek'])(
-  'without the record, recall and writing ahead, only the summary request differs from stock: %s',
+  'without the record and recall, only the summary request differs from stock: %s',
   async (adapter) => {
     const stock = await runTask(SETUPS.stock, { ...CASES.obedient, adapter })
     const hidden = { ...CASES.openai, adapter, hidesCache: true }
-    const bare = { record: false, recall: false, ahead: false }
+    const bare = { record: false, recall: false }
     const cached = await runTask(withShim('patched', bare), hidden)
     const gated = await runTask(withShim('half-patched', bare), hidden)
 
@@ -45,10 +45,10 @@ describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
     for (const checkpoint of modelFree) expect(checkpoint.split(splitCheckpoint(good).summary)).toHaveLength(2)
     const withoutSteps = modelFree.map((checkpoint) => checkpoint.replace(/(?: · )?note-\d+\.txt/g, ''))
     expect(withoutSteps.at(-1).length).toBeLessThan(withoutSteps[4].length + 20)
-    // One reply for the good summary, four each for the first failure ahead and at the trigger, and two for each try after that.
+    // One reply for the good summary, four for the first failure, and two for each try after that.
     const tries = run.compactions.filter(({ error = '' }) => !error.includes('[paused]'))
     const replies = run.summaryRequests.filter(({ answer }) => !answer.error)
-    expect(replies.length).toBeLessThanOrEqual(1 + 4 + 4 + 2 * (tries.length - 2))
+    expect(replies.length).toBeLessThanOrEqual(1 + 4 + 2 * (tries.length - 2))
   })
 
   test('with the last resort off, the turn that dies says why and keeps its code', async () => {

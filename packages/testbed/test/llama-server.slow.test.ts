@@ -5,6 +5,7 @@ import { splitCheckpoint } from 'dsh-tool-choice'
 import { expect, test } from 'vitest'
 import { startLlamaServer } from '../src/bench/prefill/llama-server.ts'
 import { constructModel, FILE_READ, SUMMARY } from '../src/bench/prefill/model.ts'
+import { slices } from '../src/bench/prefill/reading.ts'
 import { CURRENT_RELEASE, hostFor } from '../src/dsh/hosts.ts'
 import { Sandbox, shimRow } from '../src/dsh/sandbox.ts'
 import { compactionsIn, readLogEvents, sessionLogFiles } from '../src/dsh/session-log.ts'
@@ -57,3 +58,58 @@ test('a request that it refuses for another reason leaves the history whole', as
   expect(refusals).toHaveLength(3)
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining(refusals[0])])
 })
+
+/** One word, over and over. */
+const THINKING = { tool_choice: 'none', logit_bias: { ' the': 100 }, max_completion_tokens: 1500, max_tokens: 1500 }
+
+/**
+ * The gateway steers the constructed model, and has it think before a summary, as long as a real one writes. The four
+ * slots share one window, which two requests for this conversation overfill.
+ */
+test.for([{}, { ahead: true }])(
+  'with no slot flags and the options %j, a task that compacts finishes',
+  async (config, { expect }) => {
+    const contextWindow = 24_576
+    const reading = slices(false)
+    const mains = []
+    using gateway = await serveOnLoopback(async (bytes, response) => {
+      const [text, body] = [bytes.toString(), JSON.parse(bytes)]
+      const left = new AbortController()
+      response.on('close', () => left.abort())
+      const ask = (more) =>
+        fetch(`${llama.origin}/v1/chat/completions`, {
+          method: 'POST',
+          body: JSON.stringify({ ...body, ...more }),
+          signal: left.signal,
+        })
+          .then((reply) => reply.text())
+          .catch(() => '')
+      const isSummary = text.includes(COMPACTION_MARKER)
+      const answersInWords = !body.tools || isSummary || text.includes('<compacted-summary>')
+      let reply = isSummary ? await ask(THINKING) : ''
+      if (!reply.includes('"error"')) reply = await ask(answersInWords && { logit_bias: preferSummary })
+      if (body.tools && !isSummary) mains.push({ text, reply })
+      writeFileSync(join(sandbox.cwd, FILE_READ), reading.next().value.slice(0, 3000))
+      response.writeHead(reply.startsWith('{') ? 500 : 200, { 'content-type': 'text/event-stream' }).end(reply)
+    })
+    const settings = { release: CURRENT_RELEASE, asShipped: true, contextWindow, plugins: [shimRow(config)] }
+    using sandbox = new Sandbox({ ...settings, baseURL: `${gateway.origin}/v1` })
+    await using llama = await startLlamaServer(
+      sandbox.writeHomeFile('constructed.gguf', gguf),
+      contextWindow,
+      'default',
+    )
+    const { exitCode, stderr } = await sandbox.dsh(
+      await hostFor(CURRENT_RELEASE),
+      ['--profile', 'headless', TASK],
+      170_000,
+    )
+
+    const compactions = compactionsIn(sessionLogFiles(sandbox.home).flatMap(readLogEvents))
+    expect(exitCode, stderr).toBe(0)
+    expect(compactions.map(({ summary }) => splitCheckpoint(summary).summary.trim())).toEqual([SUMMARY])
+    expect(mains.at(-1).text).toContain(TASK)
+    const ended = mains.filter(({ reply }) => reply.includes('Context size has been exceeded'))
+    expect(ended).toHaveLength(config.ahead ? 1 : 0)
+  },
+)

@@ -16,11 +16,10 @@ test(`dsh ${OLD_RELEASE}: an edit of a preset reaches new sessions, and a sessio
   using sandbox = new Sandbox({ baseURL: provider.baseURL })
   writeTaskFiles(sandbox.cwd)
   const [shim, ...rest] = parse(readFileSync(join(SHIM_DIR, 'examples/preset/agent.cordis.yml'), 'utf8'))
-  // A summary written ahead after one session's turn would stand among the next session's requests.
   const setOptions = (config) =>
     sandbox.writeHomeFile(
       '.agent-presets/mine/agent.cordis.yml',
-      stringify([{ ...shim, name: SHIM_ENTRY, config: { ...config, ahead: false } }, ...rest]),
+      stringify([{ ...shim, name: SHIM_ENTRY, config }, ...rest]),
     )
   setOptions({ strategy: 'gate' })
   await using web = await startWeb(sandbox, await hostFor(OLD_RELEASE))

@@ -64,10 +64,7 @@ test.each(SCENARIO_RELEASES)(
       const offersRecall = JSON.stringify(provider.exchanges.find(({ kind }) => kind === 'main').body).includes(
         'recall_history',
       )
-      // The session before may still have a summary written ahead while this one starts.
-      const exchanges = provider.exchanges.splice(0)
-      const underWay = exchanges.find(({ kind }) => kind === 'main').step + 3
-      const first = exchanges.find(({ kind, step }) => kind === 'compaction' && step > underWay)
+      const first = provider.exchanges.splice(0).find(({ kind }) => kind === 'compaction')
       return {
         done: JSON.stringify(events.findLast(({ type }) => type === 'assistant/message')).includes(TASK_DONE),
         gated: !first.hasTools,

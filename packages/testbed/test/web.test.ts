@@ -97,7 +97,6 @@ describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
     }
     await using chat = await openChat(release, {
       behaviour: { answerCompaction },
-      plugins: [shimRow({ ahead: false })],
     })
     const turn = chat.say(TASK_PROMPT)
     await asked.promise

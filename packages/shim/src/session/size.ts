@@ -6,6 +6,8 @@ import { inputTokens } from './usage.ts'
 
 /** pi-ai keeps this much of the window free, and silently lowers the output cap to what is left. */
 export const RESERVED_TOKENS = 4096
+/** pi-ai works that out by an estimate of its own, which is up to this much over ours. */
+export const ADAPTER_MARGIN = 1.15
 /** A role, a label or the framing of a call. */
 const ENTRY_TOKENS = 6
 /**

@@ -38,6 +38,8 @@ export interface Exchange extends SeenRequest {
   raw: object
   answer: Answer
   usage: WireUsage
+  /** The requests that were still open when it came. */
+  beside: Exchange[]
   /** The reply has ended, or the client has left. */
   isClosed?: boolean
 }
@@ -147,7 +149,7 @@ export async function startProvider(options: ProviderOptions): Promise<Simulated
       completion_tokens: answer.reports?.outputTokens ?? outputTokens(answer),
       prompt_tokens_details: { cached_tokens: answer.reports?.cachedTokens ?? Math.min(input, cached) },
     }
-    return { ...request, raw, answer, usage }
+    return { ...request, raw, answer, usage, beside: exchanges.filter(({ isClosed }) => !isClosed) }
   }
 
   const server = await serveOnLoopback((body, response, { url = '' }) => {
@@ -161,6 +163,7 @@ export async function startProvider(options: ProviderOptions): Promise<Simulated
     const reply = (): void => {
       if (!answer.stall) send(response, answer, exchange.usage)
       if (answer.drop) response.socket?.end()
+      if (response.writableEnded) exchange.isClosed = true
     }
     response.on('close', () => (exchange.isClosed = true))
     if (answer.after === undefined) reply()

@@ -122,7 +122,7 @@ describe.each(RELEASES)('dsh %s', async (release) => {
     using good = await newHome(row(`  config:\n    ${name}: off`))
     expect(await good.status()).toMatchObject({ protected: true, findings: [] })
     using wrong = await newHome(row(`  config:\n    ${name}: later`))
-    await wrong.expectProblem(/true or false/)
+    await wrong.expectProblem(/true(?:, between-turns)? or false/)
     using stray = await newHome(row(`  ${name}: false`))
     await stray.expectProblem(/dsh does not pass/)
   })

@@ -15,19 +15,17 @@ import {
 } from '../../host/span.ts'
 import type { Agent, Host } from '../../host/types.ts'
 import { textOf, toolResultsIn } from '../../session/messages.ts'
-import { outputRoom, tokensOf } from '../../session/size.ts'
+import { ADAPTER_MARGIN, outputRoom, tokensOf } from '../../session/size.ts'
 import type { Request } from '../../session/types.ts'
 import { tokensIn } from '../../text/tokens.ts'
 import type { Preparation } from './preparation.ts'
 
-/** A request that leaves less of the window than this for the reply would get a worse summary than dsh's own. */
-const REPLY_SHARE = 1 / 8
+/** About the length of dsh's own summary. */
+const USUAL_SUMMARY_TOKENS = 3000
+const INSTRUCTION_TOKENS = 600
 
 /** With more of the trigger fixed, compactions come every few steps, and a summary is out of date before it is used. */
 const MAX_FIXED_SHARE = 1 / 2
-
-/** For a summary that is still being written. */
-const USUAL_SUMMARY_TOKENS = 3000
 
 /** What dsh's pruner will free at the trigger, before any summary is asked for. */
 function prunableTokens(host: Host, agent: Agent, { messages }: Request): number {
@@ -49,7 +47,8 @@ export async function isTimeToPrepare(host: Host, agent: Agent, main: Request, d
   if (trigger?.start === undefined) return false
   const { start, windowTokens } = trigger
   if (!hasReached(host, agent, start.tokens - start.retainTokens)) return false
-  if (outputRoom(windowTokens, density * tokensOf(main)) < REPLY_SHARE * windowTokens) return false
+  const requestTokens = Math.max(density, ADAPTER_MARGIN) * tokensOf(main) + INSTRUCTION_TOKENS
+  if (outputRoom(windowTokens, requestTokens) < USUAL_SUMMARY_TOKENS) return false
 
   const visible = await visibleIn(host, agent)
   const fixedTokens = density * (tokensOf({ ...main, messages: [] }) + fixedIn(visible))

@@ -1,12 +1,10 @@
 /** Tells a reply that the window cut short from one that met a cap. For the first, no overflow error would ever come. */
-import { believedTokensOf, outputRoom, RESERVED_TOKENS, tokensOf } from '../../session/size.ts'
+import { ADAPTER_MARGIN, believedTokensOf, outputRoom, RESERVED_TOKENS, tokensOf } from '../../session/size.ts'
 import type { Request, Usage } from '../../session/types.ts'
 import { inputTokens } from '../../session/usage.ts'
 
 /** A reply that is cut this short is of no use to anybody. */
 export const USELESS_REPLY_TOKENS = 50
-/** pi-ai lowers the cap by an estimate of its own, which is up to this much over ours. */
-const ADAPTER_MARGIN = 1.15
 
 export function cutByWindow(request: Request, usage: Usage | undefined, windowTokens: number): boolean {
   const written = usage?.outputTokens ?? 0

@@ -80,8 +80,7 @@ export const ERRORS = {
     steps: 38,
     providerSettings: { streamIdleTimeoutMs: 3000 },
     answerCompaction: () => ({ stall: true }),
-    // Two by dsh, after the one ahead, which makes nobody wait.
-    limits: { tries: 3, warning: 'Compaction failed' },
+    limits: { tries: 2, warning: 'Compaction failed' },
   },
   'overloaded-in-stream': {
     does: 'overflows at 16,384 tokens; for 2 s, ends summary streams with an `overloaded_error` event',

@@ -91,8 +91,8 @@ export const AS_SHIPPED = {
           `max_tokens is too large: ${outputCap(body)}. This model supports at most 16384 completion tokens.`,
         ),
     ),
-    // Every fifth compaction tries dsh's own cap again, and the task ends with a summary written ahead.
-    limits: { extraRequests: 3 },
+    // Every fifth compaction tries dsh's own cap again.
+    limits: { extraRequests: 2 },
   },
   'mistyped-option': {
     does: "writes a sentence and a call; the shim's row says `toolResultMaxChar`",
