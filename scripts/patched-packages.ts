@@ -11,14 +11,10 @@ export function installedRelease(): string {
   return (JSON.parse(manifest) as { version: string }).version
 }
 
-/** The files that patch-package would apply, of every release. */
-export function allPatchFiles(): PatchFile[] {
-  return readPatchFiles(join(ROOT, 'patches')).filter(({ path }) => path.endsWith('.patch'))
-}
-
+/** The files that patch-package would apply. */
 export function patchFiles(release: string): PatchFile[] {
-  const files = allPatchFiles().filter(({ version }) => version === release)
-  if (files.length === 0) throw new Error(`patches/ has no files for dsh ${release}. See docs/contributing.md.`)
+  const files = readPatchFiles(join(ROOT, 'patches', release)).filter(({ path }) => path.endsWith('.patch'))
+  if (files.length === 0) throw new Error(`patches/ has no folder for dsh ${release}. See docs/contributing.md.`)
   return files
 }
 
@@ -32,7 +28,7 @@ export function replaceFile(path: string, content: Buffer): void {
   writeFileSync(path, content)
 }
 
-/** Holds a copy of the patch files that `project` has. The root `postprepare` gives it to patch-package. */
+/** Holds a copy of the patch files that `project` has, so that they can be taken out once they have changed. */
 const appliedDir = (project: string): string => join(project, 'node_modules/.cache/patches')
 
 export function rememberPatches(project: string, patches: PatchFile[]): void {

@@ -1,4 +1,4 @@
-/** Runs before patch-package: picks the patch files for the installed dsh, and makes its packages safe to write to. */
+/** Runs before patch-package: takes outdated patches out of the installed dsh, and makes its packages safe to write to. */
 import { copyFileSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { installedRelease, patchFiles, rememberPatches, removeOutdatedPatches, ROOT } from './patched-packages.ts'

@@ -9,7 +9,6 @@ import { fingerprint } from '../packages/cli/src/patching/originals.ts'
 import type { PatchFile } from '../packages/cli/src/patching/patch-sets.ts'
 import { PATCHED_RELEASES, type PatchedRelease, projectDirFor } from '../packages/testbed/src/dsh/hosts.ts'
 import {
-  allPatchFiles,
   installedRelease,
   patchFiles,
   pathIn,
@@ -56,7 +55,7 @@ function writeIfChanged(path: string, text: string): void {
 }
 
 async function regenerate(named: string[]): Promise<void> {
-  const unknown = named.find((path) => !allPatchFiles().some((patch) => patch.path === path))
+  const unknown = named.find((path) => !PATCHED_RELEASES.flatMap(patchFiles).some((patch) => patch.path === path))
   if (unknown) throw new Error(`${unknown} is not a .patch file in patches/. Create it with its header first.`)
   const isChosen = ({ path, isAddOn }: PatchFile): boolean => (named.length > 0 ? named.includes(path) : !isAddOn)
   const published = JSON.parse(readFileSync(PUBLISHED, 'utf8')) as Record<string, Record<string, string>>

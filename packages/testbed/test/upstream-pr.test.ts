@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { parsePatch } from 'diff'
 import * as fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { allPatchFiles } from '../../../scripts/patched-packages.ts'
+import { patchFiles } from '../../../scripts/patched-packages.ts'
 import { OLD_RELEASE, PATCHED_RELEASES, projectDirFor } from '../src/dsh/hosts.ts'
 import { REPO_ROOT } from '../src/paths.ts'
 
@@ -21,7 +21,7 @@ test('the series only adds lines, so it quotes none of upstream', () => {
 })
 
 test("each main patch names the part of the series that changes its package's source", () => {
-  for (const { header, packageName } of allPatchFiles().filter(({ isAddOn }) => !isAddOn)) {
+  for (const { header, packageName } of PATCHED_RELEASES.flatMap(patchFiles).filter(({ isAddOn }) => !isAddOn)) {
     const changed = diffsIn(/^Counterpart: (.*)/m.exec(header)[1]).map(({ newFileName }) => newFileName)
     expect(changed).toContainEqual(expect.stringContaining(`/${packageName.replace('@deepseek-ai/dsh-', '')}/src/`))
   }

@@ -1,5 +1,5 @@
 /**
- * The patch files that the CLI carries. Each set is named for the dsh version that it was verified on, and serves any
+ * The patch files that the CLI carries. Each folder is named for the dsh version that it was verified on, and serves any
  * release with the same files. 0.1.5-rc.2 should be one: public patches for it start from 0.1.5-rc.1's git blobs of
  * `lib/index.js`, 4ed780e, eff6f1c, e06cf8d and 4474678. See `patches/` in the GitHub repositories
  * Uniterra-Solutions/uniterra, Kunstderfug/dsh-desktop and dataelement/dsh-desktop.
@@ -20,7 +20,6 @@ export interface Edit {
 export interface PatchFile {
   path: string
   packageName: string
-  version: string
   /** Applies after its package's main patch, as `+002+logit-bias` does. */
   isAddOn: boolean
   /** The text above the first diff. */
@@ -35,7 +34,7 @@ export interface PatchSet {
 }
 
 function readPatchFile(path: string): PatchFile {
-  const [scope, name, version = '', sequence] = parse(path).name.split('+')
+  const [scope, name, _version, sequence] = parse(path).name.split('+')
   const packageName = `${scope}/${name}`
   const prefix = `a/node_modules/${packageName}/`
   const [header = '', ...diffs] = readFileSync(path, 'utf8').split(/^(?=diff --git )/m)
@@ -43,11 +42,11 @@ function readPatchFile(path: string): PatchFile {
     if (!diff.oldFileName?.startsWith(prefix)) throw new Error(`${path} may only edit existing files of ${packageName}`)
     return { packageName, file: diff.oldFileName.slice(prefix.length), diff }
   })
-  return { path, packageName, version, isAddOn: sequence !== undefined, header, edits }
+  return { path, packageName, isAddOn: sequence !== undefined, header, edits }
 }
 
 /**
- * In the order in which they apply. A `.diff` holds types that could not be verified: patch-package passes over that
+ * One release's, in the order in which they apply. A `.diff` holds types that could not be verified: patch-package passes over that
  * extension, and would fail an install on a hunk that does not fit.
  */
 export function readPatchFiles(dir: string): PatchFile[] {
@@ -59,8 +58,8 @@ export function readPatchFiles(dir: string): PatchFile[] {
 
 /** Newest version first. The build copies the patch files beside this module. */
 export function readPatchSets(dir: string = join(import.meta.dirname, 'patches')): PatchSet[] {
-  const files = readPatchFiles(dir)
-  return [...new Set(files.map(({ version }) => version))]
+  return namesIn(dir)
     .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
-    .map((version) => ({ version, edits: files.flatMap((file) => (file.version === version ? file.edits : [])) }))
+    .map((version) => ({ version, edits: readPatchFiles(join(dir, version)).flatMap(({ edits }) => edits) }))
+    .filter(({ edits }) => edits.length > 0)
 }

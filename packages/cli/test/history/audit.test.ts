@@ -65,7 +65,7 @@ it.each([
 })
 
 it("names the cause of each error that the summarizer's patches add", async () => {
-  const patches = globSync(join(import.meta.dirname, '../../../../patches/*compaction-basic*.patch'))
+  const patches = globSync(join(import.meta.dirname, '../../../../patches/*/*compaction-basic*.patch'))
   const added = patches.flatMap((file) => readFileSync(file, 'utf8').match(/(?<=^\+.*new LlmError\(")[^"]+/gm))
   const log = new Log()
   for (const error of new Set(added)) log.fail(error, error)

@@ -67,7 +67,7 @@ export function unpackedDir(release: WheelRelease = WHEEL_RELEASE): Promise<stri
 /** The unpacked project with this release's files from `patches/`. Its other files are hard links to the unpatched ones. */
 export function patchedUnpackedDir(release: WheelRelease = WHEEL_RELEASE): Promise<string> {
   // Sorted without the extension, a package's main patch comes before its add-ons.
-  const patches = globSync(`patches/*+${release}*.patch`, { cwd: REPO_ROOT })
+  const patches = globSync(`patches/${release}/*.patch`, { cwd: REPO_ROOT })
     .map((file) => file.replace(/\.patch$/, ''))
     .toSorted()
     .map((name) => join(REPO_ROOT, `${name}.patch`))

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { globSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, describe, expect, test } from 'vitest'
 import { Machine } from '../../src/install/machine.ts'
@@ -25,7 +25,11 @@ describe.each([
 test("the CLI carries every patch file as it is, with dsh's licence", async () => {
   await machine.shell('tar -xzf "$TARBALLS/dsh-tool-choice-cli.tgz"')
   const dist = join(machine.root, 'package/dist')
-  const contents = (dir: string) => readdirSync(dir).map((name) => [name, readFileSync(join(dir, name), 'utf8')])
+  const contents = (dir: string) =>
+    globSync('*/*', { cwd: dir })
+      .sort()
+      .map((name) => [name, readFileSync(join(dir, name), 'utf8')])
+  expect(contents(join(dist, 'patches')).length).toBeGreaterThan(12)
   expect(contents(join(dist, 'patches'))).toEqual(contents(join(REPO_ROOT, 'patches')))
   const licence = readFileSync(join(await stockModules(), PACKAGES[0], 'LICENSE'), 'utf8')
   expect(readFileSync(join(dist, 'THIRD_PARTY_NOTICES.md'), 'utf8')).toContain(licence)

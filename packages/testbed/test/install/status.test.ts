@@ -101,7 +101,7 @@ describe('the command line', () => {
     const tarball = (await machine.shell('npm pack --silent @deepseek-ai/dsh-llm@0.1.1-rc.2')).trim()
     for (const dir of [file('dsh-llm'), byGit])
       await machine.shell(`tar -xzf ${tarball} --strip-components=1 -C "${dir}"`)
-    const stem = join(REPO_ROOT, 'patches/@deepseek-ai+dsh-llm+0.1.0-rc.8')
+    const stem = join(REPO_ROOT, 'patches/0.1.0-rc.8/@deepseek-ai+dsh-llm+0.1.0-rc.8')
     await machine.shell(`cd 'by git' && git apply "${stem}.patch" && git apply "${stem}+002+logit-bias.patch"`)
     using home = await machine.newHome()
     expect((await status(home)).codes).toContain('unverified')

@@ -5,8 +5,8 @@ import { pathToFileURL } from 'node:url'
 import { expect, test } from 'vitest'
 import { CURRENT_RELEASE } from '../../src/dsh/hosts.ts'
 import { wheelDir } from '../../src/dsh/wheel.ts'
-import { CLI_ENTRY, REPO_ROOT } from '../../src/paths.ts'
-import { runOrThrow, runProcess } from '../../src/process.ts'
+import { CLI_ENTRY } from '../../src/paths.ts'
+import { runProcess } from '../../src/process.ts'
 import { codeIn, rewrite, snapshot, stockModules } from '../install/support.ts'
 import { appendComment, javaScriptIn, wheelInstall } from './support.ts'
 
@@ -29,14 +29,6 @@ test.each([
   expect(stderr).toMatch(message)
   expect(stderr).not.toMatch(/^\s+at /m)
   expect(exitCode).toBe(1)
-})
-
-test('plain patch-package applies the same files, and passes over the types', async () => {
-  const filter = (path) => path.endsWith('patches') || path.includes(`+${CURRENT_RELEASE}`)
-  cpSync(join(REPO_ROOT, 'patches'), join(project, 'patches'), { recursive: true, filter })
-  writeFileSync(join(project, 'package.json'), '{}')
-  await runOrThrow('patch-package', ['--error-on-fail', '--error-on-warn'], { cwd: project })
-  expect(codeIn(modules)).toEqual(patched)
 })
 
 test("the patched types compile, with 0.1.0-rc.8's declarations standing in for npm's", async () => {

@@ -4,6 +4,8 @@ import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import published from '../../../cli/src/patching/published.json' with { type: 'json' }
 import { CURRENT_RELEASE, OLD_RELEASE, PATCHED_RELEASES, SMOKE_RELEASE } from '../../src/dsh/hosts.ts'
+import { REPO_ROOT } from '../../src/paths.ts'
+import { runOrThrow } from '../../src/process.ts'
 import { codeIn, hashOf, PACKAGES, rewrite, snapshot, stockModules } from '../install/support.ts'
 import { appendComment, javaScriptIn, PATCH_SETS, smallInstall } from './support.ts'
 
@@ -52,13 +54,16 @@ describe.each(PATCHED_RELEASES)('the files of dsh %s', (release) => {
     },
   )
 
-  test('read as patched after plain patch-package, and are restored', async () => {
-    const { modules, patchedSource, stock, patched, states, unpatch } = await smallInstall(release)
-    const changed = Object.keys(patched).filter((path) => patched[path] !== stock[path])
-    for (const path of changed) cpSync(join(patchedSource, path), join(modules, path))
+  test('take their folder from plain patch-package, twice over, then read as patched and are restored', async () => {
+    const { project, modules, stock, patched, states, unpatch } = await smallInstall(release)
+    cpSync(join(REPO_ROOT, 'patches', release), join(project, 'patches'), { recursive: true })
+    writeFileSync(join(project, 'package.json'), '{}')
+    for (let run = 0; run < 2; run++)
+      await runOrThrow('patch-package', ['--error-on-fail', '--error-on-warn'], { cwd: project })
+    expect(codeIn(modules)).toEqual(patched)
     expect(states()).toEqual(PACKAGES.map(() => 'patched'))
     await unpatch()
-    expect(snapshot(modules)).toEqual(stock)
+    expect(codeIn(modules)).toEqual(stock)
   })
 })
 
