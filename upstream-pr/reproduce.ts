@@ -14,14 +14,16 @@ import { text } from 'node:stream/consumers'
 
 const [defect = '', program = 'dsh', ...leading] = process.argv.slice(2)
 const TASK = 'Read the notes, then report the code 7431.'
-const SUMMARY = `## Primary Request and Intent\n- ${TASK}\n## Current Work\n- Reading.\n## Next Step\n- Read on.`
+/** The task, under each heading of the instruction. */
+const summaryFor = (request: string): string =>
+  Array.from(request.matchAll(/(## [\w ]+)\\n- \[/g), ([, heading]) => `${heading}\n- ${TASK}`).join('\n')
 const isSummary = (request: string): boolean => request.includes('acting as a compaction engine')
 let steps = 0
 
 /** The model reads one note a step. It knows only what is in the request. */
 function answer(request: string, cap: number, mayCall: boolean): { say: string; read?: string; stop?: string } {
   if (isSummary(request) && defect === 'call' && mayCall) return { say: 'Let me check the file.', read: '0.txt' }
-  if (isSummary(request)) return { say: SUMMARY }
+  if (isSummary(request)) return { say: summaryFor(request) }
   if (cap < 50) return { say: 'I', stop: 'max_tokens' }
   if (!request.includes(TASK)) return { say: 'I do not know what the task is.' }
   return steps < (defect === 'window' ? 30 : 7) ? { say: 'Reading.', read: `${steps++}.txt` } : { say: 'It is 7431.' }

@@ -33,14 +33,16 @@ describe('the first request', () => {
     [{ hits: false, supported: false }, 'gated'],
     [{ hits: true, supported: true }, 'none'],
     [{ hits: true, supported: false }, 'cached'],
-    [{ hits: true, supported: true, model: 'deepseek-v4' }, 'cached'],
-    [{ hits: true, supported: true, api: 'anthropic-messages' }, 'cached'],
-    [{ hits: false, supported: true, model: 'deepseek-v4' }, 'none'],
+    [{ hits: true, supported: true, model: 'deepseek-r1-distill-qwen' }, 'none'],
+    [{ hits: true, supported: true, keepsCache: false }, 'cached'],
+    [{ hits: true, supported: true, keepsCache: 'no answer' }, 'cached'],
+    [{ hits: false, supported: true, keepsCache: false }, 'none'],
     [{ hits: true, supported: true, strategy: 'gate' }, 'gated'],
     [{ hits: false, supported: true, strategy: 'cache-first' }, 'cached'],
-  ])('%j is %s', async ({ hits, supported, model = 'stub', api, strategy }, form) => {
-    const host = await startHost(() => GOOD, { supported, config: { strategy } })
-    if (hits) host.hitCache({ provider: 'local', model, replayState: { response: { api } } })
+  ])('%j is %s', async ({ hits, supported, model = 'stub', keepsCache, strategy }, form) => {
+    const host = await startHost(() => GOOD, { supported, keepsCache, config: { strategy } })
+    if (keepsCache === 'no answer') host.ctx.llm.toolChoiceKeepsCache = undefined
+    if (hits) host.hitCache({ provider: 'local', model })
     await host.compact({ ...inSession, model })
     expect(host.takeForms()).toEqual([form])
   })

@@ -28,7 +28,10 @@ export const inTurn =
 export const formOf = (request) => (request.tools ? (request.toolChoice ?? 'cached') : 'gated')
 
 /** `answer` returns what `chunksOf` takes, or a stream of its own. `main` answers the session's main requests. */
-export async function startHost(answer, { config, supported = true, efforts, window, cap, main } = {}) {
+export async function startHost(
+  answer,
+  { config, supported = true, keepsCache = true, efforts, window, cap, main } = {},
+) {
   const requests = []
   const mainRequests = []
   const lines = []
@@ -37,6 +40,7 @@ export async function startHost(answer, { config, supported = true, efforts, win
 
   class ScriptedAdapter extends LlmAdapter {
     supportsToolChoice = () => supported
+    toolChoiceKeepsCache = () => keepsCache
     supportsLogitBias = () => supported
     async resolveModel(provider, id) {
       return {

@@ -5,8 +5,9 @@ import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { PATCHED_RELEASES, projectDirFor } from '../src/dsh/hosts.ts'
+import { SECTION_TITLES, underTitles } from '../src/simulator/task.ts'
 
-const SUMMARY = '## Request\n- Rename billing.\n\n## Files\n- a.ts\n\n## Next Step\n- Move the files.'
+const SUMMARY = underTitles(['- Rename billing.'])
 const PROSE = 'The user wants the billing module renamed, and a.ts is done.'
 const TOOLS = [{ name: 'read', description: 'Read a file', parameters: {} }]
 const MARKUP = [
@@ -22,47 +23,39 @@ const MARKUP = [
   '<|channel|>commentary to=functions.read <|message|>{}',
   '<ns:invoke name="read">',
   '[TOOL_REQUEST]\n{"name": "read"}',
-  `<tool_call>write<arg_value>\n${SUMMARY}`,
+  '<tool_call>write<arg_value>\n# Notes\n## One\n## Two</arg_value>',
 ]
 const GOOD = { text: SUMMARY }
 const CALL = { text: 'Let me check:\n- a\n- b\n- c', call: true }
-const failing = (code, message = code) => ({ failure: { code, message } })
+const failing = (code) => ({ failure: { code, message: code } })
 
-function chunksOf({ text, reasoning, call, failure, finish = call ? 'tool-calls' : 'stop', cached = 900 }) {
+function chunksOf({ text, call, failure, finish = call ? 'tool-calls' : 'stop' }) {
   if (failure) return [{ type: 'finish', reason: { kind: 'error', failure } }]
   return [
-    reasoning && { type: 'reasoning-delta', index: 0, text: reasoning },
     text && { type: 'text-delta', index: 1, text },
     call && { type: 'tool-call-delta', index: 2, id: 'id', name: 'read', argumentsDelta: '{}' },
-    { type: 'usage', usage: { inputTokens: 1000 - cached, cacheReadTokens: cached, outputTokens: 50 } },
+    { type: 'usage', usage: { inputTokens: 100, cacheReadTokens: 900, outputTokens: 50 } },
     { type: 'finish', reason: { kind: finish } },
   ].filter(Boolean)
 }
 
-/** Each release's way of reading a session whose last reply reported `cacheReadTokens`. */
-function sessionWith(cacheReadTokens, rememberedTools) {
-  const event = { type: 'assistant/message', data: { usage: { cacheReadTokens } } }
-  const toolHistory = () => ({ tools: rememberedTools, updates: [] })
-  return { events: [event], surface: { nodes: [0] }, eventAt: () => event, requestHeader: () => undefined, toolHistory }
-}
-
 describe.each(PATCHED_RELEASES)('dsh %s', (release) => {
   let modules
-  let routes = 0
   beforeAll(async () => {
     const require = createRequire(join(realpathSync(await projectDirFor(release, 'patched')), 'package.json'))
     const load = (name) => import(pathToFileURL(require.resolve(`@deepseek-ai/${name}`)).href)
     modules = await Promise.all(['cordis', 'dsh-llm', 'dsh-compaction-basic'].map(load))
   })
 
-  /** A route that the summarizer has not met. The result compacts once, and reports what was sent and came of it. */
-  async function newRoute({ model = 'stub', supported = true, hits = 900, tools = TOOLS, listener } = {}) {
+  /** The result compacts once, and reports what was sent and came of it. */
+  async function newRoute({ model = 'stub', supported = true, keepsCache = true, tools = TOOLS, listener } = {}) {
     const [{ Context }, llm, { default: Engine }] = modules
     const ctx = new Context()
     await ctx.plugin(llm.default)
     let script, sent
     class Scripted extends llm.LlmAdapter {
       supportsToolChoice = () => supported
+      toolChoiceKeepsCache = () => keepsCache
       async *stream(request) {
         sent.push(request.toolChoice ?? 'plain')
         yield* chunksOf(script.shift())
@@ -71,8 +64,11 @@ describe.each(PATCHED_RELEASES)('dsh %s', (release) => {
     ctx.llm.registerAdapter(['local'], new Scripted())
     const cancel = new AbortController()
     if (listener) ctx.on('llm/stream', (options, next) => (listener(options, cancel), next()))
-    const config = { summarizationProvider: 'local', summarizationModel: `${model}-${routes++}`, maxTokens: 1000 }
-    const agent = { options: {}, session: sessionWith(hits, tools) }
+    const config = { summarizationProvider: 'local', summarizationModel: model, maxTokens: 1000 }
+    const agent = {
+      options: {},
+      session: { requestHeader: () => undefined, toolHistory: () => ({ tools, updates: [] }) },
+    }
 
     return async (...replies) => {
       ;[script, sent] = [replies, []]
@@ -88,16 +84,16 @@ describe.each(PATCHED_RELEASES)('dsh %s', (release) => {
     { text: `${SUMMARY}\n\`\`\`\n${MARKUP[0]}\n\`\`\`` },
     { text: `${SUMMARY}\n${MARKUP[0]}` },
     { text: SUMMARY, call: true },
+    { text: SECTION_TITLES.map((title, index) => `**${index + 1}. ${title}:** Billing.`).join('\n'), call: true },
   ])('commits a checkpoint as stock does, whatever it holds or is followed by: %#', async (reply) => {
     expect(await (await newRoute())(reply)).toEqual(['none', reply.text])
   })
 
-  test.each([PROSE, `${PROSE} Strip <tool_call> tags next.`, '- Rename billing\n- Watch for [TOOL_CALLS]'])(
-    'commits a summary without sections, at the cost of one request on the route: %j',
+  test.each([PROSE, `${PROSE} Strip <tool_call> tags next.`, '## 主要请求\n- Watch for [TOOL_CALLS]'])(
+    "commits a summary without the sections once dsh's own request has given it: %j",
     async (text) => {
-      const compact = await newRoute()
-      expect(await compact({ text }, { text })).toEqual(['none', 'plain', text])
-      expect(await compact({ text })).toEqual(['plain', text])
+      expect(await (await newRoute())({ text }, { text })).toEqual(['none', 'plain', text])
+      expect(await (await newRoute({ keepsCache: false }))({ text })).toEqual(['plain', text])
     },
   )
 
@@ -105,16 +101,20 @@ describe.each(PATCHED_RELEASES)('dsh %s', (release) => {
     expect(await (await newRoute())({ text }, { text })).toEqual(['none', 'plain', 'SUMMARY_TOOL_MARKUP'])
   })
 
-  test.each([{ reasoning: 'Hmm.' }, { text: `<think>\n${SUMMARY}` }])(
-    'commits no bare reasoning: %#',
-    async (reply) => {
-      expect(await (await newRoute())(reply, reply)).toEqual(['none', 'plain', 'SUMMARY_REASONING_ONLY'])
-    },
-  )
-
-  test('refuses a call, and does not ask again where none is ignored or cannot be sent', async () => {
-    expect(await (await newRoute())(CALL)).toEqual(['none', 'SUMMARY_TOOL_CALL'])
-    expect(await (await newRoute({ supported: false }))(CALL)).toEqual(['plain', 'SUMMARY_TOOL_CALL'])
+  test.each([
+    ['a sentence', CALL.text],
+    ['bold labels', 'Let me check the next file first.\n**Done:** f0 to f3\n**Left:** f4\n**Next Step:** read it'],
+    ['shell comments', 'Running this.\n```sh\n# list\nls\n# count\nwc a\n# show\ncat a\n```'],
+    ['a list of the titles', `I will write these:\n${SECTION_TITLES.map((title) => `- ${title}`).join('\n')}`],
+  ])('commits no call beside %s, on any route', async (_, text) => {
+    const reply = { text, call: true }
+    expect(await (await newRoute())(reply, reply)).toEqual(['none', 'plain', 'SUMMARY_TOOL_CALL'])
+    expect(await (await newRoute({ keepsCache: false }))(reply, { text })).toEqual([
+      'plain',
+      'none',
+      'SUMMARY_NO_SECTIONS',
+    ])
+    expect(await (await newRoute({ supported: false }))(reply)).toEqual(['plain', 'SUMMARY_TOOL_CALL'])
   })
 
   test("sends dsh's own request when there are no tools", async () => {
@@ -122,54 +122,34 @@ describe.each(PATCHED_RELEASES)('dsh %s', (release) => {
   })
 
   test.each([
-    failing('INVALID_REQUEST'),
-    failing('HTTP_404'),
-    failing('AUTH', 'tool_choice is not allowed on this plan'),
-    failing('EMPTY_RESPONSE'),
+    ...['INVALID_REQUEST', 'HTTP_404', 'AUTH', 'TIMEOUT', 'EMPTY_RESPONSE'].map(failing),
     { text: '<<run read a.txt>>' },
-    { text: `<think>\n${SUMMARY}</think>Let me check the file.` },
     { text: SUMMARY, finish: 'max-tokens' },
-  ])('asks again without none after what none may have caused: %j', async (first) => {
-    expect(await (await newRoute())(first, GOOD)).toEqual(['none', 'plain', SUMMARY])
-  })
-
-  test('an outage costs one request more than on stock, and none still follows a call', async () => {
+  ])('asks again without none after %j, and remembers nothing of it', async (first) => {
     const compact = await newRoute()
-    expect(await compact(failing('SERVER'), failing('SERVER'))).toEqual(['none', 'plain', 'SERVER'])
-    expect(await compact(failing('SERVER'))).toEqual(['plain', 'SERVER'])
-    expect(await compact(CALL, GOOD)).toEqual(['plain', 'none', SUMMARY])
+    expect(await compact(first, GOOD)).toEqual(['none', 'plain', SUMMARY])
+    expect(await compact(GOOD)).toEqual(['none', SUMMARY])
   })
 
-  test.each(['AUTH', 'ACCOUNT_QUOTA', 'RATE_LIMIT', 'CONTEXT_WINDOW_EXCEEDED', 'IMAGE_OFFLOAD_REQUIRED'])(
-    '%s reaches dsh at once, and changes nothing',
+  test.each(['SERVER', 'CONTEXT_WINDOW_EXCEEDED', 'IMAGE_OFFLOAD_REQUIRED'])(
+    '%s reaches dsh as it came',
     async (code) => {
-      const compact = await newRoute()
-      expect(await compact(failing(code))).toEqual(['none', code])
-      expect(await compact(GOOD)).toEqual(['none', SUMMARY])
+      expect(await (await newRoute())(failing(code), failing(code))).toEqual(['none', 'plain', code])
+      expect(await (await newRoute({ keepsCache: false }))(failing(code))).toEqual(['plain', code])
     },
   )
 
-  test.each(['deepseek-v4', 'claude'])('keeps a warm cache on %s, and sends none only after a call', async (model) => {
-    const compact = await newRoute({ model })
+  test("the adapter decides which request goes first, and the model's name does not", async () => {
+    expect(await (await newRoute({ model: 'deepseek-r1-distill-qwen' }))(GOOD)).toEqual(['none', SUMMARY])
+    const compact = await newRoute({ keepsCache: false })
     expect(await compact(GOOD)).toEqual(['plain', SUMMARY])
     expect(await compact(CALL, GOOD)).toEqual(['plain', 'none', SUMMARY])
-    expect(await compact(CALL, { text: '<<run read a.txt>>' })).toEqual(['plain', 'none', 'SUMMARY_TOOL_CALL'])
-    expect(await (await newRoute({ model, hits: 0 }))(GOOD)).toEqual(['none', SUMMARY])
   })
 
-  test.each([
-    [900, 'plain'],
-    [0, 'none'],
-  ])('after none misses the cache in a session with %i hits, starts %s', async (hits, form) => {
-    const compact = await newRoute({ hits })
-    expect(await compact({ ...GOOD, cached: 0 })).toEqual(['none', SUMMARY])
-    expect(await compact(GOOD)).toEqual([form, SUMMARY])
-  })
-
-  test.each(['stub', 'deepseek'])(
-    'leaves retries and judging to a listener that deletes the field: %s',
-    async (model) => {
-      const compact = await newRoute({ model, listener: (options) => delete options.toolChoice })
+  test.each([true, false])(
+    'leaves the check and the repeat to a listener that deletes the key: %s',
+    async (keepsCache) => {
+      const compact = await newRoute({ keepsCache, listener: (options) => delete options.toolChoice })
       expect(await compact(failing('SERVER'))).toEqual(['plain', 'SERVER'])
       expect(await compact({ text: MARKUP[0] })).toEqual(['plain', MARKUP[0]])
     },

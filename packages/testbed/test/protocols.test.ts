@@ -123,6 +123,12 @@ describe.each(PATCHED_RELEASES)('patched dsh %s', (release) => {
     expect(route.read(await wireOf(ctx, route, { tools: [], toolChoice: 'none' }))).toBe(route.unset)
   })
 
+  test('only the OpenAI protocols of a local server are said to keep the cache under none', () => {
+    const keeping = routesOf(release).filter(({ provider, model }) => ctx.llm.toolChoiceKeepsCache(provider, model))
+    expect(keeping.map(({ provider }) => provider)).toEqual(['openai-completions', 'openai-responses', 'openai-codex'])
+    expect(ctx.llm.toolChoiceKeepsCache('openai-completions', 'no-such-model')).toBe(false)
+  })
+
   test.each(routesOf(release))('$provider reports logitBias exactly where it sends it', async (route) => {
     const body = await wireOf(ctx, route, { tools, toolChoice: 'none', logitBias: { 7: -100 } })
     const isSent = route.api === 'openai-completions'

@@ -57,8 +57,7 @@ const FRAGMENTS = [
   'Done.',
   'words',
   '。',
-  '<think>',
-  '</think>',
+  '### 2. c\n',
   ' ',
   '<tool_call>',
   '[TOOL_REQUEST]',
@@ -71,13 +70,10 @@ const FRAGMENTS = [
   '{"name": "a", "arguments": {}}',
   '{"name": "a", "parameters": {}}',
 ]
-const CODES = 'AUTH QUOTA HTTP_402 RATE_LIMIT CREDENTIAL ACCOUNT_X INVALID_CONFIG IMAGE_OFFLOAD CONTEXT_WINDOW SERVER'
 const replies = fc.record({
   text: fc.array(fc.constantFrom(...FRAGMENTS), { maxLength: 4 }).map((parts) => parts.join('')),
   others: fc.subarray([{ type: 'tool-call' }, { type: 'reasoning' }]),
-  kind: fc.constantFrom('stop', 'stop', 'stop', 'max-tokens', 'aborted', 'error'),
-  failure: fc.record({ code: fc.constantFrom(...CODES.split(' ')), message: fc.constantFrom('no', 'no tool_choice') }),
-  hasTools: fc.boolean(),
+  request: fc.record({ hasTools: fc.boolean(), forbidsCalls: fc.boolean() }),
 })
 const PROTOCOLS = [
   'openai-completions',
@@ -94,31 +90,33 @@ const PROTOCOLS = [
 ]
 
 describe.each(PATCHED_RELEASES)('the series and the patches for %s agree on', (release) => {
-  test('what is wrong with a reply, whether none may have caused it, and which request goes first', async () => {
-    const names = ['replyDefect', 'mayBeCausedByNone', 'startsWithNone', 'missedCache']
-    const { patched, proposed } = await load(release, 'compaction-basic', names, ['reply', 'first-choice'])
+  test('what is wrong with a reply', async () => {
+    const { patched, proposed } = await load(release, 'compaction-basic', ['replyDefect'], ['reply'])
     const defects = new Set()
-    const agree = ({ text, others, kind, failure, hasTools }) => {
-      const blocks = [{ type: 'text', text }, ...others]
-      const assembler = { finish: { kind, failure }, blocks: () => blocks }
-      const defect = kind === 'stop' ? proposed.replyDefect(blocks, hasTools) : undefined
+    const agree = ({ text, others, request }) => {
+      const [defect, expected] = [patched, proposed].map(({ replyDefect }) =>
+        replyDefect([{ type: 'text', text }, ...others], '## A\n## C', request),
+      )
       defects.add(defect?.code)
-      expect(patched.replyDefect(assembler, hasTools)?.code).toBe(defect?.code)
-      expect(patched.mayBeCausedByNone(assembler, defect)).toBe(proposed.mayBeCausedByNone(assembler, defect))
+      expect([defect?.code, defect?.message]).toEqual([expected?.code, expected?.message])
     }
     await fc.assert(fc.property(replies, agree), { seed: 1, numRuns: 2000 })
     expect(defects.size).toBe(4)
+  })
 
-    for (const cacheReadTokens of [0, 900]) {
-      const event = { type: 'assistant/message', data: { usage: { cacheReadTokens } } }
-      const session = { events: [event], surface: { nodes: [0] }, eventAt: () => event }
-      for (const route of ['local/qwen', 'DeepSeek/v4', 'anthropic/x', 'gateway/claude']) {
-        expect(patched.startsWithNone(route, session)).toBe(proposed.startsWithNone({}, route, session))
-      }
-      for (const usage of [{ inputTokens: 9 }, { inputTokens: 1, cacheReadTokens: 8 }]) {
-        expect(patched.missedCache(usage, session)).toBe(proposed.missedCache(usage, session))
-      }
-    }
+  test.each([
+    ['openai-responses', 'openai', 'https://api.openai.com/v1', true],
+    ['openai-completions', 'local', 'http://localhost:8080/v1', true],
+    ['openai-completions', 'lab', 'http://192.168.1.5:8000/v1', true],
+    ['openai-completions', 'deepseek', 'http://127.0.0.1:4000', false],
+    ['openai-completions', 'gateway', 'https://10.example/v1', false],
+    ['anthropic-messages', 'local', 'http://localhost:8080', false],
+  ])('whether %s on %s at %s keeps the cache', async (api, provider, baseUrl, keeps) => {
+    const both = await load(release, 'llm-pi-ai', ['keepsCacheUnderNone'], ['tool-choice'])
+    expect(Object.values(both).map((each) => each.keepsCacheUnderNone({ api, provider, baseUrl }))).toEqual([
+      keeps,
+      keeps,
+    ])
   })
 
   test('the protocols that carry none', async () => {

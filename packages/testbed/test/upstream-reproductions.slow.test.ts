@@ -6,7 +6,9 @@ import { REPO_ROOT } from '../src/paths.ts'
 import { runOrThrow } from '../src/process.ts'
 
 describe(`the reproductions on dsh ${CURRENT_RELEASE}`, () => {
-  const proposal = readFileSync(join(REPO_ROOT, 'upstream-pr/README.md'), 'utf8')
+  const proposal = ['README.md', 'more-defects.md']
+    .map((page) => readFileSync(join(REPO_ROOT, 'upstream-pr', page), 'utf8'))
+    .join('')
   async function reproduce(defect, kind) {
     const { command } = await hostFor(CURRENT_RELEASE, kind)
     return runOrThrow(process.execPath, [join(REPO_ROOT, 'upstream-pr/reproduce.ts'), defect, ...command])

@@ -59,6 +59,7 @@ it.each([
   ['Request Entity Too Large', 'overflow'],
   ['429: wait 413 ms (413 tokens over the quota)', 'other'],
   ['401: invalid key', 'other'],
+  ['summarization produced no text summary content, only reasoning', 'reasoning-only'],
 ])('names the cause of "%s"', async (error, cause) => {
   const { compactions } = await audit(save(new Log().fail('one', error)))
   expect(compactions).toMatchObject([{ verdict: 'failed', cause, detail: error }])
@@ -70,7 +71,7 @@ it("names the cause of each error that the summarizer's patches add", async () =
   const log = new Log()
   for (const error of new Set(added)) log.fail(error, error)
   const { compactions } = await audit(save(log))
-  expect(compactions.map(({ cause }) => cause)).toEqual(['tool-call', 'markup', 'reasoning-only'])
+  expect(compactions.map(({ cause }) => cause)).toEqual(['tool-call', 'markup', 'not-checkpoint'])
 })
 
 it('keeps the causes in an error of the first shim, whatever its excerpts say', async () => {

@@ -21,7 +21,7 @@ const SLOW = {
   [CURRENT_RELEASE]: {
     'shim alone': CASE_NAMES.filter((name) => name !== 'healthy').join(' '),
     both: 'ollama dsml bedrock-gateway auto-only deepseek-calls none-loses-cache silent-drop one-bad-reply',
-    'patches alone': 'auto-only',
+    'patches alone': 'auto-only chinese',
   },
   [OLD_RELEASE]: {
     'shim alone': `${Object.keys({ ...EVIDENCE, ...FIGURES }).join(' ')} preamble thinking small-window hopeless no-room-left

@@ -7,6 +7,7 @@ import { installExamples } from '../../src/install/doc-examples.ts'
 import { DSH, flatProject, moveToGlobal, pnpmProject } from '../../src/install/layouts.ts'
 import { Machine } from '../../src/install/machine.ts'
 import { Repository } from '../../src/install/repository.ts'
+import { BIN_DIR } from '../../src/paths.ts'
 import {
   addPostinstallScript,
   codeIn,
@@ -20,9 +21,10 @@ import {
 const machine = new Machine()
 const repository = await Repository.ofWorkTree()
 machine.env.REPO = repository.url
+machine.env.CLONE = repository.dir
 afterAll(() => [machine, repository].forEach((each) => each[Symbol.dispose]()))
 const stock = snapshot(await stockModules())
-const [withPnpm, withNpm] = installExamples('Postinstall')
+const [withPnpm, withNpm, withPatchPackage] = installExamples('Postinstall')
 const [removeGlobal, removeFromProject] = installExamples('Removing everything')[0].split('\n')
 
 /** On a home of its own, so that no other way of installing has protected it. */
@@ -37,6 +39,9 @@ describe('pnpm', () => {
     const cwd = await pnpmProject(machine, 'isolated')
     const modules = join(cwd, 'node_modules/.pnpm/node_modules')
     const expectLinksUnchanged = shareFiles(machine, modules)
+    const plain = `cp -R "$CLONE/patches/0.1.0-rc.8" patches; "${BIN_DIR}/patch-package" --error-on-fail`
+    await expect(machine.shell(plain, { cwd })).rejects.toThrow(/patch-package 8/)
+    expect(snapshot(modules)).toEqual(stock)
     addPostinstallScript(cwd)
 
     await expectToProtect(withPnpm, 'pnpm exec', cwd)
@@ -73,6 +78,18 @@ describe('npm', () => {
     await machine.shell('npm install --ignore-scripts=false', { cwd: project })
     expect(codeIn(join(project, 'node_modules'))).toEqual(patchedCode())
     await machine.shell('npm exec dsh-tool-choice unpatch', { cwd: project })
+  })
+
+  test('local: plain patch-package patches dsh with one folder, again after an install', async () => {
+    const cwd = await flatProject(machine, 'patch-package project')
+    addPostinstallScript(cwd, 'patch-package')
+    // This tree came from pnpm, so its files are hard links, which npm's are not.
+    await machine.shell('cp -R node_modules copy && rm -rf node_modules && mv copy node_modules', { cwd })
+    await machine.shell(withPatchPackage, { cwd })
+    await machine.shell('npm install --ignore-scripts=false', { cwd })
+    expect(codeIn(join(cwd, 'node_modules'))).toEqual(patchedCode())
+    expect(await toolChoiceSentBy(machine, dshEntry(cwd))).toBe('none')
+    expect(snapshot(await stockModules())).toEqual(stock)
   })
 
   test('global: the dsh on PATH is the default, and DIR may be any folder that names it', async () => {

@@ -49,8 +49,8 @@ export function shareFiles(machine: Machine, modules: string) {
     expect(files.map(([path], index) => [path, hashOf(readFileSync(join(folder, String(index))))])).toEqual(files)
 }
 
-export function addPostinstallScript(project: string) {
-  const [example] = installExamples('Postinstall', 'json')
+export function addPostinstallScript(project: string, command = 'dsh-tool-choice') {
+  const example = installExamples('Postinstall', 'json').find((json) => json.includes(command))
   rewrite(join(project, 'package.json'), (text) => JSON.stringify({ ...JSON.parse(text), ...JSON.parse(example) }))
 }
 

@@ -12,6 +12,8 @@ export const DSH_CAUSES: Record<string, Explanation> = {
 const DSH_ERRORS: readonly (readonly [RegExp, string])[] = [
   [/^summarization answered with a tool call/, 'tool-call'],
   [/^summarization answered with tool-call markup/, 'markup'],
+  [/^summarization answered without the checkpoint sections/, 'not-checkpoint'],
+  // Stored logs hold this one, from the patches of release 0.2.0.
   [/^summarization produced no text summary content, only reasoning/, 'reasoning-only'],
   [/^summarization produced no text summary content/, 'no-text'],
   [/^summarization truncated at the token cap/, 'truncated'],

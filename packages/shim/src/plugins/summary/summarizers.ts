@@ -11,8 +11,7 @@ import { hasImages, toolResultsIn } from '../../session/messages.ts'
 import { fewestTokensOf, outputRoom, tokensOf } from '../../session/size.ts'
 import type { Message, Request, Route } from '../../session/types.ts'
 import { inputTokens } from '../../session/usage.ts'
-import { supportsToolChoice } from '../tool-choice/detect.ts'
-import { noneLosesCache } from '../tool-choice/none.ts'
+import { noneKeepsCache, supportsToolChoice } from '../tool-choice/detect.ts'
 import type { Summarizer } from './job.ts'
 import type { RouteMemory } from './route-memory.ts'
 
@@ -101,7 +100,7 @@ async function describe(route: Route, request: Request, sources: Sources): Promi
     supportsToolChoice: supportsToolChoice(host.llm, route),
     hasCache,
     hidesCachedTokens: hidesCache,
-    noneLosesCache: memory.noneLosesCache(route) || noneLosesCache(route, hit),
+    noneLosesCache: memory.noneLosesCache(route) || !noneKeepsCache(host.llm, route),
     prefixRequest,
     banToken: token === undefined ? undefined : { token, isSent: isTokenSent },
     rememberedPlan: memory.planFor(route),

@@ -4,6 +4,7 @@ import { SECTION_TITLES, summarize } from '../task.ts'
 import { outputCap } from '../wire.ts'
 import {
   AS_CHEAP_AS_STOCK,
+  call,
   callIfCallable,
   callWhileToolsShow,
   type Case,
@@ -19,6 +20,9 @@ import {
 } from './case.ts'
 
 const QUOTED_MARKUP = `- The parser missed a \`<tool_call>\` tag in:\n\`\`\`\n${HERMES_MARKUP}\n\`\`\``
+const BOLD_LABELS = 'Let me check the next file first.\n\n**Done:** f0 to f3\n**Left:** f4 to f9\n**Next:** f4'
+const SHELL_COMMENTS =
+  'I will run this.\n\n```sh\n# list the notes\nls\n# count them\nls | wc -l\n# show one\ncat f4\n```'
 const CHINESE_TITLES = '主要请求与意图 关键技术概念 文件与代码 错误与修复 待办事项 当前工作 下一步 关键上下文'
 
 export const TOOL_CALLS = {
@@ -35,6 +39,20 @@ export const TOOL_CALLS = {
   },
   dsml: { does: 'does the same in DSML', adapter: 'deepseek', answerCompaction: leaking(DSML_MARKUP) },
   preamble: { does: 'says a sentence, then calls a tool', answerCompaction: preamble },
+  'bold-labels': {
+    does: 'writes a sentence, three bold labels and a call while it sees tools',
+    answerCompaction: when(
+      ({ hasTools }) => hasTools,
+      (request) => ({ text: BOLD_LABELS, ...call(request) }),
+    ),
+  },
+  'shell-comments': {
+    does: 'does the same with a fenced script that has three comments',
+    answerCompaction: when(
+      ({ hasTools }) => hasTools,
+      (request) => ({ text: SHELL_COMMENTS, ...call(request) }),
+    ),
+  },
   vllm: {
     does: 'calls a tool when it may; returns nothing under `none`; refuses `tools: []`',
     answerCompaction: (request) => {
