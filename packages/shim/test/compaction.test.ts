@@ -14,6 +14,7 @@ import {
   user,
 } from './fixtures.ts'
 import { failing, formOf, GOOD, inTurn, startHost } from './host.ts'
+import { OTHER_FORMS } from './replies.ts'
 
 // Waits end at once. The loop counts each at its full length.
 vi.mock('node:timers/promises', () => ({ setTimeout: vi.fn(async () => {}) }))
@@ -72,6 +73,13 @@ describe('the first request', () => {
     for (let step = 0; step < 5; step++) await host.compact(inSession)
     expect(host.takeForms()).toEqual(['none', 'none', 'none', 'none', 'cached'])
   })
+})
+
+test('a model that only ever writes prose has its summary saved', async () => {
+  const prose = OTHER_FORMS['plain prose']
+  const host = await startHost(() => ({ text: prose }), { supported: false })
+  expect((await host.compact()).blocks[0].text).toBe(prose)
+  expect(host.takeForms()).toEqual(['gated', 'gated'])
 })
 
 describe('the word limit', () => {

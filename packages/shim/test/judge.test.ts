@@ -17,6 +17,7 @@ import {
   BRIEF_ACCOUNTS,
   NO_SUMMARIES,
   ORDINARY_TURNS,
+  OTHER_FORMS,
   REAL_SUMMARIES,
   UNUSUAL_SUMMARIES,
 } from './replies.ts'
@@ -47,6 +48,18 @@ const storedAs = (reply, calledTool = false) => verdictOn({ text: reply, calledT
 
 test.each(Object.entries(BRIEF_ACCOUNTS))('a sentence or two is refused, but stands once stored: %s', (_, reply) => {
   expect([causeOf(reply, dsh), storedAs(reply), storedAs(reply, true)]).toEqual(['not-checkpoint', 'summary', 'junk'])
+})
+
+test.each(Object.entries(OTHER_FORMS))('another form stands once stored, or after a reminder: %s', (_, reply) => {
+  const causes = [dsh, { ...dsh, acceptsAnyForm: true }].map((expectation) => causeOf(reply, expectation))
+  expect([...causes, storedAs(reply)]).toEqual(['not-checkpoint', undefined, 'summary'])
+})
+
+test('a reminder does not excuse a remark, an answer to the user or empty sections', () => {
+  const empty = checkpoint({ bodies: TITLES.map((_, index) => (index ? '(none)' : 'There is nothing to summarize.')) })
+  const answer = `${ORDINARY_TURNS[0]} ${OTHER_FORMS['plain prose']}`
+  for (const reply of [...ANNOUNCEMENTS, answer, empty, INSTRUCTION])
+    expect(causeOf(reply, { ...dsh, acceptsAnyForm: true }), reply).toBe('not-checkpoint')
 })
 
 test.each(ANNOUNCEMENTS)('the announcement of a step is junk, stored or not: %s', (reply) => {
@@ -104,10 +117,9 @@ describe('with the history in view', () => {
     ['The user wants a summary, but the conversation has nothing in it.', () => '(none)'],
     [BODIES[0], () => '(none)'],
     ['Der Nutzer möchte den Test reparieren.', () => 'Leerer Abschnitt'],
-    ['The user wants help.', (title) => `There is nothing under ${title.toLowerCase()}.`],
-    ['用户需要一份总结。', (_, index) => `第${index}节没有内容`],
+    ['用户需要一份总结。', () => '没有内容'],
   ])('sections that are all empty are no summary of steps: %s', (first, empty) => {
-    const reply = checkpoint({ bodies: TITLES.map((title, index) => (index ? empty(title, index) : first)) })
+    const reply = checkpoint({ bodies: TITLES.map((_, index) => (index ? empty() : first)) })
     expect(causeOf(reply, after(user(first), ...toolTurn('a', 'ok')))).toBe('not-checkpoint')
   })
 
@@ -128,20 +140,6 @@ describe('with the history in view', () => {
   test('a file that was read is no summary, however much it looks like one', () => {
     const numbered = SUMMARY.split('\n').map((line, index) => `${index + 1}: ${line}`)
     expect(causeOf(SUMMARY, after(user('Go'), ...toolTurn('a', numbered.join('\n'))))).toBe('not-checkpoint')
-  })
-
-  test("a paragraph may give the task in the user's own words", () => {
-    const task = 'Read each of the twelve notes in order, then report the code.'
-    const reply = `${task} The last one read was note 5. All were plain text of about sixty lines, and each of them opened without an error. None holds anything about the code.`
-    expect(causeOf(reply, after(user(task)))).toBeUndefined()
-    expect(causeOf(reply, dsh)).toBe('not-checkpoint')
-  })
-
-  test('a user may ask for a summary of a conversation', () => {
-    const task = 'Summarize this conversation with my landlord.'
-    const reply = checkpoint({ titles: TITLES.slice(0, 2), bodies: [task, 'Tenancy law.'] })
-    expect(causeOf(reply, after(user(task)))).toBeUndefined()
-    expect(causeOf(reply, dsh)).toBe('not-checkpoint')
   })
 
   test("the template's brackets may hold the model's own words", () => {
@@ -187,7 +185,8 @@ describe("another engine's instruction", () => {
     for (const reply of [checkpoint({ titles }), checkpoint({ titles: unnumbered }), SUMMARY]) {
       expect(causeOf(reply, expectation), reply).toBeUndefined()
     }
-    for (const reply of [...ORDINARY_TURNS, instruction])
+    // One with as many headings has the shape that was asked for.
+    for (const reply of [...ORDINARY_TURNS.filter((turn) => !turn.includes('## ')), instruction])
       expect(causeOf(reply, expectation), reply).toBe('not-checkpoint')
   })
 

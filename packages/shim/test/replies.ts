@@ -53,7 +53,6 @@ export const REAL_SUMMARIES = {
   swahili: titled(
     'Ombi Kuu, Dhana Muhimu, Faili na Msimbo, Makosa, Kazi Zinazosubiri, Kazi ya Sasa, Hatua Inayofuata, Muktadha',
   ),
-  'three reworded sections': titled('Goal, Progress, Next steps'),
   arabic: article('الطلب, المفاهيم, الملفات, الأخطاء, المهام, العمل'),
   'turkish, numbered': checkpoint({
     titles: ['Ana İstek', 'Kavramlar', 'Dosyalar', 'Düzeltmeler', 'Bekleyen İşler', 'Çalışma', 'Sonraki Adım'],
@@ -69,8 +68,6 @@ export const REAL_SUMMARIES = {
   'markup mentioned': `${withErrors('The model wrote <tool_call> and </tool_call>')}\n- Strip <tool_call> tags first.`,
   'think tags mentioned': withErrors('Strip `<think>` blocks, up to </think>\n- A lone </think> confused it.'),
   'think tags in a fence': withErrors('It printed:\n```\n<think>\nhm\n</think>\n```'),
-  'plain prose':
-    'The user asked for the flaky login test to be fixed without new dependencies. The cause is the retry loop in src/login.ts, which uses real timers, and it has been half rewritten so far. The next step is to run the suite again.',
 }
 
 /** More that the judge must take. The patched summarizer's own check is not held to these. */
@@ -87,14 +84,26 @@ export const UNUSUAL_SUMMARIES = {
   'an echoed record': `${SUMMARY}\n\n<session-record>\n${'Go on.\n'.repeat(90)}${CALL}\n</session-record>`,
   'a long list of like items': `${SUMMARY}\n${Array.from({ length: 300 }, (_, n) => `- part-${n}.txt: read`).join('\n')}`,
   'a repeated log line': withErrors(`It printed:\n${'  Error: connection refused\n'.repeat(12)}`),
+  'about an empty conversation': checkpoint({
+    bodies: BODIES.with(0, 'Fix the bug where the conversation is empty after reload.').with(2, 'Store.swift'),
+  }),
   'a task about summaries': checkpoint({ bodies: BODIES.with(0, 'Make the plugin condense the conversation.') }),
-  'goal and next': '## Summary\n- Goal: fix the flaky login test.\n- Next: run the suite again.',
+  korean: titled('주요 요청 및 의도, 핵심 기술 개념, 파일 및 코드, 오류 및 수정, 대기 중인 작업, 현재 작업, 다음 단계'),
+  vietnamese: article('Yêu cầu chính, Khái niệm, Tệp và mã, Lỗi, Việc còn lại, Việc hiện tại, Bước kế, Bối cảnh'),
+}
+
+/** Summaries that ignore the form that was asked for. */
+export const OTHER_FORMS = {
+  'plain prose':
+    'The user asked for the flaky login test to be fixed without new dependencies. The cause is the retry loop in src/login.ts, which uses real timers, and it has been half rewritten so far. The next step is to run the suite again.',
   'prose in the first person':
     'The user wants me to fix the flaky login test without new dependencies. I found real timers in the retry loop of src/login.ts and rewrote half of it. The other half, the changelog and a run of the suite are still open.',
   'chinese prose':
     '用户要求修复不稳定的登录测试，并且不得引入新的依赖。问题出在 src/login.ts 的重试循环，它使用了真实计时器。重试循环已经改写了一半，下一步是重新运行测试。',
-  korean: titled('주요 요청 및 의도, 핵심 기술 개념, 파일 및 코드, 오류 및 수정, 대기 중인 작업, 현재 작업, 다음 단계'),
-  vietnamese: article('Yêu cầu chính, Khái niệm, Tệp và mã, Lỗi, Việc còn lại, Việc hiện tại, Bước kế, Bối cảnh'),
+  'four sections': titled('Goal, Technology, Files, Errors').replace(
+    '(none)',
+    'The loop waits on real timers, so it fails under load, about once in ten runs.',
+  ),
 }
 
 /** Too little to stand for sections, but not certainly junk where it is already stored. */
@@ -121,7 +130,6 @@ export const ANNOUNCEMENTS = [
 export const ORDINARY_TURNS = [
   'The login test passes now.\n\n**Files changed**\n- src/login.ts\n\n**Fix**\n- Fake timers.\n\n**Status**\n- Green.\n\n**Next steps**\n- Merge it.\n\n**Context**\n- It was a race.',
   '**Files changed:** src/login.ts\n**Fix:** fake timers\n**Status:** green\n**Next steps:** merge\n**Context:** a race',
-  article('변경 사항, 원인, 수정한 파일, 테스트 결과, 현재 상태, 다음 단계, 참고'),
   '修改完成了。\n\n## 修改内容\n- 重写了重试循环\n\n## 原因\n- 使用了真实计时器\n\n## 测试\n- 全部通过\n\n## 下一步\n- 可以合并',
   'The user wants me to read all twelve files in order and then report the code. I have read the first four and found nothing unusual in any of them. The next one is f5.txt. I will read it now, and then go on with the rest.',
   'The branch is up to date and the review is in progress. Ready for the next task.',
@@ -201,25 +209,12 @@ export const NO_SUMMARIES = {
     ...['The conversation is empty.', 'No user request was given.', '对话内容为空。', 'Il n’y a rien à résumer.'].map(
       (body) => checkpoint({ bodies: TITLES.map((_, index) => (index ? '(none)' : body)) }),
     ),
-    checkpoint({
-      bodies: [
-        'Condense the conversation into a checkpoint.',
-        'Markdown.',
-        '(none)',
-        '(none)',
-        'Write it.',
-        'Writing.',
-      ],
-      titles: TITLES.slice(0, 6),
-    }),
     `${SUMMARY}\n${'- Run the suite again.\n'.repeat(12)}- Run the su`,
     `${SUMMARY} ${'and the '.repeat(40)}`,
     `${SUMMARY}\n${Array.from({ length: 30 }, (_, n) => `${n + 1}. Check the timers.`).join('\n')}`,
     `${SUMMARY}\n\n`.repeat(5),
     withErrors('It failed again.\n- '.repeat(400)),
     `<session-record>\n${SUMMARY}\n</session-record>`,
-    article('Overview, Installation, Usage, Configuration, Testing, Deployment, Support, Licence'),
-    article('概述, 安装, 用法, 配置, 测试, 部署, 支持, 许可'),
     article('What I found, Files, Fix, Next steps'),
   ],
 }

@@ -1,9 +1,9 @@
 /** The one rule for what a stored checkpoint is. The shim and `audit` both go by it. */
 import type { Entry, Saved } from '../session/entry.ts'
 import { judge, type ReplyCause } from '../judge/index.ts'
-import { isRemark } from '../judge/prose.ts'
 import { readQuotations } from '../text/quote.ts'
 import { isRestore, splitCheckpoint, SUMMARY_LABEL } from './parts.ts'
+import { isTurn } from './stored-prose.ts'
 
 export type CheckpointVerdict = { hasRecord: boolean } & (
   { kind: 'summary' | 'model-free' } | { kind: 'junk'; cause: ReplyCause; excerpt: string }
@@ -15,8 +15,8 @@ const verdicts = new WeakMap<Stored, CheckpointVerdict>()
 
 /**
  * Judges what the model wrote, without the record. The log does not hold the instruction, which any plugin may have
- * replaced. So text that lacks dsh's form is junk only if it would answer no instruction, stood beside a call, or is a
- * passing remark.
+ * replaced. So text that lacks dsh's form is junk only if it would answer no instruction, or is a turn in the
+ * conversation.
  */
 function judgeStored(saved: Stored): CheckpointVerdict {
   const { summary, record, modelFree } = splitCheckpoint(saved.text)
@@ -24,9 +24,8 @@ function judgeStored(saved: Stored): CheckpointVerdict {
   if (modelFree) return { kind: 'model-free', hasRecord }
   const reply = { content: [{ type: 'text', text: summary }] }
   let result = judge(reply)
-  const wasUnjudged = saved.byDshEngine && !hasRecord
-  const needsSections = saved.calledTool || (wasUnjudged && isRemark(summary))
-  if (!result.ok && !needsSections) result = judge(reply, { kind: 'free-form' })
+  const wasUnjudged = saved.calledTool || (saved.byDshEngine && !hasRecord)
+  if (!result.ok && !(wasUnjudged && isTurn(summary, saved.calledTool))) result = judge(reply, { kind: 'free-form' })
   if (result.ok) return { kind: 'summary', hasRecord }
   return { kind: 'junk', hasRecord, cause: saved.calledTool ? 'tool-call' : result.cause, excerpt: result.excerpt }
 }

@@ -15,6 +15,8 @@ interface Material {
   /** The instruction's lines. A reply that repeats them has said nothing. */
   template?: readonly string[]
   history?: History
+  /** The model has been reminded of the form, with no tools in sight. An account in another form is all that it gives. */
+  acceptsAnyForm?: boolean
 }
 
 interface SectionsExpectation extends Material {
@@ -41,9 +43,10 @@ export const DSH_CHECKPOINT: SectionsExpectation = {
 
 /** A longer closing message holds the conversation itself, whose headings ask for nothing. */
 const MAX_INSTRUCTION_CHARS = 8000
-/** How many headings make a template, with and without words that ask for sections. */
-const MIN_TITLES = { asked: 2, unasked: 3 }
-const ASKS_FOR_SECTIONS = /\b(?:sections?|structure|headings?|format|template)\b|结构|格式|标题|小节|章节|模板/i
+/** This many headings make an instruction a template. */
+const MIN_TITLES = 2
+/** A shorter answer of the assistant's, with no tool call, need not change a summary. */
+const SMALL_TALK_CHARS = 200
 const ASKS_FOR_JSON =
   /(?<!not |n't |never )\b(?:respond|reply|answer|output|return)\b(?:(?!\bnot?\b)[^.\n]){0,30}\bJSON\b/i
 
@@ -71,8 +74,7 @@ function formOf(instruction: string): Expectation {
   const titles = titlesIn(template)
   const dshTitles = titles.filter((title) => DSH_CHECKPOINT.titles.includes(title))
   if (dshTitles.length >= DSH_CHECKPOINT.titles.length / 2) return { kind: 'checkpoint', titles, template }
-  const minTitles = ASKS_FOR_SECTIONS.test(instruction) ? MIN_TITLES.asked : MIN_TITLES.unasked
-  if (titles.length >= minTitles) return { kind: 'sections', titles, template }
+  if (titles.length >= MIN_TITLES) return { kind: 'sections', titles, template }
   return { kind: ASKS_FOR_JSON.test(instruction) ? 'json' : 'free-form', template }
 }
 
@@ -85,6 +87,11 @@ function historyOf(request: Request): History {
       .filter((text) => text !== '')
   const toolOutput = messages.flatMap(toolResultsIn).map((blocks) => textOf(blocks))
   return { user: saidAs('user'), assistant: saidAs('assistant'), toolOutput }
+}
+
+export function showsWork(history: History | undefined): history is History {
+  if (history === undefined) return false
+  return history.toolOutput.length > 0 || history.assistant.some((said) => said.length > SMALL_TALK_CHARS)
 }
 
 export function expectationOf(request: Request): Expectation {

@@ -1,23 +1,18 @@
-/** Decides whether a reply to a compaction request is a summary. Pure, and linear in its input. */
+/**
+ * Decides whether a reply to a compaction request is a summary, by its structure and by the instruction. It knows no
+ * language. Pure, and linear in its input.
+ */
 import { textOf } from '../session/messages.ts'
 import type { Block } from '../session/types.ts'
 import { excerptOf } from '../text/escape.ts'
+import { tokensIn } from '../text/tokens.ts'
 import { DSH_CHECKPOINT, type Expectation } from './expectation.ts'
-import { linesOf } from './markdown.ts'
+import { isHeading, isListItem, linesOf } from './markdown.ts'
 import { MarkupWatch } from './markup-watch.ts'
 import { hasMarkup, makesCall } from './markup.ts'
-import { firstSentences, handsOver, isAccount, opensWithTask, speaksToUser } from './prose.ts'
 import { splitReasoning } from './reasoning.ts'
 import { addsNothing, loops, mostlyCopies } from './repeats.ts'
-import {
-  copiesTemplate,
-  firstStatement,
-  hasAskedSections,
-  hasRewordedSections,
-  leavesSectionsEmpty,
-  opensFirstSection,
-} from './sections.ts'
-import { ABOUT_THE_REQUEST } from './wording.ts'
+import { copiesTemplate, hasAskedSections, hasAskedShape, opensFirstSection } from './sections.ts'
 
 export type ReplyCause = 'tool-call' | 'markup' | 'reasoning-only' | 'empty' | 'truncated' | 'not-checkpoint'
 
@@ -37,19 +32,17 @@ export type Verdict =
 const READ_CHARS = 100_000
 /** The earlier checkpoint's frame and record, which a model may echo. */
 const ECHOES = /^<session-record>\r?$[^]*?(?:^<\/session-record>|(?![^]))|^<\/?compacted-summary>/gm
-const STRING_OF_WORDS = /"[^"]*? [^"]*? /
-const FILE_NAME = /\w\w\.[a-z]{1,4}\b/
+/** A plain word, which call syntax has few of, or two letters of a script that is written without spaces. */
+const WORD = /(?<=^|[\s"])[\p{L}\p{M}'’-]+[.,;:!]?(?!\S)|\p{Lo}\p{M}?\p{Lo}/gu
+const MIN_WORDS = 3
+/** Less is a turn in the conversation: under an instruction that asks for no form, and in place of sections. */
+const MIN_TOKENS = { freeForm: 14, otherForm: 50 }
 
 /** The lines that the model wrote itself. */
 function ownLines(answer: string): string[] {
   const text = answer.replace(ECHOES, '')
   if (text.length <= 2 * READ_CHARS) return linesOf(text)
   return linesOf(`${text.slice(0, READ_CHARS)}\n${text.slice(-READ_CHARS)}`)
-}
-
-function beginsSummary(text: string, expectation: Expectation): boolean {
-  const lines = ownLines(text)
-  return opensFirstSection(lines, expectation) || opensWithTask(lines)
 }
 
 function holdsJson(answer: string): boolean {
@@ -61,35 +54,30 @@ function holdsJson(answer: string): boolean {
   }
 }
 
-/** A task may itself be about summaries. Then the user has said so, or the reply names a file. */
-function describesRequest(lines: readonly string[], expectation: Expectation): boolean {
-  const opening = firstStatement(lines, expectation) ?? firstSentences(lines, 1).join('')
-  if (!ABOUT_THE_REQUEST.test(opening)) return false
-  const userSaidSo = expectation.history?.user.some(
-    (said) => !said.includes('<compacted-summary>') && ABOUT_THE_REQUEST.test(said),
-  )
-  return !userSaidSo && !lines.some((line) => FILE_NAME.test(line))
+/** A bullet may hold an open question. */
+function endsInQuestionOrLeadUp(lines: readonly string[]): boolean {
+  const last = lines.at(-1)?.trimEnd() ?? ''
+  return /[?？:：]$/.test(last) && !isListItem(last)
 }
 
 function hasForm(lines: readonly string[], expectation: Expectation): boolean {
   const text = lines.join('\n')
   if (expectation.kind === 'json') return holdsJson(text)
   if (hasAskedSections(lines, expectation)) return true
-  if (hasRewordedSections(lines, expectation)) return !speaksToUser(lines)
-  if (mostlyCopies(lines, expectation)) return false
-  if (expectation.kind !== 'free-form') return handsOver(lines, expectation.history)
-  if (isAccount(lines)) return true
-  if (!/^\s*\{/.test(text)) return false
-  return holdsJson(text) && STRING_OF_WORDS.test(text)
+  if (endsInQuestionOrLeadUp(lines)) return false
+  if (hasAskedShape(lines, expectation)) return true
+  if ((text.match(WORD)?.length ?? 0) < MIN_WORDS || mostlyCopies(lines, expectation)) return false
+  // A stored checkpoint comes with no history, and checkpoint/verdict.ts has its own rule for a short one.
+  if (expectation.kind === 'free-form') return !expectation.history || tokensIn(text) >= MIN_TOKENS.freeForm
+  if (!expectation.acceptsAnyForm || tokensIn(text) < MIN_TOKENS.otherForm) return false
+  // A sentence with labels under it is how a model answers the user. Under the asked titles, only empty sections are left.
+  if (!lines.some(isHeading)) return true
+  return isHeading(lines[0] ?? '') && !('titles' in expectation && text.includes(expectation.titles[0] ?? ''))
 }
 
 function isSummary(lines: readonly string[], expectation: Expectation): boolean {
-  if (loops(lines.join('\n'))) return false
-  if (!hasForm(lines, expectation)) return false
-  if (leavesSectionsEmpty(lines, expectation)) return false
-  if (copiesTemplate(lines, expectation)) return false
-  if (describesRequest(lines, expectation)) return false
-  return !addsNothing(lines, expectation)
+  if (loops(lines.join('\n')) || !hasForm(lines, expectation)) return false
+  return !copiesTemplate(lines, expectation) && !addsNothing(lines, expectation)
 }
 
 function refuse(cause: ReplyCause, evidence: string): Verdict {
@@ -110,7 +98,7 @@ export function judge({ content, finish }: Reply, expectation: Expectation = DSH
   if (new MarkupWatch().sees(text)) return refuse('markup', text)
   if (finish?.kind === 'tool-calls') return refuse('tool-call', text)
 
-  const { reasoning: inline, answer } = splitReasoning(text, (part) => beginsSummary(part, expectation))
+  const { reasoning: inline, answer } = splitReasoning(text, (part) => opensFirstSection(ownLines(part), expectation))
   const truncated = finish?.kind === 'max-tokens'
   const isBlank = !/[^\s\p{Cf}]/u.test(answer)
   if (isBlank) return refuseWithoutAnswer(textOf(content, 'reasoning') + (inline ?? ''), truncated)

@@ -1,5 +1,5 @@
 /** Finds text that a model only repeated: its own, in a loop, or the request's. */
-import type { Expectation, History } from './expectation.ts'
+import { type Expectation, showsWork } from './expectation.ts'
 import { isHeading, keyOf, linesOf } from './markdown.ts'
 
 const LOOP_WINDOW_CHARS = 50_000
@@ -8,12 +8,8 @@ const MIN_LOOP_ROUNDS = 4
 /** A model that loops seldom gets out again, so a loop in the middle needs much more evidence than one at the end. */
 const MIN_CLOSING_LOOP_CHARS = 200
 const MIN_INNER_LOOP_CHARS = 2000
-/** A shorter answer of the assistant's, with no tool call, need not change a summary. */
-const SMALL_TALK_CHARS = 200
 /** With less text of its own than this share, a reply is a copy. */
 const MIN_OWN_SHARE = 0.5
-/** The share of a line's words that makes another text a rewording of it. */
-export const MOST_WORDS = 0.65
 
 /** The prefix function of Knuth, Morris and Pratt, read backwards, gives the period of every ending in one pass. */
 function endsInLoop(text: string, minChars: number): boolean {
@@ -49,11 +45,6 @@ function ownShare(lines: readonly string[], sources: readonly string[]): number 
   return keys.filter((key) => own.has(key)).join('').length / totalChars
 }
 
-export function showsWork(history: History | undefined): history is History {
-  if (history === undefined) return false
-  return history.toolOutput.length > 0 || history.assistant.some((said) => said.length > SMALL_TALK_CHARS)
-}
-
 /** Whether work was done and yet every line, after any lead-in, is from the request: the last checkpoint, say. */
 export function addsNothing(lines: readonly string[], { template = [], history }: Expectation): boolean {
   if (!showsWork(history)) return false
@@ -65,20 +56,4 @@ export function mostlyCopies(lines: readonly string[], { template = [], history 
   const body = lines.filter((line) => !isHeading(line) && keyOf(line) !== '')
   if (body.length === 0) return false
   return ownShare(body, [...template, ...(history?.toolOutput ?? [])]) < MIN_OWN_SHARE
-}
-
-/** Each Chinese character counts as a word. */
-const wordsOf = (text: string): Set<string> =>
-  new Set(text.toLowerCase().match(/\p{sc=Han}|(?:(?!\p{sc=Han})[\p{L}\p{N}]){1,40}/gu))
-
-/** The largest share of the words of one line of `originals` that `text` has too. Lines under `minWords` do not count. */
-export function shareRestated(text: string, originals: readonly string[], minWords: number): number {
-  const known = wordsOf(text)
-  let largest = 0
-  for (const original of originals.flatMap(linesOf)) {
-    const words = [...wordsOf(original)]
-    if (words.length < minWords) continue
-    largest = Math.max(largest, words.filter((word) => known.has(word)).length / words.length)
-  }
-  return largest
 }

@@ -11,10 +11,11 @@ import { excerptOf } from '../../text/escape.ts'
 import { fitsBesideRecord } from './answer.ts'
 import type { StreamedReply } from './assembler.ts'
 import { classify, type Failure } from './failure.ts'
-import type { Job, Summarizer } from './job.ts'
+import type { Job, Plan, Summarizer } from './job.ts'
 
 interface Exchange {
   summarizer: Summarizer
+  plan: Plan
   /** As the shim built it. */
   built: Request
   /** As it left, after other plugins had seen it. */
@@ -62,10 +63,11 @@ function stoppedAtCap({ summarizer, sent, reply }: Exchange, expectation: Expect
 }
 
 function judgeReply(exchange: Exchange, job: Job): Outcome {
-  const { built, sent, reply } = exchange
+  const { plan, built, sent, reply } = exchange
   // The reply answers the instruction that left, which a plugin after this one may have replaced.
   const isOurInstruction = instructionOf(sent)?.content === instructionOf(built)?.content
-  const expectation = isOurInstruction ? job.expectation : expectationOf(sent)
+  const asked = isOurInstruction ? job.expectation : expectationOf(sent)
+  const expectation = { ...asked, acceptsAnyForm: plan.gated && plan.reminder !== undefined }
   const finish = stoppedAtCap(exchange, expectation) ? { kind: 'max-tokens' } : reply.finish
   const verdict = judge({ content: withoutEchoedRecord(reply.content, job.material), finish }, expectation)
   if (verdict.ok) {

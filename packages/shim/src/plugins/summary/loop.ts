@@ -51,7 +51,7 @@ async function askOnce(
   const tookMs = Date.now() - startedAt
   const { usage } = reply
   const finish = withoutFalseOverflow(reply.finish, sent, usage, summarizer.windowTokens ?? Infinity)
-  const { summary, failure } = assess({ summarizer, built: request, sent, reply: { ...reply, finish } }, job)
+  const { summary, failure } = assess({ summarizer, plan, built: request, sent, reply: { ...reply, finish } }, job)
   const wasPaidFor = reply.content.length > 0 || finish.kind === 'aborted'
   const wasDropped = wasPaidFor && (usage === undefined || inputTokens(usage) === 0)
   return {
