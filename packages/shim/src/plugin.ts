@@ -9,7 +9,6 @@ import { type Child, Supervisor } from './host/supervisor.ts'
 import type { Host } from './host/types.ts'
 import { type Config, readConfig } from './options/config.ts'
 import * as ahead from './plugins/ahead/index.ts'
-import * as circles from './plugins/circles/index.ts'
 import * as command from './plugins/command/index.ts'
 import * as overflow from './plugins/overflow/index.ts'
 import * as recall from './plugins/recall/index.ts'
@@ -29,17 +28,7 @@ export const inject: string[] = ['llm']
  * - `overflow` shortens an oversized step before anything compacts everything else in vain.
  * - `ahead` compacts with a prepared summary before `small-window` or dsh would ask for a new one.
  */
-export const CHILDREN: readonly Child[] = [
-  toolChoice,
-  summary,
-  restore,
-  recall,
-  overflow,
-  ahead,
-  smallWindow,
-  circles,
-  command,
-]
+export const CHILDREN: readonly Child[] = [toolChoice, summary, restore, recall, overflow, ahead, smallWindow, command]
 
 export async function apply(ctx: Context, config?: Config): Promise<void> {
   const host = ctx as unknown as Host

@@ -60,19 +60,6 @@ describe('the first request', () => {
     await host.compact(inSession)
     expect(host.requests.map(({ reasoningEffort }) => reasoningEffort)).toEqual([effort])
   })
-
-  test('drops `none` after it has missed a warm cache twice in a row, not once', async () => {
-    const reply = (cached) => ({
-      ...GOOD,
-      usage: { inputTokens: 9500 - cached, cacheReadTokens: cached, outputTokens: 1 },
-    })
-    const host = await startHost(inTurn(GOOD, reply(0), reply(9400), reply(0), reply(0)))
-    host.hitCache()
-    await host.ask({ messages: [said('Go')] })
-    host.takeForms()
-    for (let step = 0; step < 5; step++) await host.compact(inSession)
-    expect(host.takeForms()).toEqual(['none', 'none', 'none', 'none', 'cached'])
-  })
 })
 
 test('a model that only ever writes prose has its summary saved', async () => {

@@ -1,11 +1,9 @@
 import { AsyncResource } from 'node:async_hooks'
-import { setImmediate } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { tokensOf } from '../src/session/size.ts'
 import * as shim from '../src/index.ts'
 import { compactionRequest, deepFreeze, SUMMARY, user } from './fixtures.ts'
 import { chunksOf, formOf, GOOD, inTurn, startHost, USAGE } from './host.ts'
-import { Log } from './log.ts'
 
 const drain = (host, request) => Array.fromAsync(host.ctx.llm.stream(request))
 
@@ -191,19 +189,4 @@ test('the children load in their order, so that the first runs around the others
   ])
   expect(owners('agent/request-error')).toEqual(['summary', 'recall', 'overflow', 'ahead'])
   expect(owners('llm/stream')).toEqual(['tool-choice', 'none', 'summary', 'overflow', 'ahead'])
-})
-
-test.each([
-  ['repeats its calls', (round) => Math.min(round, 1), 1],
-  ['makes new calls', (round) => round, 0],
-])('a turn that compacts five times and %s', async (_, fileOf, rows) => {
-  const host = await startHost(() => GOOD)
-  const log = new Log().say('Go')
-  host.session.events = log.events
-  for (let round = 0; round < 5; round++) {
-    log.call('read', { file_path: `${fileOf(round)}.txt` }).compact(SUMMARY)
-    host.ctx.emit('session/event', host.session, log.events.at(-1))
-    await setImmediate()
-    expect(host.rows).toEqual(Array(round < 2 ? 0 : rows).fill(expect.stringContaining('going in circles')))
-  }
 })

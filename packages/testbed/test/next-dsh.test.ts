@@ -12,7 +12,7 @@ import { openChat } from './chat.ts'
 const DEPRIVED_SHIM = join(import.meta.dirname, '../src/dsh/deprived-shim-plugin.ts')
 
 test.each([
-  ['agents', ['Restoring', 'Recall', 'Recovery', 'Writing', 'Compaction', 'The warning']],
+  ['agents', ['Restoring', 'Recall', 'Recovery', 'Writing', 'Compaction']],
   ['tools', ['Recall']],
   ['systemPrompt', ['Recall']],
   ['tokenMeter', ['Recovery', 'Writing', 'Compaction']],

@@ -5,7 +5,7 @@ import { CURRENT_RELEASE, RELEASES } from '../src/dsh/hosts.ts'
 import { compactionsIn } from '../src/dsh/session-log.ts'
 import { waitFor } from '../src/dsh/web-server.ts'
 import { CASES } from '../src/simulator/cases.ts'
-import { findings, lastNoteRead, noteText, SECTION_TITLES, summarize } from '../src/simulator/task.ts'
+import { lastNoteRead, noteText } from '../src/simulator/task.ts'
 import { openChat } from './chat.ts'
 import { checkpointIn, itemsIn, wordsOfUserIn } from './checkpoint.ts'
 
@@ -162,8 +162,6 @@ async function newUser(chat, model, release) {
   return user
 }
 
-const circleRowsIn = (events) => events.filter(({ type, data }) => type === 'command/done' && /circles/.test(data.text))
-
 test.each(process.env.SLOW ? RELEASES : [CURRENT_RELEASE])(
   'dsh %s: the record stays true after a forgetful summary, a model-free checkpoint and a restart',
   { timeout: 360_000 },
@@ -184,7 +182,6 @@ test.each(process.env.SLOW ? RELEASES : [CURRENT_RELEASE])(
       expect.soft(() => check(checkpoint, user.hanging, events), label).not.toThrow()
       expect.soft(checkpoint.modelFree, label).toBe(isModelFree)
       expect.soft(compactionsIn(events).findLast(({ summary }) => summary).summary, label).toContain(checkpoint.record)
-      expect.soft(circleRowsIn(events), label).toEqual([])
     }
     const playAll = async (when, isModelFree) => {
       const played = []
@@ -207,24 +204,5 @@ test.each(process.env.SLOW ? RELEASES : [CURRENT_RELEASE])(
       await row.user.sayUntilCheckpoint('Go on.')
       await verify(row, 'after a restart', false)
     }
-
-    // A model that heeds no record reads the same notes round and round. The user is told once, and the model is not.
-    const user = await newUser(chat, model, release)
-    // A summary that equals the one before it would be refused.
-    chat.behaviour = {
-      answerCompaction: ({ prompt, step }) => ({
-        text: summarize(prompt, SECTION_TITLES, findings(`note-${step}.txt`, 400)),
-      }),
-    }
-    const events = await user.say(
-      'Compare the notes.',
-      ...Array.from({ length: 72 }, (_, step) => user.read(1 + (step % 12))),
-      { text: 'Done.' },
-    )
-    const ends = events.filter(({ type }) => type === 'compaction/end')
-    const told = circleRowsIn(events)
-    expect(ends.length).toBeGreaterThan(3)
-    expect(told.map(({ seq }) => ends.filter((end) => end.seq < seq).length)).toEqual([3])
-    expect(chat.lastMain().prompt).not.toContain('circles')
   },
 )

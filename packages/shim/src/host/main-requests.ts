@@ -12,7 +12,6 @@ const TESTABLE_GROWTH = 1.25
 
 export interface Answered {
   request: Request
-  at: number
   usage: Usage | undefined
 }
 
@@ -131,7 +130,7 @@ export class MainRequests {
     for await (const chunk of stream) {
       if (chunk.type === 'usage') usage = chunk.usage
       if (chunk.type === 'finish') {
-        if (chunk.reason.failure === undefined) state.answered = { request, at: Date.now(), usage }
+        if (chunk.reason.failure === undefined) state.answered = { request, usage }
         else state.failed = request
       }
       yield chunk

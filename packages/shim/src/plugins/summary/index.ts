@@ -35,8 +35,6 @@ import { wordLimitFor } from './word-limit.ts'
 
 export const name = 'summary'
 
-/** The shortest time for which hosted providers keep a prefix. */
-const CACHE_LIFETIME_MS = 5 * 60_000
 const NOTICEABLE_WAIT_MS = 2000
 
 interface State {
@@ -99,7 +97,6 @@ export function apply(host: Host, shared: Shared): void {
 
   async function run(job: Job, sources: Sources): Promise<Report> {
     const { request } = job
-    const idleMs = Date.now() - (mainRequests.lastAnswered(request.sessionId, request)?.at ?? 0)
     let hasTold = false
     const report = await compact(job, {
       summarizers: summarizersFor(request, sources),
@@ -114,7 +111,7 @@ export function apply(host: Host, shared: Shared): void {
         await sleep(waitMs, undefined, { signal: request.signal }).catch(() => {})
       },
     })
-    if (report.outcome === 'summary') memory.remember(report.attempts, idleMs < CACHE_LIFETIME_MS)
+    if (report.outcome === 'summary') memory.remember(report.attempts)
     return report
   }
 
@@ -138,7 +135,7 @@ export function apply(host: Host, shared: Shared): void {
     const summarizer = await cachedSummarizerFor(request, sources)
     const report = summarizer && (await askAhead(job, summarizer, (built) => sendOwnRequest(host.llm, built)))
     if (report === undefined) return refusal('no summary came')
-    memory.remember(report.attempts, true)
+    memory.remember(report.attempts)
     observer.onSummary(report)
     return { content: report.summary, finish: { kind: 'stop' } }
   }

@@ -2,15 +2,11 @@
 import { isDeepStrictEqual } from 'node:util'
 import { BoundedMap } from '../../host/bounded-map.ts'
 import { routeName } from '../../options/route.ts'
-import { tokensOf } from '../../session/size.ts'
 import type { Route } from '../../session/types.ts'
-import { inputTokens, uncachedTokens } from '../../session/usage.ts'
 import type { Attempt, Plan } from './job.ts'
 
 /** Every so many compactions go without the remembered plan, in case it is no longer needed. */
 const RETEST_EVERY = 5
-/** Providers cache in blocks, so even a perfect hit leaves a tail. */
-const CACHE_BLOCK_TOKENS = 256
 
 interface Worked {
   plan: Plan
@@ -30,15 +26,8 @@ function isSamePlan(a: Plan, b: Plan): boolean {
   return isDeepStrictEqual(shape(a), shape(b))
 }
 
-/** Whether over half of the history was prefilled. Schemas and system prompt may hit while the messages miss. */
-function missedCache({ request: { messages }, tokens, usage }: Attempt): boolean {
-  const allowed = (tokensOf({ messages: messages.slice(1) }) + tokensOf({ messages: messages.slice(-1) })) / 2
-  return usage !== undefined && uncachedTokens(usage) > (allowed / tokens) * inputTokens(usage) + CACHE_BLOCK_TOKENS
-}
-
 export class RouteMemory {
   readonly #worked = new BoundedMap<string, Worked>()
-  readonly #noneMisses = new BoundedMap<string, number>()
 
   /** The plan that is to go first: one that costs nothing, or has worked twice in a row. */
   planFor(route: Route): Plan | undefined {
@@ -47,24 +36,13 @@ export class RouteMemory {
     return worked.isFree || worked.timesInRow >= 2 ? worked.plan : undefined
   }
 
-  /** One miss may be another session's doing. */
-  noneLosesCache(route: Route): boolean {
-    return (this.#noneMisses.get(routeName(route)) ?? 0) >= 2
-  }
-
-  /**
-   * @param attempts - a compaction's, the last of which gave a summary.
-   * @param wasCacheWarm - the session's last main request was moments ago.
-   */
-  remember(attempts: readonly Attempt[], wasCacheWarm: boolean): void {
+  /** @param attempts - a compaction's, the last of which gave a summary. */
+  remember(attempts: readonly Attempt[]): void {
     const last = attempts.at(-1)
     const first = attempts.find(({ summarizer }) => summarizer === last?.summarizer)
     if (last === undefined || first === undefined) return
     const { summarizer, plan } = last
     const route = routeName(summarizer)
-    if (first.plan.none && first.usage && summarizer.hasCache && wasCacheWarm) {
-      this.#noneMisses.set(route, missedCache(first) ? (this.#noneMisses.get(route) ?? 0) + 1 : 0)
-    }
     if (first === last && summarizer.rememberedPlan === undefined) {
       this.#worked.delete(route)
       return

@@ -100,7 +100,7 @@ async function describe(route: Route, request: Request, sources: Sources): Promi
     supportsToolChoice: supportsToolChoice(host.llm, route),
     hasCache,
     hidesCachedTokens: hidesCache,
-    noneLosesCache: memory.noneLosesCache(route) || !noneKeepsCache(host.llm, route),
+    noneLosesCache: !noneKeepsCache(host.llm, route),
     prefixRequest,
     banToken: token === undefined ? undefined : { token, isSent: isTokenSent },
     rememberedPlan: memory.planFor(route),
