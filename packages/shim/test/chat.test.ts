@@ -24,7 +24,7 @@ function lossesIn({ entries, visible }) {
 }
 const overviewOf = ({ conversation }, config = {}) =>
   overview(readConfig(config), [
-    compactionStatus(conversation.compactions, {}),
+    compactionStatus(conversation.compactions),
     lossStatus(lossesIn(conversation), false, config.record !== false),
   ])
 const withRecord = (log) => `${SUMMARY}\n\n${writeRecord(factsOf(log.history), { bytes: recordBudget(windowTokens) })}`
@@ -121,6 +121,6 @@ test('a cut names the message, how much it lost and how to get that back', () =>
 
 test("dsh's own error is not blamed on the provider", () => {
   const told = overviewOf(failed(logOf(1, 50), 'compaction: session surface changed during summarization'))
-  expect(told).toContain('the history changed')
+  expect(told).toContain('session surface changed')
   expect(told).not.toContain('provider')
 })

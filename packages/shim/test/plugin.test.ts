@@ -1,6 +1,5 @@
 import { AsyncResource } from 'node:async_hooks'
 import { expect, test } from 'vitest'
-import { tokensOf } from '../src/session/size.ts'
 import * as shim from '../src/index.ts'
 import { compactionRequest, deepFreeze, SUMMARY, user } from './fixtures.ts'
 import { chunksOf, formOf, GOOD, inTurn, startHost, USAGE } from './host.ts'
@@ -136,13 +135,12 @@ test.each([undefined, 's', 'another'])('a compaction of session %s is judged bes
   expect((await first).blocks[0].text).toBe(SUMMARY)
 })
 
-test('the cost of a dropped reply is reported as an estimate, and stays out of the log', async () => {
+test('a reply that is dropped before the provider counts it adds nothing to the usage', async () => {
   async function* endlessCall() {
     for (;;) yield { type: 'tool-call-delta', index: 0, id: 'id', name: 'read', argumentsDelta: ' ' }
   }
   const host = await startHost(inTurn(endlessCall()))
   expect((await host.compact()).usage).toEqual(USAGE)
-  expect(host.lines).toEqual([expect.stringContaining(`an estimated ${tokensOf(host.requests[0])} input tokens`)])
 })
 
 test('a bad option is warned of in one line, and the others apply', async () => {

@@ -66,7 +66,7 @@ test('a failing session of 0.1.0 is told in plain words, and a try that sent not
       events.findLastIndex(({ data }) => data.summary),
     ),
   )
-  const text = compactionStatus(compactions, {}).lines.join('\n')
+  const text = compactionStatus(compactions).lines.join('\n')
   expect(text).toMatch(
     /2 summaries, 2 failed compactions[^]*failed, because the model wrote a tool call as text: «<tool_call> \{/,
   )

@@ -52,7 +52,7 @@ describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
     expect(await chat.run('/compaction')).toMatch(/^Protected.*with your next message[^]*1 junk reply/)
     expect(answerIn(await chat.say('Go on.'))).toContain(TASK_DONE)
     expect(await runInOther('/compaction')).toMatch(
-      /run \/compaction restore.\nWindow: [\d,]+ of 16,384 .* starts at 13,107.\nSo far: 1 summary. You waited .* Estimated cost: [1-9]/,
+      /run \/compaction restore.\nWindow: [\d,]+ of 16,384 .* starts at 13,107.\nSo far: 1 summary. You waited .* Logged: [1-9]/,
     )
     expect(await runInOther('/compaction restore')).toMatch(/^Restored 1 of your messages\./)
     expect(await runInOther('/compaction restore')).toMatch(/on its way/)

@@ -21,8 +21,6 @@ interface State {
   failed?: Request
   /** Whether the running step's test request was answered. */
   wasTestAnswered?: boolean
-  /** Our estimate of all test requests that were answered. No provider reports their cost. */
-  testTokens: number
 }
 
 export function isOutput({ type }: Chunk): boolean {
@@ -96,10 +94,6 @@ export class MainRequests {
     return last === undefined ? 1 : believedTokensOf(last.request, last.usage) / tokensOf(last.request)
   }
 
-  testTokens(sessionId: string): number {
-    return this.#states.get(sessionId)?.testTokens ?? 0
-  }
-
   wasTestRefused(sessionId: string): boolean {
     return this.#states.get(sessionId)?.wasTestAnswered === false
   }
@@ -119,12 +113,11 @@ export class MainRequests {
     const request = testRequest(overflow === 'known' ? withShortResults(failed) : failed, maxTokens ?? Infinity)
     if (request === undefined) return undefined
     state.wasTestAnswered = await isAnswered(this.#host, request)
-    if (state.wasTestAnswered) state.testTokens += tokensOf(request)
     return state.wasTestAnswered
   }
 
   async *#watch(request: Request, stream: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
-    const state = this.#states.get(request.sessionId) ?? { testTokens: 0 }
+    const state = this.#states.get(request.sessionId) ?? {}
     this.#states.set(request.sessionId, state)
     let usage: Usage | undefined
     for await (const chunk of stream) {

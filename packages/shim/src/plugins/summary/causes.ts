@@ -9,7 +9,7 @@ export interface Explanation {
   fix: string
 }
 
-export const OTHER_MODEL = 'switch to another model'
+const OTHER_MODEL = 'switch to another model'
 export const CAUSES: Record<Failure['cause'] | 'passing' | 'not-ours', Explanation> = {
   'tool-call': { reason: 'the model called a tool instead', fix: OTHER_MODEL },
   markup: { reason: 'the model wrote a tool call as text', fix: OTHER_MODEL },

@@ -15,10 +15,9 @@ import { asksForToolCall, expectationOf } from '../../judge/expectation.ts'
 import { Conversation } from '../../session/conversation.ts'
 import { OVERFLOW } from '../../session/errors.ts'
 import type { Chunk, LlmFailure, LogEvent, Request } from '../../session/types.ts'
-import { totalUsage } from '../../session/usage.ts'
 import { fitsBesideRecord, judgedOnly, refusal, replyFor } from './answer.ts'
 import type { StreamedReply } from './assembler.ts'
-import { type Attempt, droppedTokensIn, type Job, type Occasion } from './job.ts'
+import type { Attempt, Job, Occasion } from './job.ts'
 import { loggedError } from './logged-error.ts'
 import { askAhead, compact, type Report } from './loop.ts'
 import { materialFor } from './material.ts'
@@ -29,7 +28,7 @@ import { type Observer, observers, preparedFor } from './prepared.ts'
 import { Reporter } from './reporter.ts'
 import { RouteMemory } from './route-memory.ts'
 import { replay } from './send.ts'
-import { compactionStatus, type UnloggedCost } from './status.ts'
+import { compactionStatus } from './status.ts'
 import { cachedSummarizerFor, type Sources, summarizersFor } from './summarizers.ts'
 import { wordLimitFor } from './word-limit.ts'
 
@@ -40,7 +39,6 @@ const NOTICEABLE_WAIT_MS = 2000
 interface State {
   pauses: Pauses
   reporter: Reporter
-  unlogged: UnloggedCost
   /** From dsh's `compaction/start` to its `compaction/end`, with its last report: dsh may recover and ask again. */
   running?: { isManual: boolean; ended?: { report: Report; occasion: Occasion } }
   /** The overflow that dsh is recovering from. */
@@ -70,7 +68,6 @@ export function apply(host: Host, shared: Shared): void {
   const stateOf = perSession<State>(host, () => ({
     pauses: new Pauses(),
     reporter: new Reporter(shared, tippedRoutes),
-    unlogged: { usage: undefined, droppedTokens: 0 },
   }))
 
   async function jobFor(request: Request, occasion: Occasion): Promise<{ job: Job; sources: Sources }> {
@@ -120,9 +117,6 @@ export function apply(host: Host, shared: Shared): void {
     const { request, material } = job
     state.pauses.add(attempts, job)
     state.failed = outcome === 'failed' && material.hasNews ? attempts : undefined
-    state.unlogged.droppedTokens += droppedTokensIn(attempts)
-    if (outcome === 'failed')
-      state.unlogged.usage = totalUsage([state.unlogged.usage, ...attempts.map(({ usage }) => usage)])
     if (state.running) state.running.ended = { report, occasion: job.occasion }
     else state.reporter.tell(request.sessionId, report, job.occasion)
   }
@@ -200,9 +194,7 @@ export function apply(host: Host, shared: Shared): void {
   }
 
   async function status({ session }: Agent): Promise<StatusPart> {
-    const { usage, droppedTokens } = stateOf(session.id).unlogged
-    const { compactions } = await conversationOf(host, session)
-    return compactionStatus(compactions, { usage, droppedTokens: droppedTokens + mainRequests.testTokens(session.id) })
+    return compactionStatus((await conversationOf(host, session)).compactions)
   }
 
   host.on(

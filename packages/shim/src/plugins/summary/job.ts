@@ -79,16 +79,9 @@ export interface Attempt {
   /** Our estimate of its size. */
   tokens: number
   usage: Usage | undefined
-  /** A reply began or was cancelled, and no count of its cost came. */
-  wasDropped: boolean
   /** The wait before it, and the time that it took after that. */
   waitMs: number
   tookMs: number
   /** Absent for an attempt that gave a summary. */
   failure?: Failure
-}
-
-/** Our estimate of the input that was paid for and that no reported usage holds. */
-export function droppedTokensIn(attempts: readonly Attempt[]): number {
-  return attempts.filter(({ wasDropped }) => wasDropped).reduce((total, { tokens }) => total + tokens, 0)
 }

@@ -6,7 +6,6 @@ import type { Cause } from './failure.ts'
 import type { Attempt } from './job.ts'
 
 const OPENING = `${PREFIX}no summary from `
-const DETAILS = ' Attempt 1 ('
 
 /** What happened and the fix, then each attempt with its cause and an excerpt. */
 export function loggedError(attempts: readonly Attempt[], paused: boolean): string {
@@ -17,13 +16,6 @@ export function loggedError(attempts: readonly Attempt[], paused: boolean): stri
   })
   const pause = paused ? ' Nothing was sent this time [paused], because the last tries failed.' : ''
   return `${OPENING}${routeOf(attempts)}, so the history is kept: ${reason}. To fix it, ${fix}.${details.join('')}${pause}`
-}
-
-/** An error from a session log, as what to read first and the details. */
-export function splitError(error: string): { line: string; details: string } {
-  const text = error.startsWith(PREFIX) ? error.slice(PREFIX.length) : error
-  const at = text.indexOf(DETAILS)
-  return at < 0 ? { line: text, details: '' } : { line: text.slice(0, at), details: text.slice(at + 1) }
 }
 
 /** The causes that one of the shim's errors lists, in order. Empty for any other message. */

@@ -4,7 +4,6 @@ import { withoutFalseOverflow } from '../../session/errors.ts'
 import { textOf } from '../../session/messages.ts'
 import { tokensOf } from '../../session/size.ts'
 import type { Block, Request, Route } from '../../session/types.ts'
-import { inputTokens } from '../../session/usage.ts'
 import { tokensIn } from '../../text/tokens.ts'
 import type { StreamedReply } from './assembler.ts'
 import { assess } from './assess.ts'
@@ -52,10 +51,8 @@ async function askOnce(
   const { usage } = reply
   const finish = withoutFalseOverflow(reply.finish, sent, usage, summarizer.windowTokens ?? Infinity)
   const { summary, failure } = assess({ summarizer, plan, built: request, sent, reply: { ...reply, finish } }, job)
-  const wasPaidFor = reply.content.length > 0 || finish.kind === 'aborted'
-  const wasDropped = wasPaidFor && (usage === undefined || inputTokens(usage) === 0)
   return {
-    attempt: { summarizer, plan, request, tokens: tokensOf(request), usage, wasDropped, waitMs, tookMs, failure },
+    attempt: { summarizer, plan, request, tokens: tokensOf(request), usage, waitMs, tookMs, failure },
     written: summary && { summary, author: sent },
   }
 }

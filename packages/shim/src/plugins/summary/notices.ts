@@ -4,7 +4,7 @@ import type { Settings } from '../../options/config.ts'
 import { cachedTokens, totalUsage, uncachedTokens } from '../../session/usage.ts'
 import { inOneLine, quoted } from '../../text/escape.ts'
 import { causeOf, describe, lastFailure, routeOf } from './causes.ts'
-import { type Attempt, droppedTokensIn } from './job.ts'
+import type { Attempt } from './job.ts'
 
 function whyNoSummary(attempts: readonly Attempt[]): string {
   const { error, excerpt = '' } = lastFailure(attempts) ?? {}
@@ -79,8 +79,6 @@ export function summaryLine(attempts: readonly Attempt[]): string {
   if (setbacks.length > 0) parts.push(`after ${setbacks.join(', ')}`)
   const usage = totalUsage(attempts.map((attempt) => attempt.usage))
   if (usage) parts.push(`${cachedTokens(usage)} cached and ${uncachedTokens(usage)} uncached tokens`)
-  const dropped = droppedTokensIn(attempts)
-  if (dropped > 0) parts.push(`an estimated ${dropped} input tokens that the provider did not count`)
   if (last.summarizer.banToken?.isSent === false)
     parts.push('banToken was not sent: it needs the patches and openai-completions')
   return parts.join('; ')

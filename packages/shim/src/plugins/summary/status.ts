@@ -1,25 +1,15 @@
-/** The lines of `/compaction` about a session's compactions so far. */
+/** The lines of `/compaction` about a session's compactions so far. Every figure is the log's. */
 import { MODEL_FREE_OPENING } from '../../checkpoint/parts.ts'
 import { isMaskedCopy, verdictOn } from '../../checkpoint/verdict.ts'
 import type { StatusPart } from '../../host/types.ts'
 import type { LoggedCompaction } from '../../session/entry.ts'
 import { statusOf } from '../../session/errors.ts'
 import { providerWords } from '../../session/provider-words.ts'
-import type { Usage } from '../../session/types.ts'
-import { cachedTokens, totalUsage, uncachedTokens } from '../../session/usage.ts'
+import { inputTokens, totalUsage } from '../../session/usage.ts'
 import { counted, formatNumber } from '../../text/counted.ts'
-import { excerptOf, inOneLine } from '../../text/escape.ts'
+import { excerptOf, inOneLine, quoted } from '../../text/escape.ts'
 import { CAUSES, type Explanation } from './causes.ts'
-import { causeInDshError, DSH_CAUSES } from './dsh-errors.ts'
-import { causesInError, splitError } from './logged-error.ts'
-
-/** What dsh does not log, counted from its start. */
-export interface UnloggedCost {
-  /** Of failed compactions. */
-  usage: Usage | undefined
-  /** Our estimate of the input of requests that were dropped before the provider counted them. */
-  droppedTokens: number
-}
+import { causesInError } from './logged-error.ts'
 
 const KINDS = [
   ['summary', 'summary', 'summaries'],
@@ -28,80 +18,65 @@ const KINDS = [
   ['failed', 'failed compaction', 'failed compactions'],
 ] as const
 
-/** A compaction that is running, was cancelled or sent nothing does not count. */
-function wasTried({ end, saved }: LoggedCompaction): boolean {
-  if (end === undefined || end.error === 'compaction was cancelled' || isMaskedCopy(saved)) return false
-  return !causesInError(end.error ?? '').some((cause) => cause === 'paused' || cause === 'postponed')
+/** Undefined for a compaction that is running, was cancelled or sent nothing. */
+function kindOf({ end, saved }: LoggedCompaction): (typeof KINDS)[number][0] | undefined {
+  if (end === undefined || isMaskedCopy(saved)) return undefined
+  if (saved !== undefined) return verdictOn(saved).kind
+  const { error = '' } = end
+  if (error === 'compaction was cancelled') return undefined
+  return ['paused', 'postponed'].includes(causesInError(error).at(-1) ?? '') ? undefined : 'failed'
 }
 
-/** The cause is found by its words, so the fix is the one that the chat's row gave. */
-function explanationIn(text: string): Explanation | undefined {
-  return Object.values(CAUSES).find(({ reason }) => text.includes(reason))
-}
-
-/** An error that went to dsh as it came, or that is dsh's own. Most of the first kind are an outage. */
-function explanationOfOther(error: string): Explanation {
-  const causes: Record<string, Explanation> = { ...CAUSES, ...DSH_CAUSES }
-  const known = causes[causeInDshError(error) ?? '']
-  if (known !== undefined) return known
+/** The shim's own errors label their cause. Any other is dsh's or the provider's, and is quoted. */
+function explain(error: string): Explanation & { words: string } {
+  const causes: Partial<Record<string, Explanation>> = CAUSES
+  const labelled = causes[causesInError(error).at(-1) ?? '']
+  if (labelled !== undefined) return { ...labelled, words: /«([^«»]*)»[^«»]*$/.exec(error)?.[1] ?? '' }
+  const words = excerptOf(providerWords(error))
   const status = statusOf({ code: '', message: error })
-  if (status === 429 || status >= 500) return CAUSES.passing
-  return { reason: 'of an error', fix: 'see to the error below, and run /compact' }
+  if (status === 429 || status >= 500) return { ...CAUSES.passing, words }
+  return { reason: 'of an error', fix: 'see to the error below, and run /compact', words }
 }
 
 function troubleIn({ saved, end }: LoggedCompaction): { fix: string; why: string } | undefined {
   if (saved?.text.startsWith(MODEL_FREE_OPENING)) {
+    // The model reads this checkpoint, so its cause stands in words and has no label.
     const because = /, because [^.\n]*/.exec(saved.text)?.[0] ?? ''
-    const { fix } = explanationIn(because) ?? CAUSES.passing
+    const { fix } = Object.values(CAUSES).find(({ reason }) => because.endsWith(reason)) ?? CAUSES.passing
     return { fix, why: `No model wrote the last checkpoint${because}.` }
   }
-  if (saved || end?.error === undefined) return undefined
-  const { line, details } = splitError(end.error)
-  const { reason, fix } = explanationIn(line) ?? explanationOfOther(line)
-  const excerpt = inOneLine(details ? (/«([^«»]*)»[^«»]*$/.exec(details)?.[1] ?? '') : excerptOf(providerWords(line)))
-  return {
-    fix,
-    why: `The last compaction failed, because ${reason}${excerpt && `: «${excerpt}»`}. Your history is kept.`,
-  }
+  if (saved !== undefined || end?.error === undefined) return undefined
+  const { reason, fix, words } = explain(end.error)
+  const quotation = words && `: ${quoted(inOneLine(words))}`
+  return { fix, why: `The last compaction failed, because ${reason}${quotation}. Your history is kept.` }
 }
 
-function cost(tried: readonly LoggedCompaction[], unlogged: UnloggedCost): string {
-  const usage = totalUsage([unlogged.usage, ...tried.map(({ saved }) => saved?.usage)])
-  const parts: string[] = []
-  if (usage !== undefined) {
-    const input = `${formatNumber(uncachedTokens(usage))} uncached, ${formatNumber(cachedTokens(usage))} cached`
-    parts.push(`${input} and ${formatNumber(usage.outputTokens)} output tokens`)
-  }
-  if (unlogged.droppedTokens > 0) {
-    parts.push(`about ${formatNumber(unlogged.droppedTokens)} input tokens that the provider did not count`)
-  }
-  return parts.length > 0 ? ` Estimated cost: ${parts.join(', and ')}.` : ''
+function tally(compactions: readonly LoggedCompaction[]): string {
+  const counts = KINDS.flatMap(([kind, one, many]) => {
+    const count = compactions.filter((compaction) => kindOf(compaction) === kind).length
+    return count > 0 ? counted(count, one, many) : []
+  })
+  return counts.join(', ') || 'no compaction'
 }
 
-/** From each compaction's start to its end, as dsh logged them. */
-function wait(tried: readonly LoggedCompaction[]): string {
+/** From each start to its end, whatever came of it. */
+function waitLine(compactions: readonly LoggedCompaction[]): string {
   let ms = 0
-  for (const { startedAt, end } of tried)
+  for (const { startedAt, end } of compactions) {
     if (startedAt !== undefined && end?.time !== undefined) ms += end.time - startedAt
-  return `You waited ${ms < 10_000 ? (ms / 1000).toFixed(1) : formatNumber(Math.round(ms / 1000))} s for ${tried.length === 1 ? 'it' : 'them'}.`
-}
-
-function tally(tried: readonly LoggedCompaction[]): string {
-  const kinds = tried.map(({ saved }) => (saved ? verdictOn(saved).kind : 'failed'))
-  const counts: string[] = []
-  for (const [kind, one, many] of KINDS) {
-    const count = kinds.filter((each) => each === kind).length
-    if (count > 0) counts.push(counted(count, one, many))
   }
-  return counts.join(', ')
+  return `You waited ${ms < 10_000 ? (ms / 1000).toFixed(1) : formatNumber(Math.round(ms / 1000))} s.`
 }
 
-export function compactionStatus(compactions: readonly LoggedCompaction[], unlogged: UnloggedCost): StatusPart {
-  const tried = compactions.filter(wasTried)
-  const last = tried.at(-1)
-  if (last === undefined) return { lines: ['No compaction so far.'] }
-  const soFar = `So far: ${tally(tried)}. ${wait(tried)}${cost(tried, unlogged)}`
-  const trouble = troubleIn(last)
+export function compactionStatus(compactions: readonly LoggedCompaction[]): StatusPart {
+  if (compactions.length === 0) return { lines: ['No compaction so far.'] }
+  let soFar = `So far: ${tally(compactions)}. ${waitLine(compactions)}`
+  const usage = totalUsage(compactions.map(({ saved }) => saved?.usage))
+  if (usage !== undefined) {
+    soFar += ` Logged: ${formatNumber(inputTokens(usage))} input and ${formatNumber(usage.outputTokens)} output tokens.`
+  }
+  const last = compactions.findLast(kindOf)
+  const trouble = last && troubleIn(last)
   if (trouble === undefined) return { lines: [soFar] }
   const text = `No summary came last time. To fix it, ${trouble.fix}.`
   return { advice: { about: 'failure', text }, lines: [soFar, trouble.why] }
