@@ -1,6 +1,7 @@
 /** What the CLI and the testbed use of the shim beside its exports. It is not published, and may change freely. */
 export { recordBudget, writeRecord } from './checkpoint/budget.ts'
 export { type Facts, factsOf } from './checkpoint/facts.ts'
+export { type Checkpoint, junkIn } from './checkpoint/junk.ts'
 export { isRestore } from './checkpoint/parts.ts'
 export { isMaskedCopy, lastGoodSummary, verdictOn } from './checkpoint/verdict.ts'
 export { compactionStart, type EnginePolicy, isTimely, type Policy, policyFor, type Start } from './host/trigger.ts'

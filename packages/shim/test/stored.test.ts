@@ -5,7 +5,7 @@ import { writeRecord } from '../src/checkpoint/budget.ts'
 import { coverageOf } from '../src/checkpoint/coverage.ts'
 import { factsOf } from '../src/checkpoint/facts.ts'
 import { isFromUser } from '../src/checkpoint/items.ts'
-import { checkpointKind, lastGoodSummary } from '../src/checkpoint/verdict.ts'
+import { lastGoodSummary, verdictOnEntry } from '../src/checkpoint/verdict.ts'
 import { splitCheckpoint } from '../src/index.ts'
 import { compactionStatus } from '../src/plugins/summary/status.ts'
 import { Conversation } from '../src/session/conversation.ts'
@@ -32,7 +32,7 @@ test.each([
   ['17fbebf', ['summary', 'model-free', 'model-free'], { whole: 11, masked: 2, cuts: [], gone: 0 }],
 ])('the checkpoints of %s are parted, judged and counted', (release, kinds, coverage) => {
   const { checkpoints, last, alone, hidden } = stored(release)
-  expect(checkpoints.map(checkpointKind)).toEqual(kinds)
+  expect(checkpoints.map((entry) => verdictOnEntry(entry).kind)).toEqual(kinds)
   for (const { text } of checkpoints) {
     const { summary, record } = splitCheckpoint(text)
     expect(`${summary}\n\n${record}`).toBe(text)

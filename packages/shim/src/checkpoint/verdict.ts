@@ -2,6 +2,7 @@
 import type { Entry, Saved } from '../session/entry.ts'
 import { judge, type ReplyCause } from '../judge/index.ts'
 import { readQuotations } from '../text/quote.ts'
+import { type Checkpoint, type Junk, junkIn } from './junk.ts'
 import { isRestore, splitCheckpoint, SUMMARY_LABEL } from './parts.ts'
 import { isTurn } from './stored-prose.ts'
 
@@ -44,27 +45,30 @@ export function isMaskedCopy(saved: Saved | undefined): boolean {
   )
 }
 
-/** Undefined for an entry that is no checkpoint. */
-export function checkpointKind({ kind, text, compaction }: Entry): CheckpointVerdict['kind'] | undefined {
-  if (kind !== 'checkpoint') return undefined
-  return verdictOn(compaction?.saved ?? { text, calledTool: false, byDshEngine: true }).kind
+/** Of an entry that is a checkpoint. */
+export function verdictOnEntry({ text, compaction }: Entry): CheckpointVerdict {
+  return verdictOn(compaction?.saved ?? { text, calledTool: false, byDshEngine: true })
 }
 
-/**
- * The newest summary that a model wrote, and its place in `history`. One that was made from junk has lost what the junk
- * lost, so it does not count until a record or a restore has come.
- */
+export function junkAmong(entries: readonly Entry[]): Junk<Checkpoint & { entry: Entry }>[] {
+  const written = entries.filter((entry) => entry.kind === 'checkpoint' || isRestore(entry))
+  const log = written
+    .toSorted((a, b) => (a.seq ?? 0) - (b.seq ?? 0))
+    .map((entry) => {
+      if (isRestore(entry)) return 'restore'
+      const { kind, hasRecord } = verdictOnEntry(entry)
+      return { entry, isJunk: kind === 'junk', hasRecord, replaces: entry.replaces }
+    })
+  return junkIn(log)
+}
+
+/** The newest summary that a model wrote, and its place in `history`. One that was made from junk does not count. */
 export function lastGoodSummary(history: readonly Entry[]): { text: string; index: number } | undefined {
-  let good: { text: string; index: number } | undefined
-  let isLost = false
-  for (const [index, entry] of history.entries()) {
-    if (isRestore(entry)) isLost = false
-    if (entry.kind !== 'checkpoint') continue
-    const [kind, { summary, record }] = [checkpointKind(entry), splitCheckpoint(entry.text)]
-    isLost = record === undefined && (isLost || kind === 'junk')
-    if (kind === 'summary' && !isLost) good = { text: summary, index }
-  }
-  if (good) return good
+  const madeFromJunk = new Set(junkAmong(history).flatMap(({ later }) => later.map(({ entry }) => entry)))
+  const good = history.findLast(
+    (entry) => entry.kind === 'checkpoint' && verdictOnEntry(entry).kind === 'summary' && !madeFromJunk.has(entry),
+  )
+  if (good) return { text: splitCheckpoint(good.text).summary, index: history.indexOf(good) }
   // Where only the request can be read, a model-free checkpoint is all that is left of that summary.
   const carrier = history.findLastIndex(({ kind }) => kind === 'checkpoint')
   const { summary, modelFree } = splitCheckpoint(history[carrier]?.text ?? '')

@@ -73,7 +73,7 @@ function usageOf(usage: Partial<Usage>): Compaction['usage'] {
   return { inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens }
 }
 
-/** `lostIn` and `restored` are left for `LossTracker` to fill in. */
+/** `lostIn` and `restored` are left for `markLosses` to fill in. */
 export function describeCompaction(facts: CompactionFacts, log: SessionLog, title: string | undefined): Compaction {
   const { id, manual, startedAt, saved, end } = facts.logged
   const route = saved?.author ?? facts.sessionRoute

@@ -1,59 +1,31 @@
-/**
- * Follows a loss through a session. Junk loses the task unless the shim's record comes with it. Every checkpoint made
- * from that one lacks the task too, until a record or a restore gives the user's words back.
- */
-import type { Span } from '../../../../shim/src/internal.ts'
+/** Marks the compactions that lost a session's task, and those whose loss was given back. */
+import { type Checkpoint, junkIn } from '../../../../shim/src/internal.ts'
 import type { Compaction } from './compaction.ts'
 
 export interface Loss {
   junk: Compaction
   /** The compactions that were made from it. */
   later: Compaction[]
-  restoredBy?: 'record' | 'restore'
+  restoredBy: 'record' | 'restore' | undefined
 }
 
-/** An unknown span is taken to cover all before it. */
-function contains(outer: Span | undefined, inner: Span | undefined): boolean {
-  if (!outer || !inner) return true
-  return outer.first <= inner.first && outer.last >= inner.last
-}
+export type Written = (Checkpoint & { compaction: Compaction }) | 'restore'
 
-export class LossTracker {
-  readonly list: Loss[] = []
-  /** The losses that are not yet restored, with the history that each hides. */
-  readonly #open = new Map<Loss, Span | undefined>()
-  /** Junk whose record kept the task. Only a restore gives back the summary that it replaced. */
-  readonly #junkWithRecord: Compaction[] = []
-
-  /** Takes a session's checkpoints in order, and sets `lostIn`. */
-  addCheckpoint(compaction: Compaction, span: Span | undefined): void {
-    const isJunk = compaction.verdict === 'junk'
-    const covered = [...this.#open.keys()].filter((loss) => contains(span, this.#open.get(loss)))
-    if (compaction.hasRecord) {
-      if (isJunk) this.#junkWithRecord.push(compaction)
-      this.#restore(covered, 'record')
-      return
+/** Sets `lostIn` and `restored`. Junk that came with a record lost details only, and is no `Loss`. */
+export function markLosses(log: readonly Written[]): Loss[] {
+  const losses: Loss[] = []
+  for (const { checkpoint, later, mendedBy, wasRestored } of junkIn(log)) {
+    const junk = checkpoint.compaction
+    if (junk.hasRecord) {
+      junk.restored = wasRestored
+      continue
     }
-    let [loss] = covered
-    if (loss) loss.later.push(compaction)
-    else if (isJunk) {
-      loss = { junk: compaction, later: [] }
-      this.list.push(loss)
-      this.#open.set(loss, span)
+    const loss = { junk, later: later.map(({ compaction }) => compaction), restoredBy: mendedBy }
+    for (const compaction of [junk, ...loss.later]) {
+      compaction.lostIn = junk.id
+      compaction.restored = mendedBy !== undefined
     }
-    compaction.lostIn = loss?.junk.id ?? null
+    losses.push(loss)
   }
-
-  addRestore(): void {
-    this.#restore([...this.#open.keys()], 'restore')
-    for (const compaction of this.#junkWithRecord.splice(0)) compaction.restored = true
-  }
-
-  #restore(losses: readonly Loss[], by: Loss['restoredBy']): void {
-    for (const loss of losses) {
-      loss.restoredBy = by
-      for (const compaction of [loss.junk, ...loss.later]) compaction.restored = true
-      this.#open.delete(loss)
-    }
-  }
+  return losses
 }

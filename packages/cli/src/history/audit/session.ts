@@ -4,7 +4,7 @@ import type { SessionLog } from '../log/identify.ts'
 import type { Session } from '../log/session.ts'
 import type { FileEvent } from '../log/shape.ts'
 import { type Compaction, describeCompaction } from './compaction.ts'
-import { type Loss, LossTracker } from './losses.ts'
+import { type Loss, markLosses, type Written } from './losses.ts'
 
 export interface SessionAudit {
   log: SessionLog
@@ -38,24 +38,25 @@ export function auditSession({ log, events, conversation }: Session): SessionAud
   const checkpointSeqs = new Map(conversation.entries.map(({ compaction, seq }) => [compaction, seq]))
   const restores = conversation.entries.filter(isRestore)
   const compactions: Compaction[] = []
-  const losses = new LossTracker()
+  const written: Written[] = []
 
   for (const logged of conversation.compactions) {
     const start = starts.get(logged.id)!
     const seq = checkpointSeqs.get(logged) ?? start.seq
     while (restores[0] && restores[0].seq < seq) {
       restores.shift()
-      losses.addRestore()
+      written.push('restore')
     }
     const hasLanded = checkpointSeqs.has(logged)
     const compaction = describeCompaction({ ...start, logged, hasLanded }, log, title)
     // Neither asked for a summary, and nothing is wrong.
     if (compaction.cause !== 'postponed' && !isMaskedCopy(logged.saved)) compactions.push(compaction)
-    if (compaction.verdict === 'failed') continue
-    if (hasLanded || compaction.verdict !== 'unfinished') losses.addCheckpoint(compaction, logged.saved?.replaces)
+    const { verdict, hasRecord } = compaction
+    if (verdict === 'failed' || (verdict === 'unfinished' && !hasLanded)) continue
+    written.push({ compaction, isJunk: verdict === 'junk', hasRecord, replaces: logged.saved?.replaces })
   }
   // `/compaction restore` takes effect at the next step.
   const awaitsRestore = conversation.commandsSinceStep('compaction').some((args) => /^\s*restore\s*$/i.test(args))
-  if (restores.length > 0 || awaitsRestore) losses.addRestore()
-  return { log, title, compactions, losses: losses.list }
+  if (restores.length > 0 || awaitsRestore) written.push('restore')
+  return { log, title, compactions, losses: markLosses(written) }
 }

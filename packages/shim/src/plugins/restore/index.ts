@@ -5,6 +5,7 @@
  *
  * Hooks: `agent/pre-step`, `session/event`.
  */
+import { junkAmong } from '../../checkpoint/verdict.ts'
 import { COMMAND, printNotice } from '../../host/chat.ts'
 import { conversationOf } from '../../host/log.ts'
 import { agentOf, hasTool, locationsOf, sessionWindow } from '../../host/services.ts'
@@ -16,7 +17,7 @@ import type { Conversation } from '../../session/conversation.ts'
 import { isCheckpoint, notice } from '../../session/messages.ts'
 import { RECALL_TOOL } from '../../session/passages.ts'
 import type { Message } from '../../session/types.ts'
-import { hasUnmendedJunk, type Losses, lossesOf } from './losses.ts'
+import { type Losses, lossesOf } from './losses.ts'
 import { cutNotice, isPartial, lossStatus, mendedNotice, restoreAnswer } from './notices.ts'
 
 export const name = 'restore'
@@ -30,7 +31,7 @@ function restoresAsked(conversation: Conversation): number {
 }
 
 function isRestoreDue(conversation: Conversation): boolean {
-  return restoresAsked(conversation) > 0 || hasUnmendedJunk(conversation.entries)
+  return restoresAsked(conversation) > 0 || junkAmong(conversation.entries).some(({ mendedBy }) => !mendedBy)
 }
 
 async function lossesIn(host: Host, agent: Agent): Promise<Losses | undefined> {

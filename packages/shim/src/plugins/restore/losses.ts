@@ -4,7 +4,7 @@ import { type Coverage, coverageOf } from '../../checkpoint/coverage.ts'
 import { type FactOptions, factsOf } from '../../checkpoint/facts.ts'
 import { isRestore, RESTORE_OPENING, SUMMARY_LABEL } from '../../checkpoint/parts.ts'
 import { readRecord } from '../../checkpoint/record.ts'
-import { checkpointKind, lastGoodSummary } from '../../checkpoint/verdict.ts'
+import { junkAmong, lastGoodSummary } from '../../checkpoint/verdict.ts'
 import type { Entry } from '../../session/entry.ts'
 import { counted } from '../../text/counted.ts'
 import { cutMiddle } from '../../text/fit.ts'
@@ -31,25 +31,6 @@ export interface Losses {
 
 const uncut = ({ whole, masked }: Coverage): number => whole + masked
 
-/** Where the first junk stands that no restore has made up for, or -1. */
-function junkIndex(history: readonly Entry[]): number {
-  const since = history.findLastIndex(isRestore)
-  return history.findIndex((entry, index) => index > since && checkpointKind(entry) === 'junk')
-}
-
-/** A later summary of what the junk left mends nothing. A restore does, and so does a checkpoint with a record. */
-export function hasUnmendedJunk(entries: readonly Entry[]): boolean {
-  let junkSeq = -1
-  let mendedSeq = -1
-  for (const entry of entries) {
-    const { seq = 0, kind, text } = entry
-    if (checkpointKind(entry) === 'junk') junkSeq = Math.max(junkSeq, seq)
-    else if (isRestore(entry) || (kind === 'checkpoint' && readRecord(text).record !== undefined))
-      mendedSeq = Math.max(mendedSeq, seq)
-  }
-  return junkSeq > mendedSeq
-}
-
 function describe(sent: Coverage | undefined, files: number, hasSummary: boolean): string {
   const parts: string[] = []
   const messages = sent === undefined ? 0 : uncut(sent) + sent.cuts.length
@@ -75,10 +56,10 @@ export function lossesOf(
   // A goal that was set after the checkpoint is not lost by it.
   const newGoal = hidden.findIndex((entry) => entry.goal?.operation === 'create' && isLater(entry))
   const history = newGoal < 0 ? hidden : hidden.slice(0, newGoal)
-  const junk = junkIndex([...history, ...visible.filter(isRestore)])
-  const summary = junk < 0 ? undefined : lastGoodSummary(history.slice(0, junk))
+  const junk = junkAmong([...history, ...visible.filter(isRestore)]).find(({ wasRestored }) => !wasRestored)
+  const summary = junk && lastGoodSummary(history.slice(0, history.indexOf(junk.checkpoint.entry)))
   // Junk has lost all the work since the last good summary.
-  const facts = factsOf(history, { ...locations, stepsFrom: junk < 0 ? Infinity : (summary?.index ?? 0) })
+  const facts = factsOf(history, { ...locations, stepsFrom: junk ? (summary?.index ?? 0) : Infinity })
   const restored = visible.findLast((entry) => isRestore(entry) && isLater(entry))
   const seen = coverageOf((restored && readRecord(restored.text).record) ?? checkpoint.text, facts)
   if (restored) return { seen }
