@@ -15,7 +15,7 @@ import * as recall from './plugins/recall/index.ts'
 import * as restore from './plugins/restore/index.ts'
 import * as smallWindow from './plugins/small-window/index.ts'
 import * as summary from './plugins/summary/index.ts'
-import * as toolChoice from './plugins/tool-choice/index.ts'
+import { toolChoice } from './plugins/tool-choice/index.ts'
 
 export const name = 'tool-choice'
 export const inject: string[] = ['llm']
@@ -28,7 +28,7 @@ export const inject: string[] = ['llm']
  * - `overflow` shortens an oversized step before anything compacts everything else in vain.
  * - `ahead` compacts with a prepared summary before `small-window` or dsh would ask for a new one.
  */
-export const CHILDREN: readonly Child[] = [toolChoice, summary, restore, recall, overflow, ahead, smallWindow, command]
+export const CHILDREN: readonly Child[] = [{ name: 'none', apply: toolChoice }, summary, restore, recall, overflow, ahead, smallWindow, command]
 
 export async function apply(ctx: Context, config?: Config): Promise<void> {
   const host = ctx as unknown as Host

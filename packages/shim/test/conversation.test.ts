@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { checkpointKind } from '../src/checkpoint/verdict.ts'
+import { verdictOnEntry } from '../src/checkpoint/verdict.ts'
 import { Conversation } from '../src/session/conversation.ts'
 import { SUMMARY, text } from './fixtures.ts'
 
@@ -84,5 +84,9 @@ test.each([
   const log = logIn(0)
   log.say('Go')
   log.compact(0, saved)
-  expect(new Conversation(log.events).entries.map(checkpointKind)).toEqual([undefined, kind])
+  expect(
+    new Conversation(log.events).entries.map((entry) =>
+      entry.kind === 'checkpoint' ? verdictOnEntry(entry).kind : undefined,
+    ),
+  ).toEqual([undefined, kind])
 })

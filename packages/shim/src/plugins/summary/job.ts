@@ -3,6 +3,7 @@ import type { Material } from '../../checkpoint/assemble.ts'
 import type { Expectation } from '../../judge/expectation.ts'
 import type { Strategy } from '../../options/config.ts'
 import type { LlmFailure, Request, Route, Usage } from '../../session/types.ts'
+import type { Form } from '../tool-choice/index.ts'
 import type { Failure } from './failure.ts'
 
 /** How one request differs from dsh's own. The empty plan is dsh's request, on the prefix that the provider has cached. */
@@ -32,12 +33,12 @@ export interface Summarizer extends Route {
   main: { maxTokens: number; effort: string | undefined }
   /** Its low reasoning efforts, lowest first, up to the one at which it would run. */
   lowerEfforts: string[]
-  supportsToolChoice: boolean
+  /** Of the first request, unless another plan is remembered. */
+  form: Form
   /** The provider has reported cache hits for this session. */
   hasCache: boolean
   /** Its counts leave the cached tokens out, which shows hits as well. */
   hidesCachedTokens: boolean
-  noneLosesCache: boolean
   /** dsh's request, with the prefix and the effort that the provider has cached. */
   prefixRequest: Request
   banToken: { token: string; isSent: boolean } | undefined

@@ -1,6 +1,7 @@
 /** Chooses the first request to a model and every one after it, within the bounds on their number and their waits. */
 import { isDeepStrictEqual } from 'node:util'
 import { statedDelayMs } from '../../session/errors.ts'
+import { mustGate } from '../tool-choice/index.ts'
 import type { Attempt, Job, Plan, Summarizer } from './job.ts'
 import { REMEDIES, type Situation } from './remedies.ts'
 import { buildRequest } from './request.ts'
@@ -20,29 +21,18 @@ const LONGEST_WAIT_MS = 15_000
 /** A passing fault is waited out for this long, or for up to twice as long where the provider states a delay. */
 const PATIENCE_MS = 60_000
 
-/** With tool messages and no tools, some adapters send `tools: []`. The gate leaves any other such request as it is. */
-function mustGate(job: Job, summarizer: Summarizer): boolean {
-  return summarizer.strategy === 'gate' || !job.request.tools?.length
-}
-
 /** Without what is off or does not apply, so that plans can be compared. */
 function normalized(plan: Plan, job: Job, summarizer: Summarizer): Plan {
-  const gated = plan.gated || mustGate(job, summarizer)
+  const gated = plan.gated || mustGate(job.request, summarizer.strategy)
   const applying = gated ? { ...plan, gated, none: false } : { ...plan, maxInputTokens: undefined }
   return Object.fromEntries(Object.entries(applying).filter(([, value]) => value))
 }
 
-/** The gate costs a whole prefill, so a warm cache comes before it. */
-function defaultPlan({ hasCache, supportsToolChoice, noneLosesCache, banToken }: Summarizer): Plan {
-  const plan = { banToken: banToken?.isSent }
-  if (hasCache) return { ...plan, none: supportsToolChoice && !noneLosesCache }
-  return supportsToolChoice ? { ...plan, none: true } : { ...plan, gated: true }
-}
-
 export function firstAttempt(job: Job, summarizer: Summarizer): NextAttempt {
-  const plan = summarizer.rememberedPlan ?? defaultPlan(summarizer)
-  const chosen = summarizer.strategy === 'cache-first' ? { ...plan, gated: false, none: false } : plan
-  return { plan: normalized(chosen, job, summarizer), waitMs: 0 }
+  const { form, strategy, rememberedPlan, banToken } = summarizer
+  const inForm: Plan = { gated: form === 'gated', none: form === 'none' }
+  const plan = rememberedPlan ?? { ...inForm, banToken: banToken?.isSent }
+  return { plan: normalized(strategy === 'cache-first' ? { ...plan, ...inForm } : plan, job, summarizer), waitMs: 0 }
 }
 
 const isPassing = ({ failure }: Attempt): boolean => failure?.kind === 'passing'

@@ -5,7 +5,6 @@ import type { Message, Request } from '../../session/types.ts'
 import { charsWithin } from '../../text/tokens.ts'
 import { capsWithin } from '../tool-choice/budget.ts'
 import { gate } from '../tool-choice/gate.ts'
-import { withNone } from '../tool-choice/none.ts'
 import type { Job, Plan, Summarizer } from './job.ts'
 
 const REMINDERS: Record<NonNullable<Plan['reminder']>, string> = {
@@ -66,7 +65,7 @@ export function buildRequest(job: Job, summarizer: Summarizer, plan: Plan): Requ
   if (plan.noImages) request.messages = request.messages.map(withoutImages)
   if (plan.gated) request = gatedWithin(request, job, plan.maxInputTokens)
   if (plan.reminder) request.messages = withParagraph(request, REMINDERS[plan.reminder])
-  if (plan.none) request = withNone(request)
+  if (plan.none) request.toolChoice = 'none'
   if (plan.effort) request.reasoningEffort = plan.effort
   if (plan.maxTokens) request.maxTokens = plan.maxTokens
   if (plan.maxTokens === Infinity) delete request.maxTokens

@@ -11,7 +11,7 @@ import { hasImages, toolResultsIn } from '../../session/messages.ts'
 import { fewestTokensOf, outputRoom, tokensOf } from '../../session/size.ts'
 import type { Message, Request, Route } from '../../session/types.ts'
 import { inputTokens } from '../../session/usage.ts'
-import { noneKeepsCache, supportsToolChoice } from '../tool-choice/detect.ts'
+import { chooseForm } from '../tool-choice/index.ts'
 import type { Summarizer } from './job.ts'
 import type { RouteMemory } from './route-memory.ts'
 
@@ -97,10 +97,9 @@ async function describe(route: Route, request: Request, sources: Sources): Promi
     windowTokens,
     main: { maxTokens: main?.maxTokens ?? info.defaultMaxTokens ?? Infinity, effort: main?.reasoningEffort },
     lowerEfforts: effortsBelow(prefixRequest.reasoningEffort, info),
-    supportsToolChoice: supportsToolChoice(host.llm, route),
+    form: chooseForm(host.llm, { ...request, provider, model }, strategy, hasCache || strategy === 'cache-first'),
     hasCache,
     hidesCachedTokens: hidesCache,
-    noneLosesCache: !noneKeepsCache(host.llm, route),
     prefixRequest,
     banToken: token === undefined ? undefined : { token, isSent: isTokenSent },
     rememberedPlan: memory.planFor(route),
