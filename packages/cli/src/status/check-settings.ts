@@ -4,22 +4,22 @@
  */
 import { basename, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
-import { namesIn } from '../install/packages.ts'
 import { BUNDLE_ROW_ID } from '../setup/own-rows.ts'
 import { SHIM } from '../setup/profiles.ts'
 import { type Composition, isDshsOwn } from './composition.ts'
 import { type Finding, ignoredSetting } from './findings.ts'
 import { leadingMount, mountsOf, soundsLikeShim } from './mounts.ts'
-import { isShared, PATCH_FILE, patchFilesOf } from './profiles.ts'
+import { isShared, patchFilesOf } from './profiles.ts'
 import { inserterOf, pluginOf, type Row, setterOf, type WrittenRow } from './rows.ts'
-import { optionsInFile, optionsInRow, type WrittenOption } from './written-options.ts'
+import { optionsIn, type WrittenOption } from './written-options.ts'
 import { fieldsOf, nameOf, parseRows, parseSettings, readYaml, toYaml, UnreadableFile } from './yaml-files.ts'
 
 /** The keys that dsh reads on a row, and those that are plainly notes. */
 const ROW_KEY = /^(?:id|name|config|insert|disabled|group|inject|isolate|intercept|comment|description|note)$/
-/** Files that look as if dsh took options from them. It rewrites `cordis.yml`, and renames `settings.yaml`. */
-const LOOKALIKE = /^(?:cordis(?:[._-]patch)?|settings|config)\.(?:ya?ml|json)(?:\.\w+)?$/i
-const BACKUP = /\.(?:bak|old|orig|backup)$/i
+/** Files that people put options in, and from which dsh takes none. It rewrites `cordis.yml`, and renames `settings.yaml`. */
+const UNREAD_FILES = ['settings.yaml', 'cordis.yml', 'cordis.patch.yaml', 'config.yml']
+
+const optionsOn = (row: WrittenRow): WrittenOption[] => optionsIn(row.fields, (path) => row.placeOf(...path))
 
 /** The row that a setting was meant for. With none yet, the one that installing the shim will add. */
 function shimRow(composition: Composition, preset?: string): Row {
@@ -76,7 +76,7 @@ function checkSkippedRow(row: WrittenRow, composition: Composition, others: Comp
   if (elsewhere && !soundsLikeShim(elsewhere.name)) return []
 
   const target = shimRow(composition, row.preset)
-  const options = optionsInRow(row, true, composition.written)
+  const options = optionsOn(row)
   const findings = checkArrival(options, target, composition)
   if (findings.length > 0 || elsewhere || insert) return findings
   if (!row.isPatch && composition.repeatedIds.includes(String(id))) return []
@@ -91,30 +91,32 @@ function checkRow(row: WrittenRow, composition: Composition, others: Composition
   if (mountsOf(composition).includes(plugin)) return checkShimRow(row, composition)
   // Another author's plugin may have any option. A row that is meant to load the shim and cannot is reported already.
   if (plugin.name && !isDshsOwn(plugin.name)) return []
-  const options = optionsInRow(row, !plugin.name, composition.written)
-  return checkArrival(options, shimRow(composition, row.preset), composition)
+  // A plain word such as `quiet`, in the config of a plugin of dsh's, may be that plugin's own.
+  const isForShim = ({ key }: WrittenOption): boolean => !plugin.name || /[A-Z]/.test(key) || key in row.fields
+  return checkArrival(optionsOn(row).filter(isForShim), shimRow(composition, row.preset), composition)
 }
 
-/** Files from which dsh takes no plugin options, whatever they hold. */
-function checkUnreadFiles(composition: Composition): Finding[] {
-  const { home, dir } = composition.profile
-  const lookalikes = [home, dir].flatMap((folder) =>
-    namesIn(folder)
-      .filter((name) => name !== PATCH_FILE && LOOKALIKE.test(name) && !BACKUP.test(name))
-      .map((name) => join(folder, name)),
-  )
-  return [...lookalikes, ...composition.unreadPresets].flatMap((file) => {
-    try {
-      const source = readYaml(file, basename(file).startsWith('settings') ? parseSettings : parseRows)
-      return source ? checkArrival(optionsInFile(source), shimRow(composition), composition) : []
-    } catch (error) {
-      if (error instanceof UnreadableFile) return []
-      throw error
-    }
-  })
+function checkUnreadFile(file: string, composition: Composition): Finding[] {
+  try {
+    const source = readYaml(file, basename(file).startsWith('settings') ? parseSettings : parseRows)
+    if (!source) return []
+    const { value, placeOf } = source
+    const options = Array.isArray(value)
+      ? value.flatMap((row, index) => optionsIn(row, (path) => placeOf([index, ...path])))
+      : optionsIn(value, placeOf)
+    return checkArrival(options, shimRow(composition), composition)
+  } catch (error) {
+    if (error instanceof UnreadableFile) return []
+    throw error
+  }
 }
 
 /** @param others The home's other profiles, which the home's patch file serves too. */
 export function checkSettings(composition: Composition, others: Composition[]): Finding[] {
-  return [...composition.written.flatMap((row) => checkRow(row, composition, others)), ...checkUnreadFiles(composition)]
+  const { profile, written, unreadPresets } = composition
+  const unread = [profile.home, profile.dir].flatMap((folder) => UNREAD_FILES.map((name) => join(folder, name)))
+  return [
+    ...written.flatMap((row) => checkRow(row, composition, others)),
+    ...[...unread, ...unreadPresets].flatMap((file) => checkUnreadFile(file, composition)),
+  ]
 }
