@@ -8,7 +8,7 @@ export { compactionStart, type EnginePolicy, isTimely, type Policy, policyFor, t
 export { configProblems, OPTIONS, readConfig, type Settings } from './options/config.ts'
 export { rerouteTarget } from './options/reroute.ts'
 export { routeName } from './options/route.ts'
-export { answerBytes, recall } from './plugins/recall/answer.ts'
+export { answerBytes, answerQuery as recall } from './plugins/recall/answer.ts'
 export { CAUSES } from './plugins/summary/causes.ts'
 export { Conversation } from './session/conversation.ts'
 export type { Entry, LoggedCompaction, LoggedEntry, Span } from './session/entry.ts'

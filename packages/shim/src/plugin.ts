@@ -1,51 +1,72 @@
-/** The one `tool-choice` row: it reads the options, and loads the child plugins. */
+/** The one `tool-choice` row: it reads the options, and puts the children in their order. */
 import type { Context } from '@deepseek-ai/cordis'
 import { Chat } from './host/chat.ts'
+import { type Child, Dispatcher } from './host/dispatcher.ts'
 import { MainRequests } from './host/main-requests.ts'
 import { claimSessions, ownerOf } from './host/owner.ts'
 import type { Shared } from './host/shared.ts'
-import { guarded } from './host/stderr.ts'
-import { type Child, Supervisor } from './host/supervisor.ts'
 import type { Host } from './host/types.ts'
 import { type Config, readConfig } from './options/config.ts'
-import * as ahead from './plugins/ahead/index.ts'
-import * as command from './plugins/command/index.ts'
-import * as overflow from './plugins/overflow/index.ts'
-import * as recall from './plugins/recall/index.ts'
-import * as restore from './plugins/restore/index.ts'
-import * as smallWindow from './plugins/small-window/index.ts'
-import * as summary from './plugins/summary/index.ts'
+import { ahead } from './plugins/ahead/index.ts'
+import { command } from './plugins/command/index.ts'
+import { overflow } from './plugins/overflow/index.ts'
+import { Tester } from './plugins/overflow/test-request.ts'
+import { recall } from './plugins/recall/index.ts'
+import { restore } from './plugins/restore/index.ts'
+import { smallWindow } from './plugins/small-window/index.ts'
+import { summary } from './plugins/summary/index.ts'
 import { toolChoice } from './plugins/tool-choice/index.ts'
 
 export const name = 'tool-choice'
 export const inject: string[] = ['llm']
 
 /**
- * Where several listen to one of dsh's hooks, each runs around those below it, and all of them around dsh's own.
+ * Each child runs before those below it, or around them, and all of them before or around dsh's own.
  *
+ * - `mainRequests` sees each reply as dsh gets it.
  * - `summary` explains an overflow only once `overflow` has had its last try.
- * - `restore` looks for junk before anything compacts it away. It and `recall` add their messages after that.
+ * - `restore` looks for junk before anything compacts it away.
  * - `overflow` shortens an oversized step before anything compacts everything else in vain.
- * - `ahead` compacts with a prepared summary before `small-window` or dsh would ask for a new one.
+ * - `ahead` compacts with a prepared summary before `smallWindow` or dsh would ask for a new one.
  */
-export const CHILDREN: readonly Child[] = [{ name: 'none', apply: toolChoice }, summary, restore, recall, overflow, ahead, smallWindow, command]
+function childrenOf(host: Host, shared: Shared): Child[] {
+  const tester = new Tester(host, shared.mainRequests)
+  const { hooks: aheadHooks, writtenAhead } = ahead(host, shared)
+  return [
+    { hooks: shared.mainRequests.hooks },
+    { hooks: command(host, shared), feature: 'The /compaction command', needs: ['commands'] },
+    { hooks: summary(host, shared, writtenAhead, tester) },
+    { hooks: restore(host, shared), feature: 'Restoring lost history', needs: ['sessions', 'log'] },
+    { hooks: recall(host, shared), feature: 'Recall', needs: ['sessions', 'log', 'tools', 'systemPrompt'] },
+    {
+      hooks: overflow(host, shared, tester),
+      feature: 'Recovery from unrecognized overflows',
+      needs: ['sessions', 'log', 'tokenMeter'],
+    },
+    {
+      hooks: aheadHooks,
+      feature: 'Writing summaries ahead',
+      needs: ['sessions', 'log', 'tokenMeter', 'compaction.summarize', 'compaction.compactRegion'],
+    },
+    {
+      hooks: smallWindow(host, shared),
+      feature: 'Compaction in small windows',
+      needs: ['sessions', 'log', 'tokenMeter', 'compaction.compactRegion'],
+    },
+  ]
+}
 
 export async function apply(ctx: Context, config?: Config): Promise<void> {
   const host = ctx as unknown as Host
   const shared: Shared = {
     ...readConfig(config),
     ownerOf: (sessionId) => ownerOf<Shared>(host, sessionId),
-    serves: (sessionId) => shared.ownerOf(sessionId) === shared,
+    dispatcher: new Dispatcher(host, (sessionId) => shared.ownerOf(sessionId) === shared),
     chat: new Chat(host),
     mainRequests: new MainRequests(host),
   }
   claimSessions(host, shared, Object.keys(config ?? {}).length > 0)
-  const supervisor = new Supervisor(host, CHILDREN)
-  // Each child prepends its listeners, so the last to load runs first.
-  for (const child of CHILDREN.toReversed()) {
-    const load = (own: Host): void => void guarded(() => child.apply(own, supervisor.sharedWith(child, shared)))
-    await host.plugin({ name: `${name}/${child.name}`, inject, apply: load })
-  }
-  supervisor.listen(shared.serves)
-  shared.mainRequests.listen(shared.serves)
+  const children = childrenOf(host, shared)
+  toolChoice(host, shared)
+  shared.dispatcher.listen(children, (request) => shared.mainRequests.isMain(request))
 }

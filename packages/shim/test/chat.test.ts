@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { lossStatus, restoreAnswer } from '../src/plugins/restore/notices.ts'
-import { compactionStatus } from '../src/plugins/summary/status.ts'
+import { compactionStatus } from '../src/plugins/summary/tell/status.ts'
 import { optionsNotice, overview } from '../src/plugins/command/overview.ts'
 import { lossesOf } from '../src/plugins/restore/losses.ts'
 import { recordBudget, writeRecord } from '../src/checkpoint/budget.ts'

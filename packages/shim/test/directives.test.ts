@@ -6,7 +6,7 @@ import { isFromUser } from '../src/checkpoint/items.ts'
 import { modelFreeCheckpoint } from '../src/checkpoint/model-free.ts'
 import { lastingIn } from '../src/session/lasting.ts'
 import { textOf } from '../src/session/messages.ts'
-import { recall } from '../src/plugins/recall/answer.ts'
+import { answerQuery as recall } from '../src/plugins/recall/answer.ts'
 import { SUMMARY } from './fixtures.ts'
 import { Log, materialOf } from './log.ts'
 

@@ -1,10 +1,10 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { cutByWindow } from '../src/plugins/overflow/cut-short.ts'
-import { testRequest } from '../src/session/test-request.ts'
+import { testRequest } from '../src/plugins/overflow/test-request.ts'
 import { tokensOf } from '../src/session/size.ts'
 import { compactionRequest, longOutput, said, toolTurn } from './fixtures.ts'
-import { chunksOf, failing, GOOD, startHost } from './host.ts'
+import { chunksOf, failing, GOOD, startHost as startBareHost } from './host.ts'
 
 const OVERFLOW = 'CONTEXT_WINDOW_EXCEEDED'
 const ANSWER = { text: 'Fine.', usage: { inputTokens: 0, outputTokens: 1 } }
@@ -16,6 +16,15 @@ const after = (steps) => ({
 })
 const requestAfter = (steps) => compactionRequest(after(steps))
 const holds = (request, step) => JSON.stringify(request.messages).includes(`step-${step}`)
+
+/** With all that `overflow` needs of dsh, which a step checks. */
+async function startHost(...parameters) {
+  const host = await startBareHost(...parameters)
+  host.ctx.provide('tokenMeter', { measure: () => ({ totalTokens: 0, nodes: [] }), estimateMessage: () => 0 })
+  await host.ctx.waterfall('agent/pre-step', { agent: host.agent }, async () => ({}))
+  expect(host.lines.splice(0).join('')).not.toMatch(/Recovery|internal error/)
+  return host
+}
 
 /** Runs one step as dsh's loop does, with `retries` of dsh's own. Returns the code that it ends with. */
 async function runStep(host, steps, { retries = 0, mode = 'normal' } = {}) {

@@ -173,18 +173,3 @@ test('detection is false wherever the adapter cannot say yes', () => {
   const throws = () => JSON.parse('')
   for (const llm of [{}, { supportsToolChoice: throws }]) expect(shim.supportsToolChoice(llm, route)).toBe(false)
 })
-
-test('the children load in their order, so that the first runs around the others', async () => {
-  const host = await startHost(() => GOOD)
-  const owners = (event) => host.ctx.events._hooks[event].map(({ ctx }) => ctx.fiber.name.replace('tool-choice/', ''))
-  expect([...new Set(owners('agent/pre-step'))]).toEqual([
-    'tool-choice',
-    'restore',
-    'recall',
-    'overflow',
-    'ahead',
-    'small-window',
-  ])
-  expect(owners('agent/request-error')).toEqual(['summary', 'recall', 'overflow', 'ahead'])
-  expect(owners('llm/stream')).toEqual(['tool-choice', 'none', 'summary', 'overflow', 'ahead'])
-})

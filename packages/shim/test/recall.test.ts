@@ -2,7 +2,7 @@ import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { Conversation } from '../src/session/conversation.ts'
 import { notice } from '../src/session/messages.ts'
-import { recall } from '../src/plugins/recall/answer.ts'
+import { answerQuery as recall } from '../src/plugins/recall/answer.ts'
 import { readQuotations } from '../src/text/quote.ts'
 import { Log } from './log.ts'
 

@@ -7,7 +7,7 @@ import { factsOf } from '../src/checkpoint/facts.ts'
 import { isFromUser } from '../src/checkpoint/items.ts'
 import { lastGoodSummary, verdictOnEntry } from '../src/checkpoint/verdict.ts'
 import { splitCheckpoint } from '../src/index.ts'
-import { compactionStatus } from '../src/plugins/summary/status.ts'
+import { compactionStatus } from '../src/plugins/summary/tell/status.ts'
 import { Conversation } from '../src/session/conversation.ts'
 
 function stored(release) {

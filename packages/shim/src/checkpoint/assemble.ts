@@ -59,6 +59,11 @@ export function roomForSummary(material: Material, summary: string): number {
   return holdsAllWords ? material.roomChars : material.roomChars - Math.min(MIN_RECORD_CHARS, recordChars)
 }
 
+export function fitsBesideRecord(summary: readonly Block[], material: Material): boolean {
+  const text = textOf(summary)
+  return text.length <= roomForSummary(material, text)
+}
+
 export function withRecord(summary: readonly Block[], material: Material): Block[] {
   return [...summary, ...recordWithin(material, material.roomChars - textOf(summary).length)]
 }

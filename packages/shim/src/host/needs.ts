@@ -1,4 +1,4 @@
-/** What a child plugin may need of dsh. A child whose need is not met is off for that session, and the others go on. */
+/** What a child may need of dsh. A child whose need is not met is off for that session, and the others go on. */
 import { agentOf, automaticEngine, serviceFor, serviceOf } from './services.ts'
 import type { Agent, Host, Services } from './types.ts'
 

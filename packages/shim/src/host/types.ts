@@ -37,7 +37,6 @@ export interface Agent {
   /** What is registered through it is this agent's alone. */
   ctx: Host
   session: Session
-  inject(message: Message): void
 }
 
 export interface Engine {
@@ -125,18 +124,7 @@ export interface Step {
 export type RequestError = Step & { failure: LlmFailure; retryPolicy?: { mode: string } }
 export type Action = { kind: string } | undefined
 
-/** One child's share of the answer to `/compaction`. */
-export interface StatusPart {
-  /** The first line of the answer gives the most urgent. */
-  advice?: { about: 'loss' | 'failure' | 'crowding' | 'option' | 'early' | 'cut'; text: string }
-  lines: string[]
-}
-
 export interface Events {
-  // The shim's own. Each listener adds its answer to the list.
-  'dsh-tool-choice/status'(agent: Agent, parts: Promise<StatusPart>[]): void
-  'dsh-tool-choice/subcommand'(agent: Agent, input: string, answers: Promise<CommandResult>[]): void
-
   'agent/pre-step'(step: Step, next: () => Promise<{ messages?: readonly Message[] }>): unknown
   'agent/request'(step: Pick<Step, 'signal'>, next: () => Promise<unknown>): unknown
   'agent/request-error'(error: RequestError, next: () => Promise<Action>): unknown
@@ -154,7 +142,6 @@ export interface Host<MoreEvents = object> {
   inject(names: (keyof Services)[], plugin: (host: Host) => void): void
   /** What `start` returns is run when the plugin unloads. */
   effect(start: () => () => void): void
-  plugin(child: { name: string; inject: string[]; apply(host: Host): void }): PromiseLike<unknown>
   emit(event: keyof (Events & MoreEvents), ...args: unknown[]): void
   on<Name extends keyof (Events & MoreEvents)>(
     event: Name,

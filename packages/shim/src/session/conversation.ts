@@ -1,5 +1,5 @@
 /** A whole conversation in memory, the parts that compaction has hidden included. */
-import type { Entry, LoggedCompaction, LoggedEntry, Span, Turn } from './entry.ts'
+import type { Entry, LoggedCompaction, LoggedEntry, Span } from './entry.ts'
 import { entriesOf } from './messages.ts'
 import { ConversationReader, messageIn } from './reader.ts'
 import { covers } from './spans.ts'
@@ -27,11 +27,6 @@ export class Conversation {
 
   get eventCount(): number {
     return this.#events.length
-  }
-
-  /** The newest one. */
-  get turn(): Turn | undefined {
-    return this.#reader.turn
   }
 
   /** Reads the events that follow those read so far. */

@@ -43,13 +43,13 @@ export function userMessage(name: string, content: readonly Block[]): Message {
 }
 
 /**
- * A message for `agent.inject`. From log format 4 on, the source kind `plugin` fails every later turn.
+ * A message that the shim adds to a step. From log format 4 on, the source kind `plugin` fails every later turn.
  * @param summary - the line that the chat shows for it.
  */
-export function notice(id: string, text: string, summary: string, logVersion: number): Message {
+export function notice(name: string, text: string, summary: string, logVersion = 0): Message {
   const origin =
     logVersion >= PLUGIN_KIND_LOG_VERSION ? { kind: `plugin:${PLUGIN}` } : { kind: 'plugin', plugin: PLUGIN }
-  return { id, role: 'user', content: [{ type: 'text', text }], source: { ...origin, form: 'notice', summary } }
+  return { ...userMessage(name, [{ type: 'text', text }]), source: { ...origin, form: 'notice', summary } }
 }
 
 /** Whether the shim wrote it, as a notice. */

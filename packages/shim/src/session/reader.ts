@@ -50,11 +50,6 @@ export class ConversationReader {
     return this.#compaction
   }
 
-  /** The newest one. */
-  get turn(): Turn | undefined {
-    return this.#turn
-  }
-
   /** Takes a log's events in order. */
   read(event: LogEvent): LoggedEntry[] {
     const { type, seq, time, data = {} } = event

@@ -8,7 +8,7 @@ import type { Shared } from '../../host/shared.ts'
 import type { Host } from '../../host/types.ts'
 import { statusOf } from '../../session/errors.ts'
 import type { Chunk, LlmFailure, Request } from '../../session/types.ts'
-import { callerSignalOf } from '../summary/own-requests.ts'
+import { callerSignalOf } from '../summary/ask/own-requests.ts'
 import { barredNotice } from './notices.ts'
 import type { Preparation } from './preparation.ts'
 
@@ -54,6 +54,11 @@ export class Guard {
     this.#summaries.add(summary)
     void summary.done.then(() => this.#summaries.delete(summary))
     for (const open of this.#openOn(summary.route.provider)) open.wasOverlapped = true
+  }
+
+  /** The summary that an engine's request is for, known by the signal that the engine passes on. */
+  summaryOf({ signal }: Request): Preparation | undefined {
+    return [...this.#summaries].find((summary) => summary.signal === signal)
   }
 
   dropAll(): void {

@@ -2,31 +2,23 @@
  * Has the summary written before dsh needs it, on a route that is known to bear that. It starts one a tail before the
  * trigger (timing.ts), holds it (preparation.ts), and at the trigger compacts the messages that it covers. `summary`
  * judges it, and adds the record then. guard.ts protects all other requests.
- *
- * Hooks: `llm/stream`, `agent/pre-step`, `agent/request-error`, `session/event`, and the engine's `summarize`.
  */
+import type { Hooks } from '../../host/hooks.ts'
 import { conversationOf } from '../../host/log.ts'
 import { agentOf, automaticEngine } from '../../host/services.ts'
-import { perSession, type Shared } from '../../host/shared.ts'
+import { perSession } from '../../host/per-session.ts'
+import type { Shared } from '../../host/shared.ts'
 import { compactSpan } from '../../host/span.ts'
 import { guarded, printOnce } from '../../host/stderr.ts'
-import type { Child } from '../../host/supervisor.ts'
 import type { Agent, Host, Session, Step } from '../../host/types.ts'
 import type { Ahead } from '../../options/config.ts'
 import { forRoute } from '../../options/route.ts'
 import type { Chunk, LogEvent, Request, Route } from '../../session/types.ts'
-import type { SummaryReport } from '../summary/loop.ts'
-import { PREPARED, type PreparingHost } from '../summary/prepared.ts'
+import type { SummaryReport, WrittenAhead } from '../summary/job.ts'
 import { Guard } from './guard.ts'
 import { AHEAD_TIP, barredLine, readyLine, UNUSABLE_ENGINE, wasLongWait } from './notices.ts'
 import { Preparation } from './preparation.ts'
 import { coveredSpan, isTimeToPrepare } from './timing.ts'
-
-export const name = 'ahead'
-export const optional: Child['optional'] = {
-  feature: 'Writing summaries ahead',
-  needs: ['sessions', 'log', 'tokenMeter', 'compaction.summarize', 'compaction.compactRegion'],
-}
 
 /** DeepSeek's API answers requests in parallel. Without its cache, a summary would cost a whole history. */
 const DEEPSEEK_API = 'deepseek-official'
@@ -46,8 +38,8 @@ function isCall(chunk: Chunk): boolean {
   return chunk.type === 'tool-call-delta' || (chunk.type === 'block-end' && chunk.block.type === 'tool-call')
 }
 
-export function apply(host: Host, shared: Shared): void {
-  const { settings, serves, mainRequests } = shared
+export function ahead(host: Host, shared: Shared): { hooks: Hooks; writtenAhead: WrittenAhead } {
+  const { settings, mainRequests } = shared
   const guard = new Guard(host, shared)
   const stateOf = perSession<State>(host, () => ({}))
   let isUnloaded = false
@@ -114,7 +106,7 @@ export function apply(host: Host, shared: Shared): void {
     if (type === 'compaction/end' && data?.error === undefined) startAfresh(state)
     if (type !== 'turn/end') return
     if (data?.reason?.kind === 'aborted') state.preparation?.drop()
-    if (data?.reason?.kind === 'completed' && serves(session.id)) prepareWhileIdle(session)
+    if (data?.reason?.kind === 'completed') prepareWhileIdle(session)
   }
 
   /** dsh's own span may reach a step further than the summary does, so the compaction is started here. */
@@ -141,54 +133,33 @@ export function apply(host: Host, shared: Shared): void {
     const { session } = agent
     const route = session.requestHeader()?.config
     const { preparation } = stateOf(session.id)
-    if (route === undefined) return []
+    if (route === undefined || !automaticEngine(host, agent)) return []
     if (preparation?.fits(agent)) return [readyLine(preparation)]
     if (guard.isBarred(route.provider)) return [barredLine(route.provider)]
     if (forRoute(settings.ahead, route) !== undefined || (await aheadOn(route, session))) return []
     return (await conversationOf(host, session)).compactions.some(wasLongWait) ? [AHEAD_TIP] : []
   }
 
+  // The guard sees the requests of every session, and runs inside the dispatcher's hooks.
+  const everySession = { global: true, prepend: true }
+  host.on('llm/stream', (request, next) => guard.watch(request, next), everySession)
   host.on(
-    'llm/stream',
-    (request, next) => {
-      const reply = guard.watch(request, next)
-      return mainRequests.isMain(request) && serves(request.sessionId) ? prepareAtFirstCall(request, reply) : reply
-    },
-    { global: true, prepend: true },
+    'agent/request-error',
+    ({ signal }, next) => (guard.takeResend(signal) ? { kind: 'retry' } : next()),
+    everySession,
   )
-  host.on('agent/request-error', ({ signal }, next) => (guard.takeResend(signal) ? { kind: 'retry' } : next()), {
-    global: true,
-    prepend: true,
-  })
-  host.on(
-    'agent/pre-step',
-    async (step, next) => {
-      if (serves(step.agent.session.id)) await guarded(() => compactCovered(step))
-      return next()
-    },
-    { prepend: true },
-  )
-  host.on('session/event', (session, event) => void guarded(() => observe(session, event)))
-  host.on('session/disposed', ({ id }) => startAfresh(stateOf(id)), { global: true, prepend: true })
-  const preparing = host as PreparingHost
-  preparing.on(
-    PREPARED,
-    (request, offers) => {
-      if (serves(request.sessionId)) offers.push(takePrepared(request))
-    },
-    { global: true },
-  )
-  host.on(
-    'dsh-tool-choice/status',
-    (agent, parts) => {
-      if (!serves(agent.session.id) || !automaticEngine(host, agent)) return
-      parts.push(statusLines(agent).then((lines) => ({ lines })))
-    },
-    { global: true, prepend: true },
-  )
+  host.on('session/disposed', ({ id }) => startAfresh(stateOf(id)), everySession)
   // dsh does not exit while a request is under way.
   host.effect(() => () => {
     isUnloaded = true
     guard.dropAll()
   })
+
+  const hooks: Hooks = {
+    mainReply: prepareAtFirstCall,
+    beforeStep: compactCovered,
+    event: observe,
+    status: async (agent) => ({ lines: await statusLines(agent) }),
+  }
+  return { hooks, writtenAhead: { preparing: (request) => guard.summaryOf(request), take: takePrepared } }
 }

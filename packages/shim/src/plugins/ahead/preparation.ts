@@ -6,8 +6,7 @@ import { routeName } from '../../options/route.ts'
 import { instructionOf } from '../../session/messages.ts'
 import { isSystem } from '../../session/size.ts'
 import type { Message, Request, Route } from '../../session/types.ts'
-import type { SummaryReport } from '../summary/loop.ts'
-import { type Observer, observers } from '../summary/prepared.ts'
+import type { Preparing, SummaryReport } from '../summary/job.ts'
 
 function idsOf(messages: readonly Message[]): (string | undefined)[] {
   return messages.filter((message) => !isSystem(message)).map(({ id }) => id)
@@ -16,7 +15,7 @@ function idsOf(messages: readonly Message[]): (string | undefined)[] {
 const startsWith = <Item>(list: readonly Item[], start: readonly Item[]): boolean =>
   start.every((item, index) => item === list[index])
 
-export class Preparation implements Observer {
+export class Preparation implements Preparing {
   readonly route: Route
   /** Other requests to its provider wait until it has ended. */
   readonly isExclusive: boolean
@@ -34,12 +33,12 @@ export class Preparation implements Observer {
     this.route = { provider, model }
     this.isExclusive = isExclusive
     this.#ids = idsOf(messages)
-    observers.set(this.signal, this)
-    const write = async (): Promise<unknown> => engine.summarize?.({ system, tools, messages }, agent, this.signal)
+    const write = (): unknown => engine.summarize?.({ system, tools, messages }, agent, this.signal)
     const end = (): void => {
       this.isRunning = false
     }
-    this.done = write().then(end, end)
+    // The engine starts only once the caller has listed this preparation, by which its request is known.
+    this.done = Promise.resolve().then(write).then(end, end)
   }
 
   get signal(): AbortSignal {

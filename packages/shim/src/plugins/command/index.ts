@@ -1,20 +1,14 @@
 /**
  * Registers `/compaction`, and says when an option is ignored. The other children add their own lines to its answer
- * and handle its subcommands, through two events of the shim's.
- *
- * Hooks: the `commands` service, `session/event`.
+ * and handle its subcommands.
  */
 import { COMMAND, printNotice } from '../../host/chat.ts'
+import type { Hooks } from '../../host/hooks.ts'
 import { triggerOf } from '../../host/pressure.ts'
 import { automaticEngine, serviceFor, serviceOf } from '../../host/services.ts'
 import type { Shared } from '../../host/shared.ts'
-import { guarded } from '../../host/stderr.ts'
-import type { Child } from '../../host/supervisor.ts'
-import type { Agent, CommandResult, Host, Session, StatusPart } from '../../host/types.ts'
+import type { Agent, CommandResult, Host, Session } from '../../host/types.ts'
 import { optionsNotice, overview, windowStatus } from './overview.ts'
-
-export const name = 'command'
-export const optional: Child['optional'] = { feature: 'The /compaction command', needs: ['commands'] }
 
 /** The figure of the meter in dsh's own page. */
 function usedTokens(host: Host, agent: Agent): number | undefined {
@@ -26,34 +20,18 @@ function usedTokens(host: Host, agent: Agent): number | undefined {
   )
 }
 
-async function window(host: Host, agent: Agent): Promise<StatusPart> {
-  const trigger = await triggerOf(host, agent)
-  return windowStatus(trigger, usedTokens(host, agent), automaticEngine(host, agent) !== undefined)
-}
-
-async function status(host: Host, owner: Shared, agent: Agent): Promise<CommandResult> {
-  const parts: Promise<StatusPart>[] = []
-  host.emit('dsh-tool-choice/status', agent, parts)
-  const answered = await Promise.all([window(host, agent), ...parts].map((part) => guarded(() => part)))
-  return {
-    kind: 'success',
-    text: overview(
-      owner,
-      answered.filter((part) => part !== undefined),
-    ),
-  }
-}
-
-async function run(host: Host, owner: Shared | undefined, agent: Agent, input: string): Promise<CommandResult> {
+async function run(owner: Shared | undefined, agent: Agent, input: string): Promise<CommandResult> {
   if (owner === undefined) {
     return { kind: 'error', text: "Not protected: the shim is not in this session's preset. Add it to the profile." }
   }
   const row = owner.chat.takeRow(agent.session)
   if (row !== undefined) return row
-  if (input === '') return status(host, owner, agent)
-  const answers: Promise<CommandResult>[] = []
-  host.emit('dsh-tool-choice/subcommand', agent, input, answers)
-  return answers[0] ?? { kind: 'error', text: 'Type /compaction, /compaction restore or /compaction recall WORDS.' }
+  if (input === '') return { kind: 'success', text: overview(owner, await owner.dispatcher.status(agent)) }
+  for (const hooks of owner.dispatcher.hooksFor(agent.session.id)) {
+    const answer = await hooks.subcommand?.(agent, input)
+    if (answer !== undefined) return answer
+  }
+  return { kind: 'error', text: 'Type /compaction, /compaction restore or /compaction recall WORDS.' }
 }
 
 /** A name can be registered once, so of several mounts the first has it and the next takes over when that unloads. */
@@ -65,7 +43,7 @@ function register(host: Host, shared: Shared): void {
     try {
       serviceOf(host, 'commands')?.register({
         ...COMMAND,
-        handler: ({ agent, rawInput }) => run(host, shared.ownerOf(agent.session.id), agent, rawInput.trim()),
+        handler: ({ agent, rawInput }) => run(shared.ownerOf(agent.session.id), agent, rawInput.trim()),
       })
     } catch {
       isRegistered = false
@@ -75,16 +53,21 @@ function register(host: Host, shared: Shared): void {
   tryToRegister()
 }
 
-export function apply(host: Host, shared: Shared): void {
+export function command(host: Host, shared: Shared): Hooks {
   host.inject(['commands'], (scope) => register(scope, shared))
-  if (shared.problems.length === 0) return
-
-  const notice = optionsNotice(shared)
+  const notice = shared.problems.length > 0 ? optionsNotice(shared) : undefined
   const told = new WeakSet<Session>()
-  printNotice(notice)
-  host.on('session/event', (session, { type }) => {
-    if (type !== 'step/start' || told.has(session) || !shared.serves(session.id)) return
-    told.add(session)
-    shared.chat.showRow(session.id, notice)
-  })
+  if (notice !== undefined) printNotice(notice)
+
+  return {
+    event(session, { type }) {
+      if (notice === undefined || type !== 'step/start' || told.has(session)) return
+      told.add(session)
+      shared.chat.showRow(session.id, notice)
+    },
+    async status(agent) {
+      const trigger = await triggerOf(host, agent)
+      return windowStatus(trigger, usedTokens(host, agent), automaticEngine(host, agent) !== undefined)
+    },
+  }
 }

@@ -1,14 +1,13 @@
 /**
  * Gives dsh's overflow code to the overflows that dsh would not recognize, so that it compacts: a refusal that proves
  * to be about size, and a reply that the window cut short. It also shortens a step that is too large by itself.
- *
- * Hooks: `llm/stream`, `agent/request-error`, `agent/pre-step`, `session/event`.
  */
+import type { Hooks } from '../../host/hooks.ts'
 import { isOutput } from '../../host/main-requests.ts'
 import { agentOf, automaticEngine, windowOf } from '../../host/services.ts'
-import { perSession, type Shared } from '../../host/shared.ts'
+import { perSession } from '../../host/per-session.ts'
+import type { Shared } from '../../host/shared.ts'
 import { guarded } from '../../host/stderr.ts'
-import type { Child } from '../../host/supervisor.ts'
 import type { Action, Agent, Host, RequestError } from '../../host/types.ts'
 import { routeName } from '../../options/route.ts'
 import { OVERFLOW, withoutFalseOverflow } from '../../session/errors.ts'
@@ -18,12 +17,7 @@ import { cutByWindow, USELESS_REPLY_TOKENS } from './cut-short.ts'
 import { type DshAction, Evidence } from './evidence.ts'
 import { overflowNotice } from './notice.ts'
 import { outweighsHistory, shortenOversizedStep, shortenStep } from './shorten-step.ts'
-
-export const name = 'overflow'
-export const optional: Child['optional'] = {
-  feature: 'Recovery from unrecognized overflows',
-  needs: ['sessions', 'log', 'tokenMeter'],
-}
+import type { Tester } from './test-request.ts'
 
 const RETRY: Action = { kind: 'retry' }
 /** Results this many times the rest of the history are shortened before dsh compacts, which could free little. */
@@ -49,7 +43,7 @@ function dshAction(action: Action, { retryPolicy }: RequestError): DshAction {
   return retryPolicy?.mode === 'always' ? 'retries-for-ever' : 'retries'
 }
 
-export function apply(host: Host, { serves, chat, mainRequests }: Shared): void {
+export function overflow(host: Host, { chat, mainRequests }: Shared, tester: Tester): Hooks {
   const stateOf = perSession<State>(host, () => ({
     evidence: new Evidence(),
     wasToldOfWindow: false,
@@ -124,7 +118,7 @@ export function apply(host: Host, { serves, chat, mainRequests }: Shared): void 
     const need = evidence.nextNeed(dshAction(action, error))
     if (need === undefined || error.signal.aborted) return action
     if (need === 'resend') return RETRY
-    const wasAnswered = (await guarded(() => mainRequests.sendTest(id, 'in-doubt'))) === true
+    const wasAnswered = (await guarded(() => tester.send(id, 'in-doubt'))) === true
     evidence.addTest(wasAnswered)
     return wasAnswered ? RETRY : action
   }
@@ -133,7 +127,7 @@ export function apply(host: Host, { serves, chat, mainRequests }: Shared): void 
   async function shortenIfOver(factor: number, agent: Agent): Promise<boolean> {
     const { session } = agent
     if (!outweighsHistory(session, factor, stateOf(session.id).evidence.largestTokens)) return false
-    if ((await mainRequests.sendTest(session.id, 'known')) === false) return false
+    if ((await tester.send(session.id, 'known')) === false) return false
     return shortenStep(host, agent)
   }
 
@@ -145,31 +139,18 @@ export function apply(host: Host, { serves, chat, mainRequests }: Shared): void 
     return (await guarded(() => shortenIfOver(1, agent))) ? RETRY : action
   }
 
-  host.on(
-    'llm/stream',
-    (request, next) => (mainRequests.isMain(request) && serves(request.sessionId) ? watch(request, next()) : next()),
-    { global: true, prepend: true },
-  )
-  host.on(
-    'agent/request-error',
-    (error, next) => {
-      if (!serves(error.agent.session.id) || !automaticEngine(host, error.agent)) return next()
+  return {
+    mainReply: watch,
+    beforeStep: ({ agent }) => shortenOversizedStep(host, agent),
+    requestError(error, next) {
+      if (!automaticEngine(host, error.agent)) return next()
       return error.failure.code === OVERFLOW ? recover(error, next) : gatherEvidence(error, next)
     },
-    { prepend: true },
-  )
-  host.on(
-    'agent/pre-step',
-    async ({ agent }, next) => {
-      if (serves(agent.session.id)) await guarded(() => shortenOversizedStep(host, agent))
-      return next()
+    event({ id }, { type }) {
+      if (type !== 'step/end') return
+      const state = stateOf(id)
+      state.evidence.endStep()
+      state.wasRecovered = false
     },
-    { prepend: true },
-  )
-  host.on('session/event', ({ id }, { type }) => {
-    if (type !== 'step/end') return
-    const state = stateOf(id)
-    state.evidence.endStep()
-    state.wasRecovered = false
-  })
+  }
 }

@@ -1,5 +1,4 @@
 /** Answers a query about the part of a session that the model no longer sees. */
-import type { Agent } from '../../host/types.ts'
 import type { Conversation } from '../../session/conversation.ts'
 import { largestFitting } from '../../text/fit.ts'
 import { bytesWithin } from '../../text/tokens.ts'
@@ -15,8 +14,6 @@ export interface Recalled {
   matches: readonly Match[]
   hasMore: boolean
 }
-
-export type Search = (agent: Agent, query: unknown) => Promise<Recalled>
 
 /** Under the size from which dsh's pruner cuts a result. */
 const MAX_ANSWER_CHARS = 6000
@@ -84,7 +81,7 @@ function listed(matches: readonly Match[], words: string, skipped: number, maxBy
 }
 
 /** `query` is words, perhaps with `skip:N` behind them, or an address from an earlier answer. */
-export function recall(conversation: Conversation, query: unknown, windowTokens: number): Recalled {
+export function answerQuery(conversation: Conversation, query: unknown, windowTokens: number): Recalled {
   const asked = typeof query === 'string' ? query.replace(/\s+/g, ' ').trim() : ''
   if (asked === '') return plainly('Give `query` as a string with the words to look for, such as a name or an error.')
   if (asked.length > MAX_QUERY_CHARS) {

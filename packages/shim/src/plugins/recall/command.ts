@@ -1,10 +1,10 @@
-/** `/compaction recall WORDS` shows the user the matches. hand-over.ts gives them to the model. */
+/** `/compaction recall WORDS`: what the user is shown, and which searches go on to the model. */
 import { COMMAND } from '../../host/chat.ts'
-import { conversationOf } from '../../host/log.ts'
-import type { Shared } from '../../host/shared.ts'
-import type { Agent, CommandResult, Host } from '../../host/types.ts'
-import type { Search } from './answer.ts'
-import { recallRow } from './row.ts'
+import type { Conversation } from '../../session/conversation.ts'
+import { counted } from '../../text/counted.ts'
+import { excerptOf, quoted } from '../../text/escape.ts'
+import { answerQuery } from './answer.ts'
+import { excerptsForUser } from './excerpts.ts'
 
 /** Their answers take a quarter of the window at most. */
 export const MAX_FINDS = 4
@@ -16,35 +16,30 @@ export interface Find {
 }
 
 /** Undefined for another use of the command. */
-const wordsToRecall = (input: string): string | undefined => /^\s*recall(?!\S)([^]*)/i.exec(input)?.[1]?.trim()
+export const wordsToRecall = (input: string): string | undefined => /^\s*recall(?!\S)([^]*)/i.exec(input)?.[1]?.trim()
 
 /** The user's newest searches since the last step that found something, newest last. It stops one past the limit. */
-export async function findsSinceStep(host: Host, agent: Agent, search: Search): Promise<Find[]> {
-  const inputs = (await conversationOf(host, agent.session)).commandsSinceStep(COMMAND.name)
+export function findsSinceStep(conversation: Conversation, windowTokens: number): Find[] {
+  const inputs = conversation.commandsSinceStep(COMMAND.name)
   const finds: Find[] = []
   for (const words of new Set(inputs.flatMap((input) => wordsToRecall(input) || []).reverse())) {
-    const { text, matches } = await search(agent, words)
+    const { text, matches } = answerQuery(conversation, words, windowTokens)
     if (matches.length > 0) finds.unshift({ words, text })
     if (finds.length > MAX_FINDS) break
   }
   return finds
 }
 
-export function handleCommand(host: Host, { serves }: Shared, search: Search): void {
-  async function answer(agent: Agent, words: string): Promise<CommandResult> {
-    if (words === '') return { kind: 'error', text: 'Say what to look for: /compaction recall WORDS.' }
-    const searches = (await conversationOf(host, agent.session)).commandsSinceStep(COMMAND.name).length
-    const isCrowded = searches > MAX_FINDS && (await findsSinceStep(host, agent, search)).length > MAX_FINDS
-    const note = isCrowded ? ` It gets only the last ${MAX_FINDS} searches that found something.` : ''
-    return { kind: 'success', text: recallRow(words, await search(agent, words), note) }
+/** Closed, a row shows only its first line. */
+export function recallRow(conversation: Conversation, words: string, windowTokens: number): string {
+  const { text, matches, hasMore } = answerQuery(conversation, words, windowTokens)
+  const asked = quoted(excerptOf(words))
+  if (matches.length === 0) return `${asked}: ${text}`
+  let headline = `${asked}: ${counted(matches.length, 'match', 'matches')}${hasMore ? ', and there is more' : ''}.`
+  headline += ' The model gets what is shown here with your next message.'
+  const mayBeCrowded = conversation.commandsSinceStep(COMMAND.name).length > MAX_FINDS
+  if (mayBeCrowded && findsSinceStep(conversation, windowTokens).length > MAX_FINDS) {
+    headline += ` It gets only the last ${MAX_FINDS} searches that found something.`
   }
-
-  host.on(
-    'dsh-tool-choice/subcommand',
-    (agent, input, answers) => {
-      const words = wordsToRecall(input)
-      if (words !== undefined && serves(agent.session.id)) answers.push(answer(agent, words))
-    },
-    { global: true },
-  )
+  return [headline, ...excerptsForUser(matches)].join('\n\n')
 }

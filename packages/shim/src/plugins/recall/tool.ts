@@ -1,25 +1,27 @@
-/** Gives `recall_history` to the agents that the shim serves. */
+/** Gives `recall_history` to the agents that the shim serves. An agent can change mounts, so this listens to every session. */
+import { conversationOf } from '../../host/log.ts'
 import { unmetNeed } from '../../host/needs.ts'
-import { hasTool, serviceOf } from '../../host/services.ts'
+import { hasTool, serviceOf, sessionWindow } from '../../host/services.ts'
 import type { Shared } from '../../host/shared.ts'
 import { guarded } from '../../host/stderr.ts'
 import type { Agent, Assembly, AssemblyContext, Host, Session, Tool } from '../../host/types.ts'
 import { RECALL_TOOL } from '../../session/passages.ts'
-import type { Search } from './answer.ts'
+import { answerQuery } from './answer.ts'
 
 /** Its schema is in every request, so each word costs. dsh does not check the arguments against it. */
-const toolFor = (search: Search): Tool => ({
+const toolFor = (host: Host): Tool => ({
   name: RECALL_TOOL,
   description: 'Search what compaction hid.',
   parameters: { type: 'object', properties: { query: { type: 'string' } }, required: ['query'] },
   output: { schema: { type: 'string' }, render: (_input, text) => [{ type: 'text', text }] },
-  execute: async (input, { agent }) => (await search(agent, input?.query)).text,
+  execute: async (input, { agent }) =>
+    answerQuery(await conversationOf(host, agent.session), input?.query, await sessionWindow(host, agent)).text,
 })
 
 /** Undefined where another mount, or another plugin, has the name. */
-function register(agent: Agent, search: Search): (() => void) | undefined {
+function register(host: Host, agent: Agent): (() => void) | undefined {
   try {
-    return serviceOf(agent.ctx, 'tools')?.register(toolFor(search))
+    return serviceOf(agent.ctx, 'tools')?.register(toolFor(host))
   } catch {
     return undefined
   }
@@ -30,7 +32,7 @@ function register(agent: Agent, search: Search): (() => void) | undefined {
  * of tools loses the cache, and some providers refuse it. So the tool comes or goes only with a session's first request,
  * and with the first after a compaction.
  */
-export function offerTool(host: Host, { ownerOf }: Shared, search: Search): void {
+export function offerTool(host: Host, { ownerOf }: Shared): void {
   const withdrawals = new Map<string, () => void>()
   const justCompacted = new WeakSet<Session>()
   const assembled = new WeakMap<Agent, { assembly: Assembly; context: AssemblyContext }>()
@@ -56,7 +58,7 @@ export function offerTool(host: Host, { ownerOf }: Shared, search: Search): void
       return hadTool
     }
     if (withdrawals.has(id) || assembly.tools.some(({ name }) => name === RECALL_TOOL)) return false
-    const withdrawal = register(agent, search)
+    const withdrawal = register(host, agent)
     if (withdrawal !== undefined) withdrawals.set(id, withdrawal)
     return withdrawal !== undefined
   }

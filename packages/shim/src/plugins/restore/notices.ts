@@ -1,7 +1,7 @@
 /** What the user reads of cuts in the record, and of a restore. */
 import type { Coverage, Cut } from '../../checkpoint/coverage.ts'
 import type { Notice } from '../../host/chat.ts'
-import type { StatusPart } from '../../host/types.ts'
+import type { StatusPart } from '../../host/hooks.ts'
 import { clip } from '../../text/condense/clip.ts'
 import { formatNumber } from '../../text/counted.ts'
 import { excerptOf, inOneLine, quoted } from '../../text/escape.ts'

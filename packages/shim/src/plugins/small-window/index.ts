@@ -1,27 +1,19 @@
 /**
  * Starts dsh's own engine in a window that is too small for dsh's trigger ever to fire. In any window, it says so when
  * the fixed part of the request leaves compactions little to free.
- *
- * Hooks: `agent/pre-step`, `session/event`.
  */
 import type { Notice } from '../../host/chat.ts'
+import type { Hooks, StatusPart } from '../../host/hooks.ts'
 import { hasReached, triggerOf } from '../../host/pressure.ts'
 import { agentOf, serviceFor } from '../../host/services.ts'
 import type { Shared } from '../../host/shared.ts'
-import { guarded, print } from '../../host/stderr.ts'
+import { print } from '../../host/stderr.ts'
 import type { Start } from '../../host/trigger.ts'
-import type { Child } from '../../host/supervisor.ts'
-import type { Agent, Host, Session, StatusPart, Step } from '../../host/types.ts'
+import type { Agent, Host, Session, Step } from '../../host/types.ts'
 import { routeName } from '../../options/route.ts'
 import { tokensOf } from '../../session/size.ts'
 import { formatNumber } from '../../text/counted.ts'
 import { compactSpan, fixedIn, freedBy, spanToCompact, usefulTokens, visibleIn } from '../../host/span.ts'
-
-export const name = 'small-window'
-export const optional: Child['optional'] = {
-  feature: 'Compaction in small windows',
-  needs: ['sessions', 'log', 'tokenMeter', 'compaction.compactRegion'],
-}
 
 const CROWDED = 'Little room is left for the conversation. Shorten AGENTS.md, use fewer tools or raise contextWindow.'
 
@@ -30,7 +22,7 @@ function crowdedNotice(fixedTokens: number, windowTokens: number): Notice {
   return { headline: CROWDED, why, isProblem: true }
 }
 
-export function apply(host: Host, { settings, serves, chat, mainRequests }: Shared): void {
+export function smallWindow(host: Host, { settings, chat, mainRequests }: Shared): Hooks {
   const crowded = new WeakSet<Session>()
   const announcedRoutes = new Set<string>()
 
@@ -81,23 +73,11 @@ export function apply(host: Host, { settings, serves, chat, mainRequests }: Shar
     return { advice: { about: 'crowding', text: CROWDED }, lines: [] }
   }
 
-  host.on(
-    'agent/pre-step',
-    async (step, next) => {
-      if (serves(step.agent.session.id)) await guarded(() => beforeStep(step))
-      return next()
+  return {
+    beforeStep,
+    status,
+    async event(session, { type, data }) {
+      if (type === 'compaction/start' && data?.turn !== null && !settings.quiet) await announce(session)
     },
-    { prepend: true },
-  )
-  host.on('session/event', (session, { type, data }) => {
-    const isAutomatic = type === 'compaction/start' && data?.turn !== null
-    if (isAutomatic && !settings.quiet && serves(session.id)) void guarded(() => announce(session))
-  })
-  host.on(
-    'dsh-tool-choice/status',
-    (agent, parts) => {
-      if (serves(agent.session.id)) parts.push(status(agent))
-    },
-    { global: true, prepend: true },
-  )
+  }
 }

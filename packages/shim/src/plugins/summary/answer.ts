@@ -1,16 +1,14 @@
 /** The reply that dsh gets to its summary request. */
-import { type Material, roomForSummary, withRecord } from '../../checkpoint/assemble.ts'
+import { type Material, withRecord } from '../../checkpoint/assemble.ts'
 import { PREFIX } from '../../host/stderr.ts'
 import { expectationOf } from '../../judge/expectation.ts'
 import { judge } from '../../judge/index.ts'
-import { textOf } from '../../session/messages.ts'
-import type { Block, Chunk, Finish, Request } from '../../session/types.ts'
+import type { Chunk, Finish, Request } from '../../session/types.ts'
 import { totalUsage } from '../../session/usage.ts'
-import { ReplyAssembler, type StreamedReply } from './assembler.ts'
+import { ReplyAssembler, type StreamedReply } from './ask/assembler.ts'
 import { CAUSES } from './causes.ts'
-import type { Attempt } from './job.ts'
-import { loggedError } from './logged-error.ts'
-import type { Report } from './loop.ts'
+import type { Attempt, Report } from './job.ts'
+import { loggedError } from './tell/logged-error.ts'
 
 export function refusal(message: string): StreamedReply {
   return { content: [], finish: { kind: 'error', failure: { code: 'NO_SUMMARY', message } } }
@@ -22,11 +20,6 @@ function failedFinish(attempts: readonly Attempt[]): Finish {
   if (error === undefined || !['not-ours', 'denied', 'passing'].includes(kind))
     return refusal(loggedError(attempts, false)).finish
   return { kind: error.code === 'ABORTED' ? 'aborted' : 'error', failure: error }
-}
-
-export function fitsBesideRecord(summary: readonly Block[], material: Material): boolean {
-  const text = textOf(summary)
-  return text.length <= roomForSummary(material, text)
 }
 
 export function replyFor(report: Report, material: Material): StreamedReply {

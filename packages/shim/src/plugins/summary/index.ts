@@ -1,38 +1,37 @@
 /**
- * The guard: answers dsh's summary request, and lets only a real summary through. It asks again by the table in
+ * Answers dsh's summary request, and lets only a real summary through. It asks again by the table in
  * remedies.ts, adds the record, and writes the checkpoint itself when no model will and the task would end.
- *
- * Hooks: `llm/stream`, `agent/request-error`, `session/event`.
  */
 import { setTimeout as sleep } from 'node:timers/promises'
+import { fitsBesideRecord } from '../../checkpoint/assemble.ts'
+import type { Hooks } from '../../host/hooks.ts'
 import { conversationOf } from '../../host/log.ts'
 import { hasReached, triggerOf } from '../../host/pressure.ts'
 import { agentOf, automaticEngine, llmError } from '../../host/services.ts'
-import { perSession, type Shared } from '../../host/shared.ts'
+import { perSession } from '../../host/per-session.ts'
+import type { Shared } from '../../host/shared.ts'
 import { guarded, PREFIX, print } from '../../host/stderr.ts'
-import type { Action, Agent, Host, RequestError, StatusPart } from '../../host/types.ts'
+import type { Action, Agent, Host, RequestError } from '../../host/types.ts'
 import { asksForToolCall, expectationOf } from '../../judge/expectation.ts'
 import { Conversation } from '../../session/conversation.ts'
 import { OVERFLOW } from '../../session/errors.ts'
-import type { Chunk, LlmFailure, LogEvent, Request } from '../../session/types.ts'
-import { fitsBesideRecord, judgedOnly, refusal, replyFor } from './answer.ts'
-import type { StreamedReply } from './assembler.ts'
-import type { Attempt, Job, Occasion } from './job.ts'
-import { loggedError } from './logged-error.ts'
-import { askAhead, compact, type Report } from './loop.ts'
-import { materialFor } from './material.ts'
-import { waitingNotice, whyTurnEnded } from './notices.ts'
-import { isOwnRequest, sendOwnRequest } from './own-requests.ts'
-import { Pauses } from './pauses.ts'
-import { type Observer, observers, preparedFor } from './prepared.ts'
-import { Reporter } from './reporter.ts'
-import { RouteMemory } from './route-memory.ts'
-import { replay } from './send.ts'
-import { compactionStatus } from './status.ts'
-import { cachedSummarizerFor, type Sources, summarizersFor } from './summarizers.ts'
-import { wordLimitFor } from './word-limit.ts'
-
-export const name = 'summary'
+import type { Chunk, LlmFailure, Request } from '../../session/types.ts'
+import type { Tester } from '../overflow/test-request.ts'
+import { judgedOnly, refusal, replyFor } from './answer.ts'
+import type { StreamedReply } from './ask/assembler.ts'
+import type { Attempt, Job, Occasion, Preparing, Report, WrittenAhead } from './job.ts'
+import { loggedError } from './tell/logged-error.ts'
+import { askAhead, compact } from './ask/loop.ts'
+import { materialFor } from './ask/material.ts'
+import { waitingNotice, whyTurnEnded } from './tell/notices.ts'
+import { isOwnRequest, sendOwnRequest } from './ask/own-requests.ts'
+import { Pauses } from './ask/pauses.ts'
+import { Reporter } from './tell/reporter.ts'
+import { RouteMemory } from './ask/route-memory.ts'
+import { replay } from './ask/send.ts'
+import { compactionStatus } from './tell/status.ts'
+import { cachedSummarizerFor, type Sources, summarizersFor } from './ask/summarizers.ts'
+import { wordLimitFor } from './ask/word-limit.ts'
 
 const NOTICEABLE_WAIT_MS = 2000
 
@@ -61,8 +60,8 @@ async function occasionOf(host: Host, { sessionId }: Request, { running, overflo
   return (await guarded(() => isForModelSwitch(host, agentOf(host, sessionId)))) ? 'last-chance' : 'pressure'
 }
 
-export function apply(host: Host, shared: Shared): void {
-  const { settings, serves, chat, mainRequests } = shared
+export function summary(host: Host, shared: Shared, ahead: WrittenAhead, tester: Tester): Hooks {
+  const { settings, chat } = shared
   const memory = new RouteMemory()
   const tippedRoutes = new Set<string>()
   const stateOf = perSession<State>(host, () => ({
@@ -98,7 +97,7 @@ export function apply(host: Host, shared: Shared): void {
     const report = await compact(job, {
       summarizers: summarizersFor(request, sources),
       send: (built) => sendOwnRequest(host.llm, built),
-      canGoOn: () => mainRequests.sendTest(request.sessionId, 'known'),
+      canGoOn: () => tester.send(request.sessionId, 'known'),
       async wait(attempts, waitMs) {
         if (waitMs >= NOTICEABLE_WAIT_MS && !hasTold) {
           hasTold = true
@@ -121,27 +120,27 @@ export function apply(host: Host, shared: Shared): void {
     else state.reporter.tell(request.sessionId, report, job.occasion)
   }
 
-  /** It is silent, and leaves no mark on the session's next compaction. A session that is failing gets none. */
-  async function answerAhead(request: Request, observer: Observer): Promise<StreamedReply> {
+  /** A summary written ahead is silent, and leaves no mark on the session's next compaction. A session that is failing gets none. */
+  async function answerAhead(request: Request, preparing: Preparing): Promise<StreamedReply> {
     const isFailing = stateOf(request.sessionId).pauses.streak.tries > 0
-    if (!observer.admits(request) || isFailing) return refusal('nothing was sent')
+    if (!preparing.admits(request) || isFailing) return refusal('nothing was sent')
     const { job, sources } = await jobFor(request, 'ahead')
     const summarizer = await cachedSummarizerFor(request, sources)
     const report = summarizer && (await askAhead(job, summarizer, (built) => sendOwnRequest(host.llm, built)))
     if (report === undefined) return refusal('no summary came')
     memory.remember(report.attempts)
-    observer.onSummary(report)
+    preparing.onSummary(report)
     return { content: report.summary, finish: { kind: 'stop' } }
   }
 
   /** @param options - the caller's own object. */
   async function answer(options: Request): Promise<StreamedReply> {
     const request = { ...options }
-    const observer = request.signal && observers.get(request.signal)
-    if (observer !== undefined) return answerAhead(request, observer)
+    const preparing = ahead.preparing(request)
+    if (preparing !== undefined) return answerAhead(request, preparing)
     const state = stateOf(request.sessionId)
     const occasion = await occasionOf(host, request, state)
-    const prepared = await preparedFor(host, request)
+    const prepared = await ahead.take(request)
     if (prepared === undefined && occasion === 'pressure' && state.pauses.take()) {
       return refusal(loggedError(state.pauses.streak.attempts, true))
     }
@@ -169,7 +168,7 @@ export function apply(host: Host, shared: Shared): void {
     const state = stateOf(agent.session.id)
     state.overflow = failure
     const action = await next().finally(() => delete state.overflow)
-    if (action?.kind === 'retry' || signal.aborted || mainRequests.wasTestRefused(agent.session.id)) return action
+    if (action?.kind === 'retry' || signal.aborted || tester.wasRefused(agent.session.id)) return action
     throw await llmError(host, { ...failure, message: `${PREFIX}${whyTurnEnded(state.failed)} (${failure.message})` })
   }
 
@@ -183,44 +182,23 @@ export function apply(host: Host, shared: Shared): void {
     else state.reporter.tell(sessionId, report, occasion)
   }
 
-  function observe(sessionId: string, { type, data }: LogEvent): void {
-    const state = stateOf(sessionId)
-    if (type === 'compaction/start') state.running = { isManual: data?.turn === null }
-    if (type === 'compaction/end') endCompaction(sessionId, state, data?.error)
-    if (type === 'step/start') delete state.failed
-    // The user may have fixed the cause.
-    if (type === 'turn/start') state.pauses.endPause()
-    if (type === 'model/selection') state.pauses.forgetFailures()
+  return {
+    summary(request, next) {
+      const isForUs = !isOwnRequest(request) && (request.toolChoice === 'none' || !asksForToolCall(request))
+      return isForUs ? stream(request, next) : next()
+    },
+    requestError(error, next) {
+      return error.failure.code === OVERFLOW && automaticEngine(host, error.agent) ? lastChance(error, next) : next()
+    },
+    event({ id }, { type, data }) {
+      const state = stateOf(id)
+      if (type === 'compaction/start') state.running = { isManual: data?.turn === null }
+      if (type === 'compaction/end') endCompaction(id, state, data?.error)
+      if (type === 'step/start') delete state.failed
+      // The user may have fixed the cause.
+      if (type === 'turn/start') state.pauses.endPause()
+      if (type === 'model/selection') state.pauses.forgetFailures()
+    },
+    status: async ({ session }) => compactionStatus((await conversationOf(host, session)).compactions),
   }
-
-  async function status({ session }: Agent): Promise<StatusPart> {
-    return compactionStatus((await conversationOf(host, session)).compactions)
-  }
-
-  host.on(
-    'llm/stream',
-    (request, next) => {
-      if (request.purpose !== 'compaction' || isOwnRequest(request) || !serves(request.sessionId)) return next()
-      if (request.toolChoice !== 'none' && asksForToolCall(request)) return next()
-      return stream(request, next)
-    },
-    // First in line, so that other listeners see each attempt once and never the request that it replaces.
-    { global: true, prepend: true },
-  )
-  host.on(
-    'agent/request-error',
-    (error, next) => {
-      if (error.failure.code !== OVERFLOW || !serves(error.agent.session.id)) return next()
-      return automaticEngine(host, error.agent) ? lastChance(error, next) : next()
-    },
-    { prepend: true },
-  )
-  host.on('session/event', ({ id }, event) => void guarded(() => observe(id, event)))
-  host.on(
-    'dsh-tool-choice/status',
-    (agent, parts) => {
-      if (serves(agent.session.id)) parts.push(status(agent))
-    },
-    { global: true, prepend: true },
-  )
 }

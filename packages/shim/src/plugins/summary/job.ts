@@ -1,8 +1,8 @@
-/** One compaction, prepared: all that the loop needs to know, as plain data. */
+/** One compaction as plain data: all that the loop needs to know, and what came of it. */
 import type { Material } from '../../checkpoint/assemble.ts'
 import type { Expectation } from '../../judge/expectation.ts'
 import type { Strategy } from '../../options/config.ts'
-import type { LlmFailure, Request, Route, Usage } from '../../session/types.ts'
+import type { Block, LlmFailure, Request, Route, Usage } from '../../session/types.ts'
 import type { Form } from '../tool-choice/index.ts'
 import type { Failure } from './failure.ts'
 
@@ -85,4 +85,31 @@ export interface Attempt {
   tookMs: number
   /** Absent for an attempt that gave a summary. */
   failure?: Failure
+}
+
+export interface Summary {
+  summary: Block[]
+  author: Route
+}
+
+/** What happened, as data. */
+export type Report = { attempts: Attempt[] } & (
+  ({ outcome: 'summary' } & Summary) | { outcome: 'model-free'; checkpoint: Block[] } | { outcome: 'failed' }
+)
+
+export type SummaryReport = Report & { outcome: 'summary' }
+
+/** A summary that is being written before dsh asks for it. */
+export interface Preparing {
+  /** Whether the engine's request is to be sent. */
+  admits(request: Request): boolean
+  onSummary(report: SummaryReport): void
+}
+
+/** What the `ahead` child tells this one. */
+export interface WrittenAhead {
+  /** Undefined unless the request was made ahead of time. */
+  preparing(request: Request): Preparing | undefined
+  /** The prepared summary that covers a request, once it is written. */
+  take(request: Request): Promise<SummaryReport | undefined>
 }

@@ -1,17 +1,16 @@
 /** Reads what came of one attempt: a summary, or a failure. */
-import { withoutEchoedRecord } from '../../checkpoint/assemble.ts'
-import { type Expectation, expectationOf } from '../../judge/expectation.ts'
-import { judge } from '../../judge/index.ts'
-import { loops } from '../../judge/repeats.ts'
-import { instructionOf, textOf } from '../../session/messages.ts'
-import { believedTokensOf, fewestTokensOf, isSystem, outputRoom, tokensOf } from '../../session/size.ts'
-import type { Block, Request } from '../../session/types.ts'
-import { inputTokens } from '../../session/usage.ts'
-import { excerptOf } from '../../text/escape.ts'
-import { fitsBesideRecord } from './answer.ts'
+import { fitsBesideRecord, withoutEchoedRecord } from '../../../checkpoint/assemble.ts'
+import { type Expectation, expectationOf } from '../../../judge/expectation.ts'
+import { judge } from '../../../judge/index.ts'
+import { loops } from '../../../judge/repeats.ts'
+import { instructionOf, textOf } from '../../../session/messages.ts'
+import { believedTokensOf, fewestTokensOf, isSystem, outputRoom, tokensOf } from '../../../session/size.ts'
+import type { Block, Request } from '../../../session/types.ts'
+import { inputTokens } from '../../../session/usage.ts'
+import { excerptOf } from '../../../text/escape.ts'
 import type { StreamedReply } from './assembler.ts'
-import { classify, type Failure } from './failure.ts'
-import type { Job, Plan, Summarizer } from './job.ts'
+import { classify, type Failure } from '../failure.ts'
+import type { Job, Plan, Summarizer } from '../job.ts'
 
 interface Exchange {
   summarizer: Summarizer

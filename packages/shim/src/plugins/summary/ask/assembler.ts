@@ -1,6 +1,6 @@
 /** Assembles a stream's chunks into a reply, up to the point where the rest could not save it. */
-import { MarkupWatch } from '../../judge/markup-watch.ts'
-import type { Block, Chunk, Finish, Usage } from '../../session/types.ts'
+import { MarkupWatch } from '../../../judge/markup-watch.ts'
+import type { Block, Chunk, Finish, Usage } from '../../../session/types.ts'
 
 /** Several times what any tokenizer averages, so that only a server which ignores the cap gets there. */
 const MAX_CHARS_PER_TOKEN = 16

@@ -1,14 +1,14 @@
 /** One compaction: ask each model until a summary comes, or until asking is of no more use. */
-import { modelFreeCheckpoint } from '../../checkpoint/model-free.ts'
-import { withoutFalseOverflow } from '../../session/errors.ts'
-import { textOf } from '../../session/messages.ts'
-import { tokensOf } from '../../session/size.ts'
-import type { Block, Request, Route } from '../../session/types.ts'
-import { tokensIn } from '../../text/tokens.ts'
+import { modelFreeCheckpoint } from '../../../checkpoint/model-free.ts'
+import { withoutFalseOverflow } from '../../../session/errors.ts'
+import { textOf } from '../../../session/messages.ts'
+import { tokensOf } from '../../../session/size.ts'
+import type { Block, Request } from '../../../session/types.ts'
+import { tokensIn } from '../../../text/tokens.ts'
 import type { StreamedReply } from './assembler.ts'
 import { assess } from './assess.ts'
-import { causeOf } from './causes.ts'
-import type { Attempt, Job, Summarizer } from './job.ts'
+import { causeOf } from '../causes.ts'
+import type { Attempt, Job, Report, Summarizer, Summary, SummaryReport } from '../job.ts'
 import { firstAttempt, type NextAttempt, nextAttempt } from './next-attempt.ts'
 import { buildRequest, keepsPrefix } from './request.ts'
 
@@ -25,18 +25,6 @@ export interface Outside {
   /** Whether the route would answer the task's next request after a checkpoint. Undefined if that cannot be tried. */
   canGoOn(): Promise<boolean | undefined>
 }
-
-interface Summary {
-  summary: Block[]
-  author: Route
-}
-
-/** What happened, as data. */
-export type Report = { attempts: Attempt[] } & (
-  ({ outcome: 'summary' } & Summary) | { outcome: 'model-free'; checkpoint: Block[] } | { outcome: 'failed' }
-)
-
-export type SummaryReport = Report & { outcome: 'summary' }
 
 async function askOnce(
   job: Job,

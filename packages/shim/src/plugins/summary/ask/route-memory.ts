@@ -1,9 +1,9 @@
 /** The plan that last worked on each route, so that it is not found again at each compaction. In memory only. */
 import { isDeepStrictEqual } from 'node:util'
-import { BoundedMap } from '../../host/bounded-map.ts'
-import { routeName } from '../../options/route.ts'
-import type { Route } from '../../session/types.ts'
-import type { Attempt, Plan } from './job.ts'
+import { BoundedMap } from '../../../host/bounded-map.ts'
+import { routeName } from '../../../options/route.ts'
+import type { Route } from '../../../session/types.ts'
+import type { Attempt, Plan } from '../job.ts'
 
 /** Every so many compactions go without the remembered plan, in case it is no longer needed. */
 const RETEST_EVERY = 5

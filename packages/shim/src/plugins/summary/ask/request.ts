@@ -1,11 +1,11 @@
 /** Builds the request for one attempt at a summary. */
-import { entriesOf, instructionOf, withoutImages } from '../../session/messages.ts'
-import { isSystem, tokensOf } from '../../session/size.ts'
-import type { Message, Request } from '../../session/types.ts'
-import { charsWithin } from '../../text/tokens.ts'
-import { capsWithin } from '../tool-choice/budget.ts'
-import { gate } from '../tool-choice/gate.ts'
-import type { Job, Plan, Summarizer } from './job.ts'
+import { entriesOf, instructionOf, withoutImages } from '../../../session/messages.ts'
+import { isSystem, tokensOf } from '../../../session/size.ts'
+import type { Message, Request } from '../../../session/types.ts'
+import { charsWithin } from '../../../text/tokens.ts'
+import { capsWithin } from '../../tool-choice/budget.ts'
+import { gate } from '../../tool-choice/gate.ts'
+import type { Job, Plan, Summarizer } from '../job.ts'
 
 const REMINDERS: Record<NonNullable<Plan['reminder']>, string> = {
   'text-only':

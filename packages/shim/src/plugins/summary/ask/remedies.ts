@@ -2,10 +2,10 @@
  * What to try after a failed summary request. Each remedy changes the plan that failed, so it works on top of those
  * before it. The first of a row that makes a request not yet sent is the next attempt.
  */
-import { isThrottling } from '../../session/errors.ts'
-import { tokensOf } from '../../session/size.ts'
-import type { Failure } from './failure.ts'
-import type { Attempt, Job, Plan } from './job.ts'
+import { isThrottling } from '../../../session/errors.ts'
+import { tokensOf } from '../../../session/size.ts'
+import type { Failure } from '../failure.ts'
+import type { Attempt, Job, Plan } from '../job.ts'
 
 export interface Situation {
   job: Job

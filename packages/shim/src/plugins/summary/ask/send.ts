@@ -1,8 +1,8 @@
 /** Sends one summary request and holds its reply back, and turns a held reply into a stream again. */
-import type { Llm } from '../../host/types.ts'
-import type { Chunk, Finish, Request } from '../../session/types.ts'
+import type { Llm } from '../../../host/types.ts'
+import type { Chunk, Finish, Request } from '../../../session/types.ts'
 import { ReplyAssembler, type StreamedReply } from './assembler.ts'
-import { THROWN } from './failure.ts'
+import { THROWN } from '../failure.ts'
 
 /** A call is short and its usage comes right behind it, so a failed reply gets this long to report what it cost. */
 const USAGE_GRACE_MS = 50

@@ -3,8 +3,8 @@
  * one and send it again, so any of three things counts: the id of its closing message, its signal, or the call chain.
  */
 import { AsyncLocalStorage } from 'node:async_hooks'
-import type { Llm } from '../../host/types.ts'
-import type { Request } from '../../session/types.ts'
+import type { Llm } from '../../../host/types.ts'
+import type { Request } from '../../../session/types.ts'
 import type { StreamedReply } from './assembler.ts'
 import { collectReply } from './send.ts'
 

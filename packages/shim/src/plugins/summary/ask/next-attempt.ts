@@ -1,8 +1,8 @@
 /** Chooses the first request to a model and every one after it, within the bounds on their number and their waits. */
 import { isDeepStrictEqual } from 'node:util'
-import { statedDelayMs } from '../../session/errors.ts'
-import { mustGate } from '../tool-choice/index.ts'
-import type { Attempt, Job, Plan, Summarizer } from './job.ts'
+import { statedDelayMs } from '../../../session/errors.ts'
+import { mustGate } from '../../tool-choice/index.ts'
+import type { Attempt, Job, Plan, Summarizer } from '../job.ts'
 import { REMEDIES, type Situation } from './remedies.ts'
 import { buildRequest } from './request.ts'
 

@@ -1,9 +1,9 @@
 /** The shim's error in `compaction/end`. Stored logs hold its opening and its `(…) [cause]: ` labels. */
-import { PREFIX } from '../../host/stderr.ts'
-import { quoted } from '../../text/escape.ts'
-import { causeOf, describe, routeOf } from './causes.ts'
-import type { Cause } from './failure.ts'
-import type { Attempt } from './job.ts'
+import { PREFIX } from '../../../host/stderr.ts'
+import { quoted } from '../../../text/escape.ts'
+import { causeOf, describe, routeOf } from '../causes.ts'
+import type { Cause } from '../failure.ts'
+import type { Attempt } from '../job.ts'
 
 const OPENING = `${PREFIX}no summary from `
 

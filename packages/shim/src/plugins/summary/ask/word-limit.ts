@@ -1,8 +1,8 @@
 /** Asks for a shorter summary. Writing it is most of a compaction's wait, and much of it would repeat the record. */
-import type { Material } from '../../checkpoint/assemble.ts'
-import type { Expectation } from '../../judge/expectation.ts'
-import { isSystem, tokensOf } from '../../session/size.ts'
-import type { Request } from '../../session/types.ts'
+import type { Material } from '../../../checkpoint/assemble.ts'
+import type { Expectation } from '../../../judge/expectation.ts'
+import { isSystem, tokensOf } from '../../../session/size.ts'
+import type { Request } from '../../../session/types.ts'
 
 /** The trial behind both figures is in docs/benchmarks.md. It had no longer history. */
 const DEFAULT_WORDS = 700

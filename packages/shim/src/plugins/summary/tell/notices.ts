@@ -1,10 +1,10 @@
 /** What the user reads of a compaction. */
-import type { Notice } from '../../host/chat.ts'
-import type { Settings } from '../../options/config.ts'
-import { cachedTokens, totalUsage, uncachedTokens } from '../../session/usage.ts'
-import { inOneLine, quoted } from '../../text/escape.ts'
-import { causeOf, describe, lastFailure, routeOf } from './causes.ts'
-import type { Attempt } from './job.ts'
+import type { Notice } from '../../../host/chat.ts'
+import type { Settings } from '../../../options/config.ts'
+import { cachedTokens, totalUsage, uncachedTokens } from '../../../session/usage.ts'
+import { inOneLine, quoted } from '../../../text/escape.ts'
+import { causeOf, describe, lastFailure, routeOf } from '../causes.ts'
+import type { Attempt } from '../job.ts'
 
 function whyNoSummary(attempts: readonly Attempt[]): string {
   const { error, excerpt = '' } = lastFailure(attempts) ?? {}

@@ -1,5 +1,5 @@
 /** dsh retries a failed compaction before every step. This spaces the tries of a session that keeps failing. */
-import type { Attempt, Job, Streak } from './job.ts'
+import type { Attempt, Job, Streak } from '../job.ts'
 
 /** dsh tries again before every step. The pause between tries doubles, up to this, so that a recovery is still noticed. */
 const MAX_PAUSE_STEPS = 15

@@ -1,0 +1,27 @@
+/** What a child returns. The dispatcher keeps a fault in any of these from dsh, except in those that wrap a part of dsh. */
+import type { Chunk, LogEvent, Message, Request } from '../session/types.ts'
+import type { Action, Agent, CommandResult, RequestError, Session, Step } from './types.ts'
+
+/** One child's share of the answer to `/compaction`. */
+export interface StatusPart {
+  /** The first line of the answer gives the most urgent. */
+  advice?: { about: 'loss' | 'failure' | 'crowding' | 'option' | 'early' | 'cut'; text: string }
+  lines: string[]
+}
+
+export interface Hooks {
+  /** Before dsh looks whether to compact. */
+  beforeStep?(step: Step): Promise<void>
+  /** After dsh has compacted, if it did. These go ahead of the step's own messages. */
+  messagesForStep?(agent: Agent): Promise<Message[]>
+  /** Wraps dsh's request for a summary. */
+  summary?(request: Request, next: () => AsyncIterable<Chunk>): AsyncIterable<Chunk>
+  /** Wraps the reply to a main request. */
+  mainReply?(request: Request, reply: AsyncIterable<Chunk>): AsyncIterable<Chunk>
+  /** Wraps dsh's recovery from a main request that failed. */
+  requestError?(error: RequestError, next: () => Promise<Action>): Promise<Action>
+  event?(session: Session, event: LogEvent): void | Promise<void>
+  status?(agent: Agent): Promise<StatusPart>
+  /** Undefined for input that is another child's. */
+  subcommand?(agent: Agent, input: string): Promise<CommandResult | undefined>
+}
