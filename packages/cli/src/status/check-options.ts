@@ -12,7 +12,10 @@ interface Fault {
   message: string
   /** It may have an effect after all, through a model that cannot be listed here. */
   isDoubtful?: boolean
+  /** The user has made no mistake, and nothing can be done. */
+  isHarmless?: boolean
 }
+export type Banning = 'sent' | 'needs-patches' | 'impossible'
 type PlacedFault = Fault & { path: Path }
 
 const MOST_SUGGESTIONS = 8
@@ -58,7 +61,7 @@ function unknownRoute(route: string, all: Models[]): Fault | undefined {
   return fault(`${name} has no model ${rest.join('/')}`, ownRoutes, mayBeUnlisted || own.some(({ isOpen }) => isOpen))
 }
 
-function whyNoBan(route: string, all: Models[], canBan: boolean): Fault | undefined {
+function whyNoBan(route: string, all: Models[], banning: Banning): Fault | undefined {
   const [provider = ''] = route.split('/')
   const protocols = all.flatMap(({ piAiProtocols }) =>
     [...piAiProtocols].filter(([id]) => route === '*' || id === provider),
@@ -67,7 +70,8 @@ function whyNoBan(route: string, all: Models[], canBan: boolean): Fault | undefi
     return { message: 'A token is banned only on a pi-ai provider with `api: openai-completions`. Delete this entry.' }
   }
   const message = 'A token is banned only by the patched pi-ai adapter. Patch this dsh, or delete `banToken`.'
-  return canBan ? undefined : { message }
+  if (banning !== 'impossible') return banning === 'sent' ? undefined : { message }
+  return { message: '`banToken` cannot work here: it needs the patches, and this dsh takes none.', isHarmless: true }
 }
 
 /** The route that writes the summaries of `route`. */
@@ -83,7 +87,7 @@ function summarizerOf(route: string, { reroute }: Settings, all: Models[]): stri
   return routeName(rerouteTarget(typed, { provider, model: model.join('/') }, known))
 }
 
-function routeFaults(settings: Settings, all: Models[], canBan: boolean): PlacedFault[] {
+function routeFaults(settings: Settings, all: Models[], banning: Banning): PlacedFault[] {
   const faultOf = (option: string, route: string): Fault | undefined => {
     const unknown = unknownRoute(route, all)
     if (unknown && !unknown.isDoubtful) return unknown
@@ -93,7 +97,7 @@ function routeFaults(settings: Settings, all: Models[], canBan: boolean): Placed
       return { message: 'No summary is written ahead on a route with `reroute`. Delete one of the two entries.' }
     }
     if (target !== route) return { message: `This option is matched after \`reroute\`. Write \`${target}\`.` }
-    if (option === 'banToken') return whyNoBan(route, all, canBan) ?? unknown
+    if (option === 'banToken') return whyNoBan(route, all, banning) ?? unknown
     return unknown
   }
   const faults: PlacedFault[] = []
@@ -108,26 +112,27 @@ function routeFaults(settings: Settings, all: Models[], canBan: boolean): Placed
   return faults
 }
 
-function faultsOf(config: unknown, all: Models[], canBan: boolean): PlacedFault[] {
+function faultsOf(config: unknown, all: Models[], banning: Banning): PlacedFault[] {
   if (config instanceof Expression) return []
   const plain = isFields(config)
     ? Object.fromEntries(Object.entries(config).filter(([, value]) => !hasExpression(value)))
     : config
-  return [...refusals(plain), ...routeFaults(readConfig(plain).settings, all, canBan)]
+  return [...refusals(plain), ...routeFaults(readConfig(plain).settings, all, banning)]
 }
 
 /**
  * @param models This profile's, then those of the home's other profiles, which a file outside the profile serves too.
- * @param canBan Whether this dsh sends `banToken`.
+ * @param banning Whether this dsh sends `banToken`, or could once it is patched.
  */
-export function checkOptions(composition: Composition, models: Models[], canBan: boolean): Finding[] {
+export function checkOptions(composition: Composition, models: Models[], banning: Banning): Finding[] {
   const mounts = mountsOf(composition)
   const leading = mounts.filter((mount) => mount === leadingMount(mounts, mount.preset))
   return leading.flatMap((mount) => {
     const setter = setterOf(mount, 'config', composition.written)
     const served = isShared(setter?.file, composition.profile) ? models : models.slice(0, 1)
-    return faultsOf(mount.config, served, canBan).map(({ path, message, isDoubtful }) => {
+    return faultsOf(mount.config, served, banning).map(({ path, message, isDoubtful, isHarmless }) => {
       const place = setter?.placeOf('config', ...path)
+      if (isHarmless) return findingAt('warning', 'setting-ignored', place, message)
       const doubt = `This may have no effect. As far as dsh lists them, ${message}`
       return isDoubtful ? findingAt('warning', 'route-unknown', place, doubt) : ignoredSetting(place, message)
     })

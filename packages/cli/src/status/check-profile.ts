@@ -4,7 +4,7 @@ import type { Dsh } from '../install/locate.ts'
 import type { Inspection } from '../patching/inspect.ts'
 import { checkEngine } from './check-engine.ts'
 import { checkNeighbours } from './check-neighbours.ts'
-import { checkOptions } from './check-options.ts'
+import { type Banning, checkOptions } from './check-options.ts'
 import { checkRestart } from './check-restart.ts'
 import { checkSettings } from './check-settings.ts'
 import { checkShim, type ShimCheck } from './check-shim.ts'
@@ -43,16 +43,20 @@ export async function readProfile(dsh: Dsh, profile: Profile): Promise<Reading> 
   }
 }
 
+function banningOn({ support, targets }: Inspection): Banning {
+  if (targets.some(({ name, state }) => name === PI_AI && state === 'patched')) return 'sent'
+  return support === 'verified' ? 'needs-patches' : 'impossible'
+}
+
 function checkLoaded({ composition, models }: Loaded, { inspection, others, setupCommand }: Surroundings): Check {
   const shim = checkShim(composition, setupCommand)
   const triggers = checkTriggers(composition, models)
   const otherCompositions = others.map((other) => other.composition)
-  const canBan = inspection.targets.some(({ name, state }) => name === PI_AI && state === 'patched')
   const findings = [
     ...shim.findings,
     ...checkSettings(composition, otherCompositions),
     ...checkEngine(composition, models, otherCompositions),
-    ...checkOptions(composition, [models, ...others.map((other) => other.models)], canBan),
+    ...checkOptions(composition, [models, ...others.map((other) => other.models)], banningOn(inspection)),
     ...checkNeighbours(composition, inspection),
     ...checkRestart(composition, inspection),
     ...models.findings,
