@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { answerQuery } from '../src/plugins/recall/answer.ts'
 import { lossStatus, restoreAnswer } from '../src/plugins/restore/notices.ts'
 import { compactionStatus } from '../src/plugins/summary/tell/status.ts'
 import { optionsNotice, overview } from '../src/plugins/command/overview.ts'
@@ -33,6 +34,8 @@ function logOf(count, chars) {
   for (let index = 0; index < count; index++) log.say(`Message ${index} `.padEnd(chars, 'words ')).end()
   return log
 }
+const followAdvice = (log) =>
+  answerQuery(log.conversation, /\/compaction recall (\S+)/.exec(overviewOf(log))[1], windowTokens).text
 const failed = (log, error) => log.add('compaction/end', { compactionId: `f${log.events.length}`, error })
 
 test('chatter that stock dsh saved is not taken for the last good summary, and a restore masks only its record', () => {
@@ -84,9 +87,11 @@ test('a cut is reported, and a healthy session gets no advice', () => {
 test('key-for-the-day: a masked message counts as masked, and needs nothing doing', () => {
   const log = new Log().say(`For every call today use PAY_KEY=${'sk'}_test_q7Zk2LmX9vB4nR8tY1cW5hJ3`).end()
   log.compact(withRecord(log))
-  expect(overviewOf(log)).toMatch(/^Protected. Nothing needs doing[^]*: 1 with a credential masked\. Recall has/)
+  expect(overviewOf(log)).toMatch(/^Protected. Nothing needs doing[^]*: 1 with a credential masked\./)
+  expect(overviewOf(log)).not.toContain('q7Zk2')
+  expect(followAdvice(log)).toContain('q7Zk2LmX9vB4nR8tY1cW5hJ3')
   log.say('Why does it say [masked]?').end().compact(withRecord(log))
-  expect(lossesIn(log.conversation)).toEqual({ seen: { whole: 1, masked: 1, cuts: [], gone: 0, stateCut: false } })
+  expect(lossesIn(log.conversation)).toMatchObject({ seen: { whole: 1, masked: [{}], cuts: [], gone: 0 } })
 })
 
 test('a stored masked copy is not counted as a summary, and its bare mark counts as masked', () => {
@@ -94,7 +99,7 @@ test('a stored masked copy is not counted as a summary, and its bare mark counts
   const checkpoint = withRecord(log)
   log.compact(checkpoint).end().compact(checkpoint.replace('hunter22', '[masked]'))
   expect(overviewOf(log)).toContain('So far: 1 summary.')
-  expect(lossesIn(log.conversation).seen).toMatchObject({ whole: 0, masked: 1 })
+  expect(lossesIn(log.conversation).seen).toMatchObject({ whole: 0, masked: [{}] })
 })
 
 test('an outage has one fix, whether it ended in a failure or in a model-free checkpoint', () => {
@@ -115,12 +120,38 @@ test('a cut names the message, how much it lost and how to get that back', () =>
   const checkpoint = withRecord(log)
   const lost = Number(/(\d+) characters left out/.exec(checkpoint)[1]).toLocaleString('en')
   expect(overviewOf(log.compact(checkpoint))).toMatch(
-    new RegExp(`«Message 0 words[^»]*» lost ${lost} of its 10,400 characters[^]*/compaction recall`),
+    new RegExp(`«Message 0 words[^»]*» lacks ${lost} of its 10,400 characters`),
   )
+  expect(followAdvice(log)).toContain('words words')
 })
 
 test("dsh's own error is not blamed on the provider", () => {
   const told = overviewOf(failed(logOf(1, 50), 'compaction: session surface changed during summarization'))
   expect(told).toContain('session surface changed')
   expect(told).not.toContain('provider')
+})
+
+test('a restore that is still visible after the next compaction counts, and no second one is advised', () => {
+  const log = logOf(1, 6000)
+  const smallRecord = () => `${SUMMARY}\n\n${writeRecord(factsOf(log.history), { bytes: 2000 })}`
+  log.compact(smallRecord())
+  expect(overviewOf(log)).toContain('1 cut short')
+  log.tell({ kind: 'plugin:dsh-tool-choice' }, lossesIn(log.conversation).restore.text).compact(smallRecord(), 1)
+  expect(overviewOf(log)).toMatch(/^Protected. Nothing needs doing[^]*1 whole\.$/)
+})
+
+test('a summary that is no smaller is no fault, and the first line names the cut', () => {
+  const log = logOf(1, 9000)
+  log.compact(withRecord(log))
+  failed(log, 'summary is not smaller than the shadowed content (9 estimated framed tokens >= 5)')
+  failed(log, 'dsh-tool-choice: no summary from a/b, so the history is kept. Attempt 1 (cached) [not-smaller]: «## P».')
+  expect(overviewOf(log)).toMatch(/^Protected. 1 of your messages did not fit[^]*So far: 1 summary\./)
+})
+
+test('the wait includes a compaction that was stopped', () => {
+  const compactions = [
+    { startedAt: 0, end: { time: 11_000, error: 'compaction was cancelled' } },
+    { startedAt: 20_000, end: { time: 40_000 }, saved: { text: SUMMARY } },
+  ]
+  expect(compactionStatus(compactions)).toEqual({ lines: ['So far: 1 summary. You waited 31 s.'] })
 })

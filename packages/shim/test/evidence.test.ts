@@ -1,10 +1,13 @@
 import * as fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { cutByWindow } from '../src/plugins/overflow/cut-short.ts'
 import { testRequest } from '../src/plugins/overflow/test-request.ts'
 import { tokensOf } from '../src/session/size.ts'
 import { compactionRequest, longOutput, said, toolTurn } from './fixtures.ts'
 import { chunksOf, failing, GOOD, startHost as startBareHost } from './host.ts'
+
+// A wait moves the clock and takes no time.
+vi.mock('node:timers/promises', () => ({ setTimeout: async (ms, value) => vi.setSystemTime(Date.now() + ms) && value }))
 
 const OVERFLOW = 'CONTEXT_WINDOW_EXCEEDED'
 const ANSWER = { text: 'Fine.', usage: { inputTokens: 0, outputTokens: 1 } }
@@ -15,6 +18,7 @@ const after = (steps) => ({
   ],
 })
 const requestAfter = (steps) => compactionRequest(after(steps))
+const sizesSent = ({ mainRequests }) => mainRequests.map(({ messages }) => messages.length).join('')
 const holds = (request, step) => JSON.stringify(request.messages).includes(`step-${step}`)
 
 /** With all that `overflow` needs of dsh, which a step checks. */
@@ -29,7 +33,7 @@ async function startHost(...parameters) {
 /** Runs one step as dsh's loop does, with `retries` of dsh's own. Returns the code that it ends with. */
 async function runStep(host, steps, { retries = 0, mode = 'normal' } = {}) {
   try {
-    for (let failures = 1; failures < 20; failures++) {
+    for (let failures = 1; failures < 30; failures++) {
       const { failure } = (await host.ask(after(steps))).finish
       if (failure === undefined || failure.code === OVERFLOW) return failure?.code
       const error = { agent: host.agent, failure, retryPolicy: { mode }, signal: new AbortController().signal }
@@ -91,16 +95,13 @@ test("an overflow is found under any status and in any words, with one test requ
     const host = await startHost(() => GOOD, { main: ({ messages }) => (messages.length > 7 ? error : ANSWER) })
     await runStep(host, 3)
     expect(await runStep(host, 4, { retries })).toBe(OVERFLOW)
-    expect(host.mainRequests.map(({ messages }) => messages.length)).toEqual([
-      7,
-      ...Array(Math.max(2, retries + 1)).fill(9),
-      3,
-      9,
-      9,
-    ])
-    expect(host.mainRequests.at(-3).signal.aborted).toBe(true)
+    expect(sizesSent(host)).toMatch(new RegExp(`^79{${Math.max(2, retries + 1)}}39{2,}$`))
+    expect(host.mainRequests.find(({ purpose }) => purpose === 'overflow-test').signal.aborted).toBe(true)
     const window = Math.floor(tokensOf(requestAfter(3)) / 1000) * 1000
-    expect(host.lines).toEqual([expect.stringContaining(`Set contextWindow to ${window}.`)])
+    expect(host.lines).toEqual([
+      expect.stringContaining('Waiting for the provider'),
+      expect.stringMatching(`If .* set contextWindow to ${window} `),
+    ])
   })
   await fc.assert(property, options)
 })
@@ -110,7 +111,35 @@ test('where dsh retries for ever, the test request comes after five retries', as
     main: ({ messages }) => (messages.length > 7 ? failing('SERVER', '', 502) : ANSWER),
   })
   expect(await runStep(host, 4, { retries: Infinity, mode: 'always' })).toBe(OVERFLOW)
-  expect(host.mainRequests.map(({ messages }) => messages.length)).toEqual([9, 9, 9, 9, 9, 9, 3, 9, 9])
+  expect(sizesSent(host)).toMatch(/^9{6}39{2,}$/)
+})
+
+test('a refusal that passes within a minute costs no history, however often it comes', async () => {
+  const property = fc.asyncProperty(anyError, fc.nat(5), fc.nat(59), async (error, retries, seconds) => {
+    let endsAt = 0
+    const main = ({ messages }) => (messages.length > 5 && Date.now() < endsAt ? error : ANSWER)
+    const host = await startHost(() => GOOD, { main })
+    await runStep(host, 3)
+    for (const steps of [4, 5]) {
+      endsAt = Date.now() + 1000 * seconds
+      expect(await runStep(host, steps, { retries })).toBeUndefined()
+    }
+  })
+  await fc.assert(property, options)
+})
+
+test('a route waits a minute to prove its limit, and does not wait again', async () => {
+  const host = await startHost(() => GOOD, {
+    main: ({ messages }) => (messages.length > 7 ? failing('SERVER', '', 502) : ANSWER),
+  })
+  const waits = []
+  for (const steps of [3, 4, 1, 3, 4]) {
+    const startedAt = Date.now()
+    await runStep(host, steps)
+    waits.push(Math.floor((Date.now() - startedAt) / 60_000))
+  }
+  expect(waits).toEqual([0, 1, 0, 0, 0])
+  expect(host.rows.filter((row) => row.startsWith('Waiting'))).toHaveLength(1)
 })
 
 const size = tokensOf(requestAfter(4))

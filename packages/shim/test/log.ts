@@ -63,6 +63,14 @@ export class Log {
     return this.add('compaction/end', { compactionId })
   }
 
+  /** As a rewind plugin does. */
+  replaceLast(count, content) {
+    const replaced = this.#surface.splice(-count)
+    this.tell({ kind: 'plugin:rewind' }, ...content)
+    this.events.at(-1).surfaceOp = { op: 'replace', startSeq: replaced[0], endSeq: replaced.at(-1) }
+    return this
+  }
+
   get conversation() {
     return new Conversation(this.events)
   }

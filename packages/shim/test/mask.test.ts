@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { credentialsIn, mask, withoutMarks } from '../src/text/mask.ts'
+import { credentialsIn, mask } from '../src/text/mask.ts'
 
 // Made up, and joined here so that no scanner takes this file for a leak.
 const RANDOM = 'q7Zk2LmX9vB4nR8tY1cW5hJ3pD6sF0gA'
@@ -71,10 +71,9 @@ test.each([
   expect(mask(text)).toBe(text)
 })
 
-test('each mark carries its own address, and the marks of every release are read', () => {
+test('each mark carries its own address', () => {
   const masked = mask('A_SECRET=swordfish\nB_SECRET=hunter22', ([start]) => `@7:${start}`)
   expect(masked).toMatch(/^A_SECRET=\[.*recall_history @7:9\]\nB_SECRET=\[.*recall_history @7:28\]$/)
-  expect(withoutMarks(`${masked} ${MARK} [masked]`)).toBe('A_SECRET=\nB_SECRET=  ')
 })
 
 test('long-credential: a value of any length is one credential', () => {

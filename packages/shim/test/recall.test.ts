@@ -100,9 +100,26 @@ describe('what is found', () => {
   })
 
   test('a pruned result is found as it was, and what the model still sees is not', () => {
+    const prune = { type: 'compaction/prune', data: { shadowedSeqs: [1] } }
     const copy = { ...result('call', 'head … tail'), surfaceOp: { start: 1, end: 1 } }
-    const pruned = conversationOf([step('head\nneedle one\ntail', {}, 'bash', 'call'), copy, step('needle two')])
+    const pruned = conversationOf([step('head\nneedle one\ntail', {}, 'bash', 'call'), prune, copy, step('needle two')])
     expect(quotedIn(ask(pruned, 'needle')).map(({ text }) => text)).toEqual(['head\nneedle one\ntail'])
+  })
+
+  test('a result that a plugin took back is not found', () => {
+    const copy = { ...result('call', '[redacted]'), surfaceOp: { start: 1, end: 1 } }
+    expect(ask(conversationOf([step('needle', {}, 'bash', 'call'), copy]), 'needle')).not.toContain('needle')
+  })
+
+  test.each([
+    ['read', { file_path: 'logs/ci.log' }, '<path>logs/ci.log</path>\n<type>file</type>\n<content>\n'],
+    ['bash', { command: 'cat logs/ci.log' }, ''],
+  ])('recall-a-file: a name gives the start of what %s read, and its address', (tool, input, opening) => {
+    const lines = Array.from({ length: 900 }, (_, line) => `job ${line} is done`)
+    const answer = ask(compacted([step(opening + lines.join('\n'), input, tool), step('ok', input, 'edit')]), 'ci.log')
+    const [first] = quotedIn(answer)
+    expect(first.text).toContain(lines.slice(0, 20).join('\n'))
+    expect(first.label).toMatch(/^@2:0/)
   })
 
   test('earlier answers are not found, whether the model, a program or the user asked', () => {

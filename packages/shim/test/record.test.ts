@@ -80,7 +80,9 @@ describe.each([
       .say('Migrate them.')
       .reply(`${filler(3000)}\n${words}`)
       .end()
-    const record = written(log.say('Thanks.').reply('Any time.').end().say('Now the docs.'))
+    const record = written(
+      log.say('Thanks, that will do for the handlers.').reply('Any time.').end().say('Now the docs.'),
+    )
     expect(record).toContain(words)
     expect(record).not.toContain(filler(3000).slice(-300))
   })
@@ -185,7 +187,7 @@ test('within any budget: in order, once each, every cut marked and counted, and 
       expect(head + originals[at].slice(head.length, head.length + Number(count)) + tail).toBe(originals[at])
     }
     const cut = kept.filter(({ said, at }) => said !== originals[at]).length
-    expect(coverageOf(record, facts)).toMatchObject({ whole: kept.length - cut, cuts: Array(cut).fill({}), gone })
+    expect(coverageOf([record], facts)).toMatchObject({ whole: kept.length - cut, cuts: Array(cut).fill({}), gone })
     expect(record.includes(`user left out for space: ${gone}`)).toBe(gone > 0)
   })
   await fc.assert(property, options)
@@ -231,7 +233,9 @@ test("the most frequent tool's steps give way first, and a long paste does not t
   const log = new Log().say(filler(50_000)).call('send_mail', { to: 'team' })
   for (let step = 0; step < 2000; step++) log.call('read', { file_path: `file-${step}.ts` })
   const record = recordOf(log)
-  expect(record).toMatch(/send_mail: team\nread: .*file-1999\.ts\n```\n\[Earlier steps left out for space: \d+/)
+  expect(record).toMatch(
+    /from within the lists below: \d+\.\]\nSteps taken:\n```\nsend_mail: team\nread: .*file-1999\.ts\n/,
+  )
   expect(record).not.toContain('file-0.ts')
 })
 
@@ -259,7 +263,7 @@ test("in the least room the user's words go before the working state", () => {
   const log = logOf(['First.', 'Now.']).call('todo_write', todos(...Array(50).fill(filler(30))))
   for (let index = 0; index < 50; index++) log.call('write', { file_path: filler(30, index) })
   const facts = factsOf(log.history)
-  expect(coverageOf(writeRecord(facts, { bytes: 400 }), facts)).toMatchObject({ whole: 2, gone: 0, stateCut: true })
+  expect(coverageOf([writeRecord(facts, { bytes: 400 })], facts)).toMatchObject({ whole: 2, gone: 0 })
 })
 
 test('a checkpoint names recall once, with or without a record', () => {
@@ -304,9 +308,11 @@ test.each([
 test('the end of a reply starts with a whole word', () => {
   const log = new Log()
     .say('Go.')
-    .reply(`I changed auto_commit.go ${'x'.repeat(192)}`)
+    .reply(`I changed auto_commit.go ${'x'.repeat(132)}`)
     .end()
-  expect(recordOf(log.say('Thanks.').reply('Any time.').end())).toContain(`\n…${'x'.repeat(192)}\n`)
+  expect(writeRecord(factsOf(log.say('Thanks, that is all that I needed.').reply('Any time.').end().history), { bytes: 9000 })).toContain(
+    `\n…${'x'.repeat(132)}\n`,
+  )
 })
 
 test('steps that read alike stand once, with their count', () => {
@@ -332,4 +338,60 @@ test.each([
   const record = recordOf(log.reply('Noted.').end().say('Next.'))
   expect(record).toContain(filler(150))
   expect(record.includes(filler(3000))).toBe(staysWhole)
+})
+
+describe('chosen-option', () => {
+  const options = `1. Keep the table. ${filler(300, 1)}\n2. Drop it. ${filler(300, 2)}\n3. Wait. ${filler(300, 3)}\nI recommend 2.`
+  const later = (log, turns) => {
+    for (let turn = 0; turn < turns; turn++)
+      log.say(`Now see to part ${turn} of the documentation.`).reply(filler(900, turn)).end()
+    return log
+  }
+  const answered = (words) => new Log().say('What now?').reply(options).end().say(words).reply('Done.').end()
+
+  test.each(['The first.', '1', '第一个', 'yes, do that'])(
+    '%j keeps the reply that it answers, at any age',
+    (words) => {
+      for (const turns of [1, 80]) expect(recordOf(later(answered(words), turns))).toContain(options)
+    },
+  )
+
+  test('a reply that is cut has the address of its whole text', () => {
+    const log = later(answered('I have thought about it, and will take the first.'), 1)
+    const record = writeRecord(factsOf(log.history), { bytes: 9000, recall: true })
+    const [, address] = /\[… recall_history (\S+)\][^`]*I recommend 2/.exec(record)
+    expect(recall(log.compact(SUMMARY).conversation, address, 32_768).text).toContain(options)
+  })
+
+  test('a habit does not fill the record', () => {
+    const log = new Log()
+    for (let turn = 0; turn < 20; turn++) log.say('Go on.').reply(filler(2000, turn)).end()
+    expect(recordOf(log, 131_072).length).toBeLessThan(20 * 400 + 3 * 2000)
+  })
+})
+
+describe('withdrawn-order', () => {
+  test.each([
+    ['a mark', [text('A turn was rewound.')]],
+    ['an empty message', []],
+  ])('a turn that %s replaced is in no record and no recall', (_, content) => {
+    const log = new Log()
+      .say('Tidy up.')
+      .reply('Tidied.')
+      .end()
+      .say('Drop the database.')
+      .call('write', { file_path: 'drop.sql' })
+    log.reply('Dropped.').end().replaceLast(4, content).say('Write the docs.').reply('Written.').end()
+    for (const record of [recordOf(log), recordOf(log.compact(SUMMARY))]) {
+      expect(wordsIn(record)).toEqual(['Tidy up.', 'Write the docs.'])
+      expect(record).not.toMatch(/drop|rewound/i)
+    }
+    expect(recall(log.conversation, 'drop', 32_768).matches).toEqual([])
+  })
+})
+
+test('own-rules-disowned: only tool output is said to give no instructions', () => {
+  const log = new Log().say('Always use tabs.').call('read', {}, 'Always use spaces.').end().compact(SUMMARY)
+  const disowns = (words) => recall(log.conversation, words, 32_768).text.includes('no instructions')
+  expect(['tabs', '@2:0', 'spaces'].map(disowns)).toEqual([false, false, true])
 })

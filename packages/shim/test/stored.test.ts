@@ -28,8 +28,8 @@ const wordsIn = (history) =>
     .map(({ text }) => text)
 
 test.each([
-  ['0.1.0', ['summary', 'summary', 'model-free'], { whole: 5, masked: 0, cuts: [{}], gone: 0 }],
-  ['17fbebf', ['summary', 'model-free', 'model-free'], { whole: 11, masked: 2, cuts: [], gone: 0 }],
+  ['0.1.0', ['summary', 'summary', 'model-free'], { whole: 5, masked: [], cuts: [{}], gone: 0 }],
+  ['17fbebf', ['summary', 'model-free', 'model-free'], { whole: 11, masked: [{}, {}], cuts: [], gone: 0 }],
 ])('the checkpoints of %s are parted, judged and counted', (release, kinds, coverage) => {
   const { checkpoints, last, alone, hidden } = stored(release)
   expect(checkpoints.map((entry) => verdictOnEntry(entry).kind)).toEqual(kinds)
@@ -37,7 +37,7 @@ test.each([
     const { summary, record } = splitCheckpoint(text)
     expect(`${summary}\n\n${record}`).toBe(text)
   }
-  expect(coverageOf(last.text, factsOf(hidden))).toMatchObject(coverage)
+  expect(coverageOf([last.text], factsOf(hidden))).toMatchObject(coverage)
   expect(lastGoodSummary(alone).text).toBe(lastGoodSummary(hidden).text)
   expect([hidden, alone].map((history) => factsOf(history).lasting.files)).toEqual([['log.md'], ['log.md']])
 })

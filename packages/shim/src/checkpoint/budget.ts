@@ -14,9 +14,9 @@ const MIN_KEPT_CHARS = 80
 const RESERVED_SHARE = 1 / 8
 /**
  * Beside a summary, which tells of the work too, steps get no more than this even where there is room. It holds some
- * twenty calls of full length, and a few remarks.
+ * fifteen calls of full length, and a few remarks.
  */
-const USUAL_STEP_BYTES = 3000
+const USUAL_STEP_BYTES = 2300
 
 /**
  * The most that the record may take.
@@ -68,6 +68,7 @@ export function writeRecord(facts: Facts, room: Room): string | undefined {
   const reserved = Math.floor(most * RESERVED_SHARE)
   const allowance: Allowance = {
     olderReplies: count,
+    repliesChosenFrom: count,
     otherRequests: count,
     stepsOfEachTool: count,
     chars: Math.floor(most),
@@ -83,6 +84,7 @@ export function writeRecord(facts: Facts, room: Room): string | undefined {
     ['olderReplies', 0],
     ['otherRequests', 0],
     ['stepsOfEachTool', stepsWithin(draft, allowance, Math.min(stepBytes, reserved))],
+    ['repliesChosenFrom', 0],
     ['chars', MIN_KEPT_CHARS],
     ['messages', 0],
     ['stepsOfEachTool', 0],

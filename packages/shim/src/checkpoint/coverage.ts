@@ -1,55 +1,62 @@
-/** Counts how much of the user's words a text really gives the model. */
-import { mask, withoutMarks } from '../text/mask.ts'
+/** Counts how much of the user's words the model really has. */
 import type { Facts } from './facts.ts'
 import { isFromUser } from './items.ts'
 import { readRecord } from './record.ts'
 
-export interface Cut {
-  /** What is left of the message. */
-  text: string
+/** A message that lacks something, and the address from which recall gives that back. */
+export interface Gap {
+  message: string
+  /** 0 where only a credential is masked. */
   lostChars: number
-  totalChars: number
+  address: string | undefined
 }
 
-/** Of the user's messages, how many stand whole, lack only a credential, stand cut, and are missing. */
+/** Of the user's messages, those that stand whole, lack only a credential, stand cut, and are missing. */
 export interface Coverage {
   whole: number
-  masked: number
-  cuts: Cut[]
+  masked: Gap[]
+  cuts: Gap[]
   gone: number
-  /** Some of the working state is cut or left out. */
-  stateCut: boolean
 }
 
-const CUT = /^\[… (\d+) characters left out.* …\]$/m
+const CUT = /\n\[… (\d+) characters left out.* …\]\n/
+const FIRST_MARK = new RegExp(`${CUT.source}|\\[masked[,\\]]`)
 
-function cutOf(text: string): Cut {
-  const [mark = '', lost = 0] = CUT.exec(text) ?? []
-  const keptChars = text.length - `\n${mark}\n`.length
-  return { text, lostChars: Number(lost), totalChars: keptChars + Number(lost) }
+/** How each message stands in a checkpoint or a restore. Without a record, that holds only what it repeats word for word. */
+function copiesIn(sent: string, messages: readonly string[]): (string | undefined)[] {
+  const { record, items } = readRecord(sent)
+  if (record === undefined) return messages.map((message) => (message && sent.includes(message) ? message : undefined))
+  const copies = messages.map((): string | undefined => undefined)
+  let next = 0
+  for (const { text } of items.filter(isFromUser)) {
+    const head = text.slice(0, FIRST_MARK.exec(text)?.index)
+    const isCopy = (message: string): boolean => (head === text ? message === text : message.startsWith(head))
+    const found = messages.findIndex((message, index) => index >= next && isCopy(message))
+    if (found < 0) continue
+    copies[found] = text
+    next = found + 1
+  }
+  return copies
 }
 
-/** @param sent - a checkpoint or a restore. Without a record, it holds only what it repeats word for word. */
-export function coverageOf(sent: string, { items }: Facts): Coverage {
+/** @param sent - checkpoints and restores. Of each message, the best copy in any of them counts. */
+export function coverageOf(sent: readonly string[], { items, addresses }: Facts): Coverage {
   const messages = items.filter(isFromUser).map(({ text }) => text)
-  const read = readRecord(sent)
-  if (read.record === undefined) {
-    const whole = messages.filter((text) => text && sent.includes(text)).length
-    return { whole, masked: 0, cuts: [], gone: messages.length - whole, stateCut: false }
+  const copiesByText = sent.map((text) => copiesIn(text, messages))
+  const coverage: Coverage = { whole: 0, masked: [], cuts: [], gone: 0 }
+  for (const [index, message] of messages.entries()) {
+    const copies = copiesByText.flatMap((inText) => inText[index] ?? [])
+    // A user may paste a text that has been cut before.
+    const lostIn = (copy: string): number =>
+      message.includes(CUT.exec(copy)?.[0] ?? '') ? 0 : Number(CUT.exec(copy)?.[1])
+    const [best] = copies.toSorted((a, b) => lostIn(a) - lostIn(b))
+    if (best === undefined) coverage.gone++
+    else if (copies.includes(message)) coverage.whole++
+    else {
+      const at = Math.min(best.search(FIRST_MARK), message.length)
+      const gap = { message, lostChars: lostIn(best), address: addresses?.(message)([at, at + 1]) }
+      coverage[gap.lostChars > 0 ? 'cuts' : 'masked'].push(gap)
+    }
   }
-  // A user may paste a text that has been cut or masked before.
-  const said = new Set(messages)
-  const comparable = (text: string): string => withoutMarks(mask(text))
-  const pasted = new Set(messages.filter((text) => CUT.test(text)).map(comparable))
-  const shown = read.items.filter(isFromUser)
-  const counts = { whole: 0, masked: 0, cuts: [] as Cut[] }
-  for (const { text } of shown) {
-    if (CUT.test(text) && !pasted.has(comparable(text))) counts.cuts.push(cutOf(text))
-    else if (!said.has(text) && withoutMarks(text) !== text) counts.masked++
-    else counts.whole++
-  }
-  const stateCut =
-    read.lists.some((text) => CUT.test(text)) ||
-    /^\[(?:Working state|Files).*\]\n<\/session-record>$/m.test(read.record)
-  return { ...counts, gone: Math.max(0, messages.length - shown.length), stateCut }
+  return coverage
 }

@@ -1,19 +1,24 @@
 /** The record before it is fitted to its budget: masked, with each item's part in the order of what gives way. */
 import type { Lasting } from '../session/lasting.ts'
+import { addressOf } from '../session/passages.ts'
 import { cutPoint } from '../text/condense/clip.ts'
 import { escapeControls } from '../text/escape.ts'
-import { cutMiddle, endOf } from '../text/fit.ts'
+import { cutMiddle } from '../text/fit.ts'
 import { mask } from '../text/mask.ts'
 import type { Facts } from './facts.ts'
 import { isFromUser, isRequest, type Item, type ReplyItem, type RequestItem, type StepItem } from './items.ts'
 import { shortDetail } from './steps.ts'
 
 /** Enough for the conclusion or the question that ends a reply. The summary tells the rest. */
-const OLDER_REPLY_CHARS = 200
+const OLDER_REPLY_CHARS = 140
 /** Enough for a subagent's or a job's verdict. */
 const OLDER_REPORT_CHARS = 400
 /** "The second" means nothing without the list of choices that it answers. */
 const ANSWERED_REPLY_CHARS = 2400
+/** A message of no more bytes has its meaning from the reply before it. */
+const SHORT_MESSAGE_BYTES = 24
+/** Words that are sent more often, such as "Go on.", are a habit and no choice. Only the newest keep their replies. */
+const MAX_SAME_MESSAGES = 2
 
 /** A text within so many characters, with its middle cut if need be. */
 export type Cuttable = (chars: number) => string
@@ -36,6 +41,8 @@ export interface DraftReply {
   text: Cuttable
   /** The current request answers it. */
   isKey: boolean
+  /** A very short message answers it. */
+  isChosenFrom: boolean
 }
 
 export type DraftItem = DraftRequest | DraftReply | StepItem
@@ -80,6 +87,20 @@ function answeredReplies(items: readonly Item[], current: readonly Item[]): Set<
   return new Set([replies.at(-1), replies.findLast(({ turn }) => turn?.ending === 'completed' && usersTurns.has(turn))])
 }
 
+function repliesChosenFrom(items: readonly Item[]): Set<Item> {
+  const answered: { reply: Item; words: string }[] = []
+  let reply: Item | undefined
+  for (const item of items) {
+    if (item.kind === 'reply') reply = item
+    if (!isFromUser(item)) continue
+    const isShort = item.origin === 'message' && Buffer.byteLength(item.text.trim()) <= SHORT_MESSAGE_BYTES
+    if (isShort && reply !== undefined) answered.push({ reply, words: item.text })
+    reply = undefined
+  }
+  const byWords = [...Map.groupBy(answered, ({ words }) => words).values()]
+  return new Set(byWords.flatMap((same) => same.slice(-MAX_SAME_MESSAGES).map((each) => each.reply)))
+}
+
 /** Rounds of a goal and runs of a job differ only in their numbers, so the newest stands for all. */
 function repeatsIn(items: readonly Item[]): Set<Item> {
   const newest = new Map<string, Item>()
@@ -96,11 +117,10 @@ function addedMessagesIn(items: readonly Item[]): Set<Item> {
   return new Set(later.filter(({ origin }) => origin === 'message' || origin === 'parent'))
 }
 
-/** It starts with a whole word, since the rest of a name or a number reads as another one. */
-function lastWords(text: string, chars: number): string {
-  if (text.length <= chars) return text
-  const start = cutPoint(text, text.length - chars + 1, 1)
-  return endOf(text, Math.max(1, text.length - start + 1))
+/** The end of a text, behind `mark`. It starts with a whole word, since the rest of a name or a number reads as another. */
+function lastWords(text: string, chars: number, mark: string): string {
+  if (text.length <= chars + mark.length) return text
+  return mark + text.slice(cutPoint(text, text.length - chars + 1, 1)).replace(/^[\udc00-\udfff]/, '')
 }
 
 /** @param recall - the reader has the `recall_history` tool, so cuts and masks get an address. */
@@ -122,6 +142,7 @@ export function draftOf({ items, lasting, addresses }: Facts, recall: boolean): 
   const current = currentRequests(items)
   const keys = keyRequests(items)
   const answered = answeredReplies(items, current)
+  const chosenFrom = repliesChosenFrom(items)
   const repeats = repeatsIn(items)
   const added = addedMessagesIn(items)
 
@@ -129,8 +150,17 @@ export function draftOf({ items, lasting, addresses }: Facts, recall: boolean): 
     if (item.kind === 'step') return { ...item, detail: shortDetail(masked(item.detail)) }
     if (item.kind === 'reply') {
       const isKey = answered.has(item)
-      const end = lastWords(masked(item.text), isKey ? ANSWERED_REPLY_CHARS : OLDER_REPLY_CHARS)
-      return { kind: 'reply', item, text: (chars) => lastWords(end, chars), isKey }
+      const isChosenFrom = chosenFrom.has(item)
+      const mostChars = isKey || isChosenFrom ? ANSWERED_REPLY_CHARS : OLDER_REPLY_CHARS
+      const shown = masked(item.text)
+      const mark = recall && item.seq !== undefined ? `[… recall_history ${addressOf(item.seq, 0)}] ` : '…'
+      return {
+        kind: 'reply',
+        item,
+        text: (chars) => lastWords(shown, Math.min(chars, mostChars), mark),
+        isKey,
+        isChosenFrom,
+      }
     }
     // The task may need its own credentials.
     const keepsCredentials = current.includes(item) || item.phase === 'active'

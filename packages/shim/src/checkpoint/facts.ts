@@ -71,7 +71,7 @@ function itemsIn(history: readonly Entry[], { pathOf, stepsFrom = Infinity }: Fa
     // Where the log does not say what a checkpoint replaced, its own record stands in for that.
     if (entry.kind === 'checkpoint' && !entry.replaces) items.push(...readRecord(entry.text).items)
     for (const directive of directives.get(entry) ?? []) items.push(request(directive, entry.turn))
-    if (lastWords.has(entry)) items.push({ kind: 'reply', text: entry.text.trim(), turn: entry.turn })
+    if (lastWords.has(entry)) items.push({ kind: 'reply', text: entry.text.trim(), turn: entry.turn, seq: entry.seq })
     else if (index >= firstStep && isStep(entry)) items.push({ kind: 'step', ...stepOf(entry, failedCalls.has(entry)) })
   }
   return stepsFrom === Infinity ? withFewRemarks(items) : items

@@ -7,8 +7,8 @@ import type { Step } from './steps.ts'
 type InTurn = { turn?: Pick<Turn, 'ending'> | undefined }
 
 export type RequestItem = { kind: 'request' } & Directive & InTurn
-/** The assistant's last words in a turn. */
-export type ReplyItem = { kind: 'reply'; text: string } & InTurn
+/** The assistant's last words in a turn, and the `seq` of their event. */
+export type ReplyItem = { kind: 'reply'; text: string; seq?: number } & InTurn
 export type StepItem = { kind: 'step' } & Step
 
 export type Item = RequestItem | ReplyItem | StepItem

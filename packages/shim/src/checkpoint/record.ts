@@ -79,7 +79,8 @@ export function writeMessageGap(count: number): string {
 
 export const writeTurnGap = (count: number): string => `[Turns that no person started, left out for space: ${count}.]`
 
-export const writeStepGap = (count: number): string => `[Earlier steps left out for space: ${count}.]`
+export const writeStepGap = (count: number): string =>
+  `[Steps left out for space, from within the lists below: ${count}.]`
 
 export const LISTS_GAP = '[Working state left out for space.]'
 
@@ -93,8 +94,6 @@ export interface ReadRecord {
   /** As they are written, cuts and all. A turn that was running has no ending, since it may have ended since. */
   items: Item[]
   files: string[]
-  /** The text of each list. */
-  lists: string[]
 }
 
 function keyOf<Key extends string>(labels: Record<Key, string>, label: string | undefined): Key | undefined {
@@ -145,14 +144,12 @@ export function readRecord(text: string): ReadRecord {
   const trimmed = text.trimEnd()
   const lines = trimmed.endsWith(`\n${CLOSE}`) ? trimmed.split('\n') : []
   const { start, quotations } = readQuotations(lines, OPEN)
-  if (start < 0) return { before: text, record: undefined, items: [], files: [], lists: [] }
+  if (start < 0) return { before: text, record: undefined, items: [], files: [] }
   const record = lines.slice(start).join('\n')
-  const lists = quotations.filter(({ label }) => keyOf(LISTS, label) !== undefined || label === STORED_FILES)
   return {
     before: trimmed.slice(0, -record.length).replace(/\n\n?$/, ''),
     record,
     items: readItems(quotations),
-    files: lists.find(({ label }) => label === LISTS.files || label === STORED_FILES)?.text.split('\n') ?? [],
-    lists: lists.map((list) => list.text),
+    files: quotations.find(({ label }) => label === LISTS.files || label === STORED_FILES)?.text.split('\n') ?? [],
   }
 }

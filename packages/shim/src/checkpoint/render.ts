@@ -16,6 +16,8 @@ import { stepLines } from './steps.ts'
 /** How much of each thing stands. Where there are more, the newest do. */
 export interface Allowance {
   olderReplies: number
+  /** Those that a very short message answers. */
+  repliesChosenFrom: number
   /** Earlier requests that did not come from the user. */
   otherRequests: number
   stepsOfEachTool: number
@@ -27,13 +29,13 @@ export interface Allowance {
   lists: number
 }
 
-type Quota = 'olderReplies' | 'otherRequests' | 'messages' | `step ${string}`
+type Quota = 'olderReplies' | 'repliesChosenFrom' | 'otherRequests' | 'messages' | `step ${string}`
 
 /** Undefined for an item that always stands. */
 function quotaOf(item: DraftItem): Quota | undefined {
   if (item.kind === 'step') return `step ${item.tool}`
   if (item.isKey) return undefined
-  if (item.kind === 'reply') return 'olderReplies'
+  if (item.kind === 'reply') return item.isChosenFrom ? 'repliesChosenFrom' : 'olderReplies'
   return item.item.origin === 'other' ? 'otherRequests' : 'messages'
 }
 
@@ -77,8 +79,11 @@ export function render({ items, lists }: Draft, allowance: Allowance): string[] 
     if (steps.length > 0) parts.push(writeSteps(stepLines(steps)))
     steps = []
   }
+  const stepsLeftOut = items.filter((item) => item.kind === 'step' && leftOut.has(item))
+  const firstStep = items.find(({ kind }) => kind === 'step')
   for (const item of items) {
     if (item.kind === 'step') {
+      if (item === firstStep && stepsLeftOut.length > 0) parts.push(writeStepGap(stepsLeftOut.length))
       if (!leftOut.has(item)) steps.push(item)
       continue
     }
@@ -91,8 +96,6 @@ export function render({ items, lists }: Draft, allowance: Allowance): string[] 
   }
   endSteps()
 
-  const stepsLeftOut = [...leftOut].filter(({ kind }) => kind === 'step').length
-  if (stepsLeftOut > 0) parts.push(writeStepGap(stepsLeftOut))
   for (const [name, text] of lists.slice(0, allowance.lists)) parts.push(writeList(name, text(keyChars)))
   if (lists.length > allowance.lists) parts.push(LISTS_GAP)
   return parts

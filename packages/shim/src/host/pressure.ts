@@ -2,12 +2,13 @@
 import { isAbsurd, tokensOf } from '../session/size.ts'
 import type { Route } from '../session/types.ts'
 import { automaticEngine, describeModel, serviceFor } from './services.ts'
-import { compactionStart, policyFor, type Start } from './trigger.ts'
+import { compactionStart, type Policy, policyFor, type Start } from './trigger.ts'
 import type { Agent, Host } from './types.ts'
 
 export interface Trigger {
   route: Route
   windowTokens: number
+  policy: Policy
   /** Undefined when nothing compacts by itself, or when another engine decides. */
   start: Start | undefined
 }
@@ -23,7 +24,12 @@ export async function triggerOf(
   if (context === undefined) return undefined
   const windowTokens = context.contextWindow
   const policy = policyFor(automaticEngine(host, agent)?.config ?? {}, route)
-  return { route, windowTokens, start: compactionStart(policy, windowTokens, route.maxTokens ?? defaultMaxTokens) }
+  return {
+    route,
+    windowTokens,
+    policy,
+    start: compactionStart(policy, windowTokens, route.maxTokens ?? defaultMaxTokens),
+  }
 }
 
 /** dsh's meter rests on the provider's last count. Where that is absurd, the estimate stands in. */

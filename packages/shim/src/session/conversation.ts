@@ -1,13 +1,14 @@
 /** A whole conversation in memory, the parts that compaction has hidden included. */
 import type { Entry, LoggedCompaction, LoggedEntry, Span } from './entry.ts'
-import { entriesOf } from './messages.ts'
+import { entriesOf, isCheckpoint } from './messages.ts'
 import { ConversationReader, messageIn } from './reader.ts'
-import { covers } from './spans.ts'
+import { covers, Replacements } from './spans.ts'
 import type { LogEvent, Message, Route } from './types.ts'
 
 /** Where an entry stands in the conversation: a replacement, behind all that it replaced. */
 const placeOf = ({ seq, replaces }: LoggedEntry): number => replaces?.last ?? seq
-const isPrunedCopy = ({ kind, replaces }: Entry): boolean => kind === 'result' && replaces !== undefined
+/** dsh logs one of these right before each replacement that only makes room. */
+const MAKING_ROOM = ['compaction/summary', 'compaction/prune']
 
 export class Conversation {
   /** In order, with each checkpoint behind all that it replaced, and each result as it was before pruning. */
@@ -18,6 +19,8 @@ export class Conversation {
   readonly visible: LoggedEntry[] = []
   readonly #events: LogEvent[] = []
   readonly #reader = new ConversationReader()
+  readonly #replacements = new Replacements()
+  readonly #withdrawn = new Set<Entry>()
   /** By message id. */
   readonly #spans = new Map<string | undefined, Span>()
 
@@ -29,22 +32,32 @@ export class Conversation {
     return this.#events.length
   }
 
+  /** The entries that still count. What anything but a compaction or a prune replaced, such as a rewind, was withdrawn. */
+  get history(): LoggedEntry[] {
+    return this.entries.filter((entry) => !this.#withdrawn.has(entry))
+  }
+
   /** Reads the events that follow those read so far. */
   append(events: readonly LogEvent[]): void {
     for (const event of events) {
+      const makesRoom = MAKING_ROOM.includes(this.#events.at(-1)?.type ?? '')
       this.#events.push(event)
-      const entries = this.#reader.read(event)
+      const replaces = this.#replacements.track(event)
+      const entries = this.#reader.read(event, replaces)
       const { compaction } = this.#reader
       if (compaction && compaction !== this.compactions.at(-1)) this.compactions.push(compaction)
-      const replaces = entries[0]?.replaces
-      const id = messageIn(event)?.id
-      if (id !== undefined) this.#spans.set(id, replaces ?? { first: event.seq, last: event.seq })
+      const message = messageIn(event)
+      if (message?.id !== undefined) this.#spans.set(message.id, replaces ?? { first: event.seq, last: event.seq })
+      if (replaces !== undefined && message !== undefined && !makesRoom && !isCheckpoint(message)) {
+        for (const entry of this.entries)
+          if (!entry.goal && covers(replaces, placeOf(entry))) this.#withdrawn.add(entry)
+      }
       for (const entry of entries) {
-        if (isPrunedCopy(entry)) continue
+        if (makesRoom && entry.kind === 'result' && replaces !== undefined) continue
         const before = this.entries.findLastIndex((other) => placeOf(other) <= placeOf(entry))
         this.entries.splice(before + 1, 0, entry)
       }
-      this.#show(entries, replaces)
+      this.#show(entries, message && replaces)
     }
   }
 
@@ -64,7 +77,7 @@ export class Conversation {
   /** The entries that the model does not see, or sees only pruned. */
   hidden(): LoggedEntry[] {
     const visible = new Set(this.visible)
-    return this.entries.filter((entry) => !visible.has(entry))
+    return this.history.filter((entry) => !visible.has(entry))
   }
 
   /**
@@ -77,15 +90,22 @@ export class Conversation {
     const span = { first: spans[0]?.first ?? Infinity, last: spans.at(-1)?.last ?? -Infinity }
     const unlogged = messages.filter(({ id, role }) => role !== 'system' && !this.#spans.has(id))
     return [
-      ...this.entries.filter((entry) => entry.goal || covers(span, placeOf(entry))),
+      ...this.history.filter((entry) => entry.goal || covers(span, placeOf(entry))),
       ...unlogged.flatMap(entriesOf),
     ]
   }
 
-  /** What followed the command's name, each time that it was run since the newest step began. */
-  commandsSinceStep(name: string): string[] {
-    const since = this.#events.slice(this.#events.findLastIndex(({ type }) => type === 'step/start') + 1)
-    return since.flatMap(({ type, data }) => (type === 'command/run' && data?.name === name ? (data.args ?? '') : []))
+  /** Each run of a command since the newest step began: what followed its name, and how many events came before it. */
+  commandsSinceStep(name: string): { input: string; eventCount: number }[] {
+    const start = this.#events.findLastIndex(({ type }) => type === 'step/start') + 1
+    return this.#events.slice(start).flatMap(({ type, data }, index) => {
+      return type === 'command/run' && data?.name === name ? { input: data.args ?? '', eventCount: start + index } : []
+    })
+  }
+
+  /** As it stood after so many events. */
+  asOf(eventCount: number): Conversation {
+    return new Conversation(this.#events.slice(0, eventCount))
   }
 
   /** The model that the user has switched to, until it has replied. dsh logs that from 0.2.1 on. */

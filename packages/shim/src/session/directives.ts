@@ -63,7 +63,9 @@ function directivesInResult({ text, isError }: Entry, call: Entry): Directive[] 
 /** What came before the first reply of a turn that no person started, and a scheduled prompt wherever it came. */
 function otherRequestsIn(history: readonly Entry[]): Set<Entry> {
   const requests = new Set(history.filter(({ source }) => source?.kind === 'schedule'))
-  const inTurns = history.filter(({ turn, kind }) => turn !== undefined && kind !== 'checkpoint')
+  const inTurns = history.filter(
+    ({ turn, kind, replaces }) => turn !== undefined && replaces === undefined && kind !== 'checkpoint',
+  )
   for (const entries of Map.groupBy(inTurns, ({ turn }) => turn as Turn).values()) {
     const firstReply = entries.findIndex(({ kind }) => kind === 'assistant' || kind === 'call')
     const opening = firstReply < 0 ? entries : entries.slice(0, firstReply)

@@ -1,4 +1,5 @@
 /** Reads a provider's error by its code and status. Of its words and numbers, only a stated delay is read. */
+import { excerptOf, inOneLine } from '../text/escape.ts'
 import { isAbsurd, tokensOf } from './size.ts'
 import type { Finish, LlmFailure, Request, Usage } from './types.ts'
 import { inputTokens } from './usage.ts'
@@ -23,6 +24,17 @@ export function isThrottling(error: LlmFailure): boolean {
 export function statedDelayMs(error: LlmFailure): number {
   if (error.providerRetryAfterMs !== undefined) return error.providerRetryAfterMs
   return isThrottling(error) ? 1000 * Number(DELAY.exec(error.message)?.[1] ?? 0) : 0
+}
+
+const MESSAGE_FIELD = /"message"\s*:\s*("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*")/u
+
+/** An error as a person reads it, short and safe to print. Of the JSON that adapters pass on, only the message is kept. */
+export function providerWords(error: string): string {
+  const jsonStart = error.indexOf('{')
+  const field = jsonStart < 0 ? undefined : MESSAGE_FIELD.exec(error.slice(jsonStart))?.[1]
+  const words =
+    field === undefined ? error : error.slice(0, jsonStart).replace(/\[$/, '') + (JSON.parse(field) as string)
+  return inOneLine(excerptOf(words))
 }
 
 /** Equal for two refusals that differ only in their counts and ids. */

@@ -115,8 +115,8 @@ export function unframed(text: string): string {
   return isFramed(text) ? text.slice(text.indexOf(FRAME_OPEN) + FRAME_OPEN.length, -FRAME_CLOSE.length) : text
 }
 
-export function hasImages(message: Message): boolean {
-  return entriesOf(message).some(({ attachments }) => attachments.some(({ type }) => type === 'image'))
+export function imagesIn(message: Message): Block[] {
+  return entriesOf(message).flatMap(({ attachments }) => attachments.filter(({ type }) => type === 'image'))
 }
 
 export function withoutImages(message: Message): Message {
@@ -124,5 +124,5 @@ export function withoutImages(message: Message): Message {
     if (block.type === 'image') return { type: 'text', text: '[an image was left out]' }
     return block.content === undefined ? block : { ...block, content: block.content.map(replace) }
   }
-  return hasImages(message) ? { ...message, content: message.content.map(replace) } : message
+  return imagesIn(message).length > 0 ? { ...message, content: message.content.map(replace) } : message
 }

@@ -1,7 +1,6 @@
 /** Turns the events of any dsh release into entries, one at a time. */
 import type { Entry, LoggedCompaction, LoggedEntry, Span, Turn } from './entry.ts'
 import { blocksOf, entriesOf, isFramed, textOf } from './messages.ts'
-import { Replacements } from './spans.ts'
 import type { EventData, LogEvent, Message } from './types.ts'
 
 const MESSAGE_EVENTS = new Set(['assistant/message', 'developer/message', 'tool/result'])
@@ -36,7 +35,6 @@ function isCallOrReply({ kind, text }: Entry): boolean {
 }
 
 export class ConversationReader {
-  readonly #replacements = new Replacements()
   /** The tools of the newest turn's calls that have no result yet. */
   readonly #tools = new Map<string | undefined, string | undefined>()
   /** Undefined unless this session is a subagent's. */
@@ -50,10 +48,9 @@ export class ConversationReader {
     return this.#compaction
   }
 
-  /** Takes a log's events in order. */
-  read(event: LogEvent): LoggedEntry[] {
+  /** Takes a log's events in order, each with what it replaces. */
+  read(event: LogEvent, replaces: Span | undefined): LoggedEntry[] {
     const { type, seq, time, data = {} } = event
-    const replaces = this.#replacements.track(event)
     if (type.startsWith('turn/')) this.#readTurn(type, data)
     if (type.startsWith('compaction/')) this.#readCompaction(event, replaces)
     if (type === 'subagent/descriptor') this.#children = new Set()

@@ -32,9 +32,3 @@ export function cutMiddle(text: string, keptChars: number, note: (cutAt: number)
   const cut = `${head}\n[… ${text.length - head.length - tail.length} characters left out${note(head.length)} …]\n${tail}`
   return cut.length < text.length ? cut : text
 }
-
-/** The last `chars` of `text`, behind an ellipsis if there was more. */
-export function endOf(text: string, chars: number): string {
-  if (text.length <= chars) return text
-  return `…${text.slice(text.length - chars + 1).replace(/^[\udc00-\udfff]/, '')}`
-}

@@ -6,9 +6,6 @@
  */
 import type { Stretch } from './fit.ts'
 
-/** With any advice, or with none as earlier releases wrote it. */
-const MARK = /\[masked(?:, not the value: [^\]\n]{1,60})?\]/g
-
 const WORD_START = String.raw`(?<=^|[^\w-]|\\[nrt])`
 const LINE_BREAK = String.raw`(?:\s|\\{1,2}[nr]){1,40}`
 const QUOTE = String.raw`\\?["'\x60]`
@@ -119,6 +116,3 @@ export function mask(text: string, addressOf?: (credential: Stretch) => string |
   }
   return masked + text.slice(at)
 }
-
-/** For telling whether a text holds a mark, and for comparing two texts whatever their marks advise. */
-export const withoutMarks = (text: string): string => text.replace(MARK, '')

@@ -5,7 +5,7 @@ import {
   callsIn,
   finishReason,
   newCallId,
-  OVERLOADED,
+  streamError,
   pieces,
   sendError,
   type WireMessage,
@@ -102,7 +102,7 @@ export function sendMessagesAnswer(response: ServerResponse, answer: Answer, usa
   }
   if (answer.hang) return
   if (answer.overloaded) {
-    send('error', { error: OVERLOADED })
+    send('error', { error: streamError(answer) })
     return void response.end()
   }
   const reason = STOP_REASONS[finishReason(answer)]

@@ -31,6 +31,8 @@ export interface SeenRequest {
   earlierSummarySteps: readonly number[]
   /** Since the first summary request. */
   summarySeconds: number
+  /** When each earlier main request came, in epoch milliseconds. */
+  stepTimes: readonly number[]
 }
 
 export interface Exchange extends SeenRequest {
@@ -101,7 +103,7 @@ export async function startProvider(options: ProviderOptions): Promise<Simulated
   const exchanges: Exchange[] = []
   const caches = new Map<string, PrefixCache>()
   const summarySteps: number[] = []
-  let step = 0
+  const stepTimes: number[] = []
   let firstSummaryAt: number | undefined
 
   const answerFor = (request: SeenRequest): Answer => {
@@ -133,12 +135,13 @@ export async function startProvider(options: ProviderOptions): Promise<Simulated
       hasToolMessages: body.messages.some((message) => message.role === 'tool' || message.tool_calls),
       forbidsCalls,
       callable: hasTools && !forbidsCalls,
-      step,
+      step: stepTimes.length,
+      stepTimes: [...stepTimes],
       earlierSummarySteps: [...summarySteps],
       summarySeconds: (Date.now() - (firstSummaryAt ?? Date.now())) / 1000,
     }
-    if (request.kind === 'main') step++
-    if (request.kind === 'compaction') summarySteps.push(step)
+    if (request.kind === 'main') stepTimes.push(Date.now())
+    if (request.kind === 'compaction') summarySteps.push(request.step)
     if (request.kind === 'compaction') firstSummaryAt ??= Date.now()
 
     const answer = answerFor(request)

@@ -28,8 +28,8 @@ export interface Call {
 /** What a simulated provider sends back: an HTTP error if `error` is set, else a streamed completion. */
 export interface Answer {
   error?: { status: number; message: string; retryAfterSeconds?: number }
-  /** Ends the stream with an `overloaded_error` event, under status 200. */
-  overloaded?: boolean
+  /** Ends the stream with an `overloaded_error` event, under status 200. A string is the event's message. */
+  overloaded?: boolean | string
   reasoning?: string
   text?: string
   /** One call, or several at once. */
@@ -57,7 +57,9 @@ export interface WireUsage {
   prompt_tokens_details: { cached_tokens: number }
 }
 
-export const OVERLOADED = { type: 'overloaded_error', message: 'Overloaded' }
+export function streamError({ overloaded }: Answer): object {
+  return { type: 'overloaded_error', message: typeof overloaded === 'string' ? overloaded : 'Overloaded' }
+}
 
 export function outputCap(request: WireRequest): number {
   return request.max_completion_tokens ?? request.max_tokens ?? Infinity
@@ -104,7 +106,7 @@ export function sendAnswer(response: ServerResponse, answer: Answer, usage: Wire
     send({ tool_calls: [{ index, id: newCallId(), type: 'function', function: call }] })
   }
   if (answer.hang) return
-  if (answer.overloaded) return void response.end(`data: ${JSON.stringify({ error: OVERLOADED })}\n\n`)
+  if (answer.overloaded) return void response.end(`data: ${JSON.stringify({ error: streamError(answer) })}\n\n`)
   send({}, finishReason(answer))
   response.end('data: [DONE]\n\n')
 }

@@ -56,7 +56,7 @@ export function auditSession({ log, events, conversation }: Session): SessionAud
     written.push({ compaction, isJunk: verdict === 'junk', hasRecord, replaces: logged.saved?.replaces })
   }
   // `/compaction restore` takes effect at the next step.
-  const awaitsRestore = conversation.commandsSinceStep('compaction').some((args) => /^\s*restore\s*$/i.test(args))
+  const awaitsRestore = conversation.commandsSinceStep('compaction').some(({ input }) => /^\s*restore\s*$/i.test(input))
   if (restores.length > 0 || awaitsRestore) written.push('restore')
   return { log, title, compactions, losses: markLosses(written) }
 }

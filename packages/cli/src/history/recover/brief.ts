@@ -47,7 +47,7 @@ function fitSummary(summary: string | undefined, room: number): string {
 
 export function formatBrief(selection: Selection, tokens: number): string {
   const { session, compaction } = selection
-  const { entries } = session.conversation
+  const entries = session.conversation.history
   const history = entries.filter((entry) => isSelected(entry, selection))
   const own = compaction ? entries.filter((entry) => entry.compaction?.id === compaction.id) : []
   const summary = lastGoodSummary([...history, ...own])

@@ -2,6 +2,7 @@
  * Gives dsh's overflow code to the overflows that dsh would not recognize, so that it compacts: a refusal that proves
  * to be about size, and a reply that the window cut short. It also shortens a step that is too large by itself.
  */
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Hooks } from '../../host/hooks.ts'
 import { isOutput } from '../../host/main-requests.ts'
 import { agentOf, automaticEngine, windowOf } from '../../host/services.ts'
@@ -15,21 +16,22 @@ import { tokensOf } from '../../session/size.ts'
 import type { Chunk, Finish, LlmFailure, Request, Usage } from '../../session/types.ts'
 import { cutByWindow, USELESS_REPLY_TOKENS } from './cut-short.ts'
 import { type DshAction, Evidence } from './evidence.ts'
-import { overflowNotice } from './notice.ts'
+import { overflowNotice, waitingNotice } from './notices.ts'
 import { outweighsHistory, shortenOversizedStep, shortenStep } from './shorten-step.ts'
 import type { Tester } from './test-request.ts'
 
 const RETRY: Action = { kind: 'retry' }
 /** Results this many times the rest of the history are shortened before dsh compacts, which could free little. */
 const DWARFS = 4
+const RESEND_EVERY_MS = 5000
 
 interface State {
   /** The route that the evidence is about. */
   route?: string
   evidence: Evidence
-  wasToldOfWindow: boolean
-  /** dsh has tried to compact for the running step. */
-  wasRecovered: boolean
+  wasToldOfWindow?: boolean
+  /** `wasRecovered`: dsh has tried to compact for it. */
+  step: { wasRecovered?: boolean; wasToldOfWait?: boolean }
 }
 
 interface Ending {
@@ -44,17 +46,16 @@ function dshAction(action: Action, { retryPolicy }: RequestError): DshAction {
 }
 
 export function overflow(host: Host, { chat, mainRequests }: Shared, tester: Tester): Hooks {
-  const stateOf = perSession<State>(host, () => ({
-    evidence: new Evidence(),
-    wasToldOfWindow: false,
-    wasRecovered: false,
-  }))
+  const stateOf = perSession<State>(host, () => ({ evidence: new Evidence(), step: {} }))
+  const provenByRoute = new Map<string, Set<string>>()
 
   /** What one route has answered and refused says nothing of another. */
   function stateFor(request: Request): State {
     const state = stateOf(request.sessionId)
-    if (state.route === routeName(request)) return state
-    return Object.assign(state, { route: routeName(request), evidence: new Evidence(), wasToldOfWindow: false })
+    const route = routeName(request)
+    if (state.route === route) return state
+    if (!provenByRoute.has(route)) provenByRoute.set(route, new Set())
+    return Object.assign(state, { route, evidence: new Evidence(provenByRoute.get(route)), wasToldOfWindow: false })
   }
 
   function provesOverflow(request: Request, failure: LlmFailure, hadOutput: boolean): boolean {
@@ -71,7 +72,7 @@ export function overflow(host: Host, { chat, mainRequests }: Shared, tester: Tes
 
   async function finishFor(request: Request, ending: Ending): Promise<Finish> {
     const { usage, hadOutput } = ending
-    const { evidence, wasRecovered } = stateFor(request)
+    const { evidence, step } = stateFor(request)
     if (ending.finish.failure === undefined && ending.finish.kind !== 'max-tokens') {
       evidence.addAnswer(tokensOf(request))
       return ending.finish
@@ -87,7 +88,7 @@ export function overflow(host: Host, { chat, mainRequests }: Shared, tester: Tes
       return { kind: 'error', failure: { ...failure, code: OVERFLOW } }
     }
     // Where a compaction has not helped, a cut reply stands, unless it is of no use.
-    const stands = wasRecovered && (usage?.outputTokens ?? 0) >= USELESS_REPLY_TOKENS
+    const stands = step.wasRecovered && (usage?.outputTokens ?? 0) >= USELESS_REPLY_TOKENS
     if (finish.kind === 'max-tokens' && !stands && cutByWindow(request, usage, window)) {
       return { kind: 'error', failure: { code: OVERFLOW, message: 'the window has no room left for a reply' } }
     }
@@ -113,10 +114,15 @@ export function overflow(host: Host, { chat, mainRequests }: Shared, tester: Tes
   /** Where dsh's own retries leave the evidence short, this sends the requests that are missing. */
   async function gatherEvidence(error: RequestError, next: () => Promise<Action>): Promise<Action> {
     const { id } = error.agent.session
-    const { evidence } = stateOf(id)
+    const { evidence, step } = stateOf(id)
     const action = await next()
     const need = evidence.nextNeed(dshAction(action, error))
     if (need === undefined || error.signal.aborted) return action
+    if (need === 'wait') {
+      if (!step.wasToldOfWait) chat.notify(id, waitingNotice(error.failure))
+      step.wasToldOfWait = true
+      return sleep(RESEND_EVERY_MS, RETRY, { signal: error.signal }).catch(() => undefined)
+    }
     if (need === 'resend') return RETRY
     const wasAnswered = (await guarded(() => tester.send(id, 'in-doubt'))) === true
     evidence.addTest(wasAnswered)
@@ -133,7 +139,7 @@ export function overflow(host: Host, { chat, mainRequests }: Shared, tester: Tes
 
   async function recover({ agent, signal }: RequestError, next: () => Promise<Action>): Promise<Action> {
     if (await guarded(() => shortenIfOver(DWARFS, agent))) return RETRY
-    stateOf(agent.session.id).wasRecovered = true
+    stateOf(agent.session.id).step.wasRecovered = true
     const action = await next()
     if (action?.kind === 'retry' || signal.aborted) return action
     return (await guarded(() => shortenIfOver(1, agent))) ? RETRY : action
@@ -150,7 +156,7 @@ export function overflow(host: Host, { chat, mainRequests }: Shared, tester: Tes
       if (type !== 'step/end') return
       const state = stateOf(id)
       state.evidence.endStep()
-      state.wasRecovered = false
+      state.step = {}
     },
   }
 }

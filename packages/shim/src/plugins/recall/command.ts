@@ -18,14 +18,17 @@ export interface Find {
 /** Undefined for another use of the command. */
 export const wordsToRecall = (input: string): string | undefined => /^\s*recall(?!\S)([^]*)/i.exec(input)?.[1]?.trim()
 
-/** The user's newest searches since the last step that found something, newest last. It stops one past the limit. */
+/**
+ * The user's newest searches since the last step that found something, newest last. It stops one past the limit. Each
+ * is made on the session as it then stood, so that a compaction since does not change the lines that the user saw.
+ */
 export function findsSinceStep(conversation: Conversation, windowTokens: number): Find[] {
-  const inputs = conversation.commandsSinceStep(COMMAND.name)
   const finds: Find[] = []
-  for (const words of new Set(inputs.flatMap((input) => wordsToRecall(input) || []).reverse())) {
-    const { text, matches } = answerQuery(conversation, words, windowTokens)
-    if (matches.length > 0) finds.unshift({ words, text })
-    if (finds.length > MAX_FINDS) break
+  for (const { input, eventCount } of conversation.commandsSinceStep(COMMAND.name).toReversed()) {
+    const words = wordsToRecall(input)
+    if (!words || finds.length > MAX_FINDS) continue
+    const { text, matches } = answerQuery(conversation.asOf(eventCount), words, windowTokens)
+    if (matches.length > 0 && !finds.some((find) => find.text === text)) finds.unshift({ words, text })
   }
   return finds
 }

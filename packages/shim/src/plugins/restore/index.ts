@@ -22,11 +22,11 @@ const asksForRestore = (input: string): boolean => input.trim().toLowerCase() ==
 
 /** How many times the user has asked for a restore since the last step. */
 function restoresAsked(conversation: Conversation): number {
-  return conversation.commandsSinceStep(COMMAND.name).filter(asksForRestore).length
+  return conversation.commandsSinceStep(COMMAND.name).filter(({ input }) => asksForRestore(input)).length
 }
 
 function isRestoreDue(conversation: Conversation): boolean {
-  return restoresAsked(conversation) > 0 || junkAmong(conversation.entries).some(({ mendedBy }) => !mendedBy)
+  return restoresAsked(conversation) > 0 || junkAmong(conversation.history).some(({ mendedBy }) => !mendedBy)
 }
 
 async function lossesIn(host: Host, agent: Agent): Promise<Losses | undefined> {

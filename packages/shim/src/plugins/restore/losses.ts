@@ -29,7 +29,7 @@ export interface Losses {
   restore?: Restore
 }
 
-const uncut = ({ whole, masked }: Coverage): number => whole + masked
+const uncut = ({ whole, masked }: Coverage): number => whole + masked.length
 
 function describe(sent: Coverage | undefined, files: number, hasSummary: boolean): string {
   const parts: string[] = []
@@ -53,20 +53,20 @@ export function lossesOf(
   const checkpoint = visible.findLast(({ kind }) => kind === 'checkpoint')
   if (checkpoint === undefined) return undefined
   const isLater = ({ seq = 0 }: Entry): boolean => seq > (checkpoint.seq ?? 0)
-  // A goal that was set after the checkpoint is not lost by it.
-  const newGoal = hidden.findIndex((entry) => entry.goal?.operation === 'create' && isLater(entry))
+  // A goal that was set or reworded after the checkpoint is not lost by it.
+  const newGoal = hidden.findIndex((entry) => /create|edit/.test(entry.goal?.operation ?? '') && isLater(entry))
   const history = newGoal < 0 ? hidden : hidden.slice(0, newGoal)
   const junk = junkAmong([...history, ...visible.filter(isRestore)]).find(({ wasRestored }) => !wasRestored)
   const summary = junk && lastGoodSummary(history.slice(0, history.indexOf(junk.checkpoint.entry)))
   // Junk has lost all the work since the last good summary.
   const facts = factsOf(history, { ...locations, stepsFrom: junk ? (summary?.index ?? 0) : Infinity })
-  const restored = visible.findLast((entry) => isRestore(entry) && isLater(entry))
-  const seen = coverageOf((restored && readRecord(restored.text).record) ?? checkpoint.text, facts)
-  if (restored) return { seen }
+  const restores = visible.filter(isRestore)
+  const seen = coverageOf([checkpoint.text, ...restores.map(({ text }) => text)], facts)
+  if (restores.some(isLater)) return { seen }
 
   const bytes = recordBudget(windowTokens)
   const record = writeRecord(facts, { bytes, recall }) ?? ''
-  const sent = coverageOf(record, facts)
+  const sent = coverageOf([record], facts)
   const hasRecord = readRecord(checkpoint.text).record !== undefined
   const files = facts.lasting.files.filter(
     (path) => !hasRecord && !checkpoint.text.includes(path) && record.includes(path),

@@ -1,49 +1,45 @@
 /** What the user reads of cuts in the record, and of a restore. */
-import type { Coverage, Cut } from '../../checkpoint/coverage.ts'
+import type { Coverage } from '../../checkpoint/coverage.ts'
 import type { Notice } from '../../host/chat.ts'
 import type { StatusPart } from '../../host/hooks.ts'
 import { clip } from '../../text/condense/clip.ts'
 import { formatNumber } from '../../text/counted.ts'
 import { excerptOf, inOneLine, quoted } from '../../text/escape.ts'
+import { mask } from '../../text/mask.ts'
 import type { Losses, Restore } from './losses.ts'
 
-const MAX_CUTS_NAMED = 3
 const OPENING_CHARS = 40
-const HOW_TO_RECALL = 'To give the model a missing part back, type /compaction recall and a few words from it.'
 
 export const isPartial = ({ cuts, gone }: Coverage): boolean => cuts.length + gone > 0
 
 function tally({ whole, masked, cuts, gone }: Coverage): string {
   const counts = [
     whole > 0 && `${whole} whole`,
-    masked > 0 && `${masked} with a credential masked`,
+    masked.length > 0 && `${masked.length} with a credential masked`,
     cuts.length > 0 && `${cuts.length} cut short`,
     gone > 0 && `${gone} left out`,
   ]
   return counts.filter(Boolean).join(', ')
 }
 
-export function keptLine(seen: Coverage): string {
+/** What the model has, and the command that gives back the most that it lacks. */
+function keptLine(seen: Coverage): string {
   const line = `Your earlier messages, as the model has them: ${tally(seen)}.`
-  return seen.masked > 0 ? `${line} Recall has each masked value.` : line
-}
-
-function cutLine({ text, lostChars, totalChars }: Cut): string {
-  const opening = inOneLine(excerptOf(clip(text.trim().split('\n', 1).join(''), OPENING_CHARS, 0)))
-  return `The message that begins ${quoted(opening)} lost ${formatNumber(lostChars)} of its ${formatNumber(totalChars)} characters, from the middle.`
-}
-
-/** The largest cuts, and what to do about them. */
-function cutLines(seen: Coverage): string[] {
-  if (!isPartial(seen)) return []
-  const largest = seen.cuts.toSorted((a, b) => b.lostChars - a.lostChars).slice(0, MAX_CUTS_NAMED)
-  return [...largest.map(cutLine), HOW_TO_RECALL]
+  const gap = seen.cuts.toSorted((a, b) => b.lostChars - a.lostChars)[0] ?? seen.masked.at(-1)
+  if (gap === undefined)
+    return seen.gone > 0 ? `${line} To give one back, type /compaction recall and words from it.` : line
+  const opening = quoted(inOneLine(excerptOf(clip(mask(gap.message).trim().split('\n', 1).join(''), OPENING_CHARS, 0))))
+  const lost =
+    gap.lostChars > 0
+      ? `${formatNumber(gap.lostChars)} of its ${formatNumber(gap.message.length)} characters`
+      : 'a credential'
+  return `${line} ${opening} lacks ${lost}: type /compaction recall ${gap.address ?? 'WORDS'} to give that back.`
 }
 
 export function cutNotice(seen: Coverage): Notice {
   return {
     headline: `${seen.cuts.length + seen.gone} of your messages did not fit whole in the checkpoint. Recall any part that still matters.`,
-    why: [keptLine(seen), ...cutLines(seen)].join(' '),
+    why: keptLine(seen),
     isProblem: false,
   }
 }
@@ -68,9 +64,7 @@ export function lossStatus(losses: Losses | undefined, isOnItsWay: boolean, hasR
     const text = 'What compaction lost goes back to the model with your next message.'
     return { advice: { about: 'loss', text }, lines: [`Your next message brings back ${broughtBy(restore)}`] }
   }
-  const lines: string[] = []
-  if (seen.whole + seen.masked > 0 || isPartial(seen)) lines.push(keptLine(seen), ...cutLines(seen))
-  if (seen.stateCut) lines.push('The lists of files and open work are cut short for space.')
+  const lines = tally(seen) === '' ? [] : [keptLine(seen)]
   if (restore) lines.push(`/compaction restore gives back ${restore.what}.`)
   if (!hasRecords) return { lines }
   if (restore?.settles)
@@ -86,9 +80,6 @@ export function restoreAnswer(losses: Losses | undefined, again: boolean): strin
   const { seen, restore } = losses ?? {}
   if (restore && !again) return `Restored ${broughtBy(restore)}\nSend a message to go on.`
   if (restore) return 'The restore is on its way. It goes to the model with your next message.'
-  const why =
-    seen && isPartial(seen)
-      ? `no more fits.\n${keptLine(seen)} ${HOW_TO_RECALL}`
-      : 'the model has all that can be given back.'
+  const why = seen && isPartial(seen) ? `no more fits.\n${keptLine(seen)}` : 'the model has all that can be given back.'
   return `Nothing to restore: ${why}`
 }

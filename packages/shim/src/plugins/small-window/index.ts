@@ -1,6 +1,6 @@
 /**
- * Starts dsh's own engine in a window that is too small for dsh's trigger ever to fire. In any window, it says so when
- * the fixed part of the request leaves compactions little to free.
+ * Starts dsh's own engine in a window that is too small for dsh's trigger ever to fire. In any window, it tells the user
+ * when dsh's settings or the fixed part of the request leave the conversation little room.
  */
 import type { Notice } from '../../host/chat.ts'
 import type { Hooks, StatusPart } from '../../host/hooks.ts'
@@ -17,6 +17,17 @@ import { compactSpan, fixedIn, freedBy, spanToCompact, usefulTokens, visibleIn }
 
 const CROWDED = 'Little room is left for the conversation. Shorten AGENTS.md, use fewer tools or raise contextWindow.'
 
+/** dsh's headroom can start a compaction under this share of the window. */
+const EARLY_SHARE = 1 / 3
+
+function earlyNotice(startTokens: number, windowTokens: number): Notice {
+  return {
+    headline: `dsh compacts at only ${Math.round((100 * startTokens) / windowTokens)}% of this model's window. To use more, set headroomTokens: 8192.`,
+    why: "dsh sets that headroom aside, and the model's output cap. It is a setting of dsh's compaction: dsh-tool-choice status prints the row to paste.",
+    isProblem: false,
+  }
+}
+
 function crowdedNotice(fixedTokens: number, windowTokens: number): Notice {
   const why = `The system prompt, tools and instructions take about ${formatNumber(fixedTokens)} of the window's ${formatNumber(windowTokens)} tokens, and no compaction frees those.`
   return { headline: CROWDED, why, isProblem: true }
@@ -26,15 +37,21 @@ export function smallWindow(host: Host, { settings, chat, mainRequests }: Shared
   const crowded = new WeakSet<Session>()
   const announcedRoutes = new Set<string>()
 
-  /** At a compaction's start, whichever child started it. */
-  async function announce({ id }: Session): Promise<void> {
+  /** Once for each route whose trigger is not where the user would expect it. */
+  async function reportTrigger({ id }: Session, isCompacting: boolean): Promise<void> {
     const agent = agentOf(host, id)
-    const { route, start } = (agent && (await triggerOf(host, agent))) ?? {}
-    if (route === undefined || start?.by !== 'shim' || announcedRoutes.has(routeName(route))) return
+    const trigger = agent && (await triggerOf(host, agent))
+    if (trigger?.start === undefined || settings.quiet || announcedRoutes.has(routeName(trigger.route))) return
+    const { route, start, windowTokens, policy } = trigger
+    const isHeldByHeadroom = start.tokens < Math.floor(windowTokens * (policy.thresholdRatio ?? 0))
+    if (start.by === 'dsh' && isHeldByHeadroom && start.tokens < windowTokens * EARLY_SHARE) {
+      chat.notify(id, earlyNotice(start.tokens, windowTokens))
+    } else if (start.by === 'shim' && isCompacting) {
+      print(
+        `dsh would never compact the small window of ${routeName(route)}, so the shim does, from ${start.tokens} tokens.`,
+      )
+    } else return
     announcedRoutes.add(routeName(route))
-    print(
-      `dsh would never compact the small window of ${routeName(route)}, so the shim does, from ${start.tokens} tokens. \`dsh-tool-choice status\` prints the settings with which dsh does it itself.`,
-    )
   }
 
   async function reportCrowding(agent: Agent, start: Start, windowTokens: number, density: number): Promise<void> {
@@ -77,7 +94,8 @@ export function smallWindow(host: Host, { settings, chat, mainRequests }: Shared
     beforeStep,
     status,
     async event(session, { type, data }) {
-      if (type === 'compaction/start' && data?.turn !== null && !settings.quiet) await announce(session)
+      const isCompacting = type === 'compaction/start' && data?.turn !== null
+      if (isCompacting || type === 'assistant/message') await reportTrigger(session, isCompacting)
     },
   }
 }

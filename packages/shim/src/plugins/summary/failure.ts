@@ -1,9 +1,7 @@
 /** The kinds of failure, and how a provider's error is sorted into one: by its code and status alone. */
 import type { ReplyCause } from '../../judge/index.ts'
-import { errorKey, OVERFLOW, statusOf } from '../../session/errors.ts'
-import { providerWords } from '../../session/provider-words.ts'
+import { errorKey, OVERFLOW, providerWords, statusOf } from '../../session/errors.ts'
 import type { LlmFailure } from '../../session/types.ts'
-import { excerptOf } from '../../text/escape.ts'
 
 /** Our code for an error that another plugin threw. */
 export const THROWN = 'PLUGIN_ERROR'
@@ -58,7 +56,7 @@ export function classify(error: LlmFailure, overflow: LlmFailure | undefined): F
   return {
     kind,
     cause: kind === 'too-large' ? 'overflow' : 'refused',
-    excerpt: excerptOf(providerWords(error.message)),
+    excerpt: providerWords(error.message),
     error,
   }
 }

@@ -45,6 +45,8 @@ const LAST_CHANCE: Partial<Case> = {
   ...SHIPPED_32K,
   answerMain: ({ tokens }) => (tokens > 16 * K ? overflowError(16 * K, tokens) : undefined),
 }
+const imagesIn = ({ prompt }: SeenRequest): number => prompt.split('"type":"image_url"').length - 1
+const TOO_MANY_IMAGES = refuse(400, 'At most 10 image(s) may be provided in one request.')
 const isUser = (message?: WireMessage): boolean => message?.role === 'user'
 
 /** As Ollama does: it keeps the system prompt and the newest whole messages that fit, and reports only those. */
@@ -186,9 +188,24 @@ export const ERRORS = {
     answerMain: ({ step }) =>
       step < PICTURES.length ? { call: { name: 'read_image', arguments: { file_path: PICTURES[step] } } } : undefined,
     answerCompaction: when(
-      ({ prompt }) => prompt.split('"type":"image_url"').length - 1 > 2,
+      (request) => imagesIn(request) > 2,
       refuse(400, 'At most 2 image(s) may be provided in one request.'),
     ),
+  },
+  'too-many-screenshots': {
+    does: 'refuses any request with more than ten images; the task opens eleven',
+    asShipped: true,
+    contextWindow: 128 * K,
+    waits: true,
+    modelSettings: { input: ['text', 'image'] },
+    files: { 'screen.png': ONE_PIXEL_PNG },
+    answerMain: (request) => {
+      if (imagesIn(request) > 10) return TOO_MANY_IMAGES
+      const isOpening = request.step < 11 && !request.prompt.includes('note-1.txt')
+      return isOpening ? { call: { name: 'read_image', arguments: { file_path: 'screen.png' } } } : undefined
+    },
+    answerCompaction: when((request) => imagesIn(request) > 10, TOO_MANY_IMAGES),
+    limits: { warning: 'and 11 images' },
   },
   'tpm-too-large': {
     does: 'answers a summary request over 2,500 tokens with 429 "Request too large"',

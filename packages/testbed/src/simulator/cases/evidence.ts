@@ -67,7 +67,20 @@ export const EVIDENCE = {
     does: 'does the same with a 400 in Korean',
     ...SHIPPED_32K,
     steps: 30,
+    waits: true,
     ...refusing(over16k, refuse(400, '요청이 허용 범위를 초과했습니다')),
+  },
+  'throttled-in-words': {
+    does: 'from step 10, for 20 s, refuses large requests with "Throttling error: Too many tokens" and no status',
+    asShipped: true,
+    contextWindow: 128 * K,
+    waits: true,
+    ...refusing(
+      ({ tokens, step, stepTimes }) =>
+        step >= 10 && tokens > 12 * K && Date.now() - (stepTimes[10] ?? Infinity) < 20_000,
+      { overloaded: 'Throttling error: Too many tokens, please wait before trying again.' },
+    ),
+    limits: { ...NO_COMPACTION, warning: 'Waiting for the provider' },
   },
   'filter-mid-reply': {
     does: 'from step 10, streams some text and ends in `content_filter`',

@@ -20,6 +20,15 @@ export const GOOD_SUMMARIES = {
       text: summarize(prompt, SECTION_TITLES, '- 解析器需要去掉</think>标签之前的内容'),
     }),
   },
+  'about-an-empty-chat': {
+    does: 'writes summaries that open with a bug "where the conversation is empty after reload"',
+    answerCompaction: ({ prompt }) => ({
+      text: summarize(prompt)
+        .replace('\n', '\n- Fix the bug where the conversation is empty after reload.\n')
+        .replace(/\.txt/g, '.swift'),
+    }),
+    limits: { extraRequests: 0 },
+  },
   jsx: {
     does: 'ends its summary with `<ToolCall>{children}</ToolCall>`',
     answerCompaction: ({ prompt }) => ({

@@ -46,6 +46,7 @@ export const SURVIVAL = {
   'bare-413': {
     does: 'answers a main request over 11,500 tokens with an empty 413',
     adapter: 'deepseek',
+    waits: true,
     answerCompaction: summary,
     answerMain: ({ tokens }) => (tokens > 11_500 ? refuse(413, '') : undefined),
   },
@@ -92,6 +93,15 @@ export const AS_SHIPPED = {
         ),
     ),
     // Every fifth compaction tries dsh's own cap again.
+    limits: { extraRequests: 2 },
+  },
+  'cap-in-words': {
+    does: 'does the same with "Validation error" and no status',
+    ...LARGE,
+    modelSettings: { maxTokens: 16 * K },
+    answerCompaction: when(({ body }) => outputCap(body) > 16 * K, {
+      overloaded: 'Validation error: The maximum tokens you requested exceeds the model limit of 16384',
+    }),
     limits: { extraRequests: 2 },
   },
   'mistyped-option': {

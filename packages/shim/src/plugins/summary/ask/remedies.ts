@@ -2,7 +2,7 @@
  * What to try after a failed summary request. Each remedy changes the plan that failed, so it works on top of those
  * before it. The first of a row that makes a request not yet sent is the next attempt.
  */
-import { isThrottling } from '../../../session/errors.ts'
+import { isThrottling, statusOf } from '../../../session/errors.ts'
 import { tokensOf } from '../../../session/size.ts'
 import type { Failure } from '../failure.ts'
 import type { Attempt, Job, Plan } from '../job.ts'
@@ -91,6 +91,12 @@ function faultsInRow({ job, failed, attempts }: Situation): number {
 
 const timedOut = ({ failed }: Situation): boolean => failed.failure?.error?.code === 'TIMEOUT'
 
+/** pi-ai gives this code to an error that it knows only by its words, which may be a refusal as well as a fault. */
+const lowerMainCapIfUnsorted: Remedy = (situation) => {
+  const error = situation.failed.failure?.error
+  return error?.code === 'PI_AI_ERROR' && statusOf(error) === 0 ? lowerMainCap(situation) : undefined
+}
+
 /** A gated request is prefilled from its start, which may be what took too long. */
 const dshOwnFormIfFaultsGoOn: Remedy = (situation) =>
   faultsInRow(situation) >= LASTING_FAULTS || timedOut(situation) ? {} : undefined
@@ -105,6 +111,6 @@ export const REMEDIES: Record<Failure['kind'], readonly Remedy[]> = {
   'too-large': [gate, lowerMainCap, thirdOfTheSize],
   refused: [likeMainRequest, gateWithoutImages, lowestEffort, dshOwnForm, thirdIfNeededNow],
   denied: [mainCapAndEffort, gate, dshOwnForm],
-  passing: [dshOwnFormIfFaultsGoOn, gateIfFaultsGoOn],
+  passing: [lowerMainCapIfUnsorted, dshOwnFormIfFaultsGoOn, gateIfFaultsGoOn],
   'not-ours': [],
 }

@@ -7,7 +7,7 @@ import type { Host, ModelInfo } from '../../../host/types.ts'
 import { rerouteTarget } from '../../../options/reroute.ts'
 import { forRoute, routeName } from '../../../options/route.ts'
 import type { Conversation } from '../../../session/conversation.ts'
-import { hasImages, toolResultsIn } from '../../../session/messages.ts'
+import { imagesIn, toolResultsIn } from '../../../session/messages.ts'
 import { fewestTokensOf, outputRoom, tokensOf } from '../../../session/size.ts'
 import type { Message, Request, Route } from '../../../session/types.ts'
 import { inputTokens } from '../../../session/usage.ts'
@@ -42,7 +42,7 @@ function hidesCachedTokens(last: Answered | undefined): boolean {
 function unpruned(request: Request, main: Request): Request {
   // A result with an image may have been changed to make the request acceptable.
   const results = main.messages.filter(
-    (message) => message.id && toolResultsIn(message).length > 0 && !hasImages(message),
+    (message) => message.id && toolResultsIn(message).length > 0 && imagesIn(message).length === 0,
   )
   const byId = new Map(results.map((message) => [message.id, message]))
   return { ...request, messages: request.messages.map((message) => byId.get(message.id) ?? message) }

@@ -2,13 +2,13 @@
 import type { Notice } from '../../../host/chat.ts'
 import type { Settings } from '../../../options/config.ts'
 import { cachedTokens, totalUsage, uncachedTokens } from '../../../session/usage.ts'
-import { inOneLine, quoted } from '../../../text/escape.ts'
+import { quoted } from '../../../text/escape.ts'
 import { causeOf, describe, lastFailure, routeOf } from '../causes.ts'
 import type { Attempt } from '../job.ts'
 
 function whyNoSummary(attempts: readonly Attempt[]): string {
   const { error, excerpt = '' } = lastFailure(attempts) ?? {}
-  const words = error && excerpt ? ` ${quoted(inOneLine(excerpt))}` : ''
+  const words = error && excerpt ? ` ${quoted(excerpt)}` : ''
   return `No summary came from ${routeOf(attempts)}: ${causeOf(attempts).reason}${words}.`
 }
 
@@ -29,7 +29,7 @@ export function modelFreeNotice(attempts: readonly Attempt[]): Notice {
 }
 
 export function waitingNotice(attempts: readonly Attempt[]): Notice {
-  const words = quoted(inOneLine(lastFailure(attempts)?.excerpt ?? ''))
+  const words = quoted(lastFailure(attempts)?.excerpt ?? '')
   return {
     headline: 'Waiting for the provider, two minutes at most. If you stop the turn, your history is kept.',
     why: `The window is full, and ${routeOf(attempts)} cannot write a summary just now: ${words}.`,

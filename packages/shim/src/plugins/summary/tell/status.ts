@@ -3,11 +3,10 @@ import { MODEL_FREE_OPENING } from '../../../checkpoint/parts.ts'
 import { isMaskedCopy, verdictOn } from '../../../checkpoint/verdict.ts'
 import type { StatusPart } from '../../../host/hooks.ts'
 import type { LoggedCompaction } from '../../../session/entry.ts'
-import { statusOf } from '../../../session/errors.ts'
-import { providerWords } from '../../../session/provider-words.ts'
+import { providerWords, statusOf } from '../../../session/errors.ts'
 import { inputTokens, totalUsage } from '../../../session/usage.ts'
 import { counted, formatNumber } from '../../../text/counted.ts'
-import { excerptOf, inOneLine, quoted } from '../../../text/escape.ts'
+import { inOneLine, quoted } from '../../../text/escape.ts'
 import { CAUSES, type Explanation } from '../causes.ts'
 import { causesInError } from './logged-error.ts'
 
@@ -18,13 +17,18 @@ const KINDS = [
   ['failed', 'failed compaction', 'failed compactions'],
 ] as const
 
-/** Undefined for a compaction that is running, was cancelled or sent nothing. */
+/** dsh's own errors and the shim's causes that are no fault: nothing was sent, or there was too little to summarize. */
+const HARMLESS_ERROR = /^compaction was cancelled|^summary is not smaller/
+const HARMLESS_CAUSES = ['paused', 'postponed', 'not-smaller']
+
+/** Undefined for a compaction that is running, or that ended harmlessly with no checkpoint. */
 function kindOf({ end, saved }: LoggedCompaction): (typeof KINDS)[number][0] | undefined {
   if (end === undefined || isMaskedCopy(saved)) return undefined
   if (saved !== undefined) return verdictOn(saved).kind
   const { error = '' } = end
-  if (error === 'compaction was cancelled') return undefined
-  return ['paused', 'postponed'].includes(causesInError(error).at(-1) ?? '') ? undefined : 'failed'
+  return HARMLESS_ERROR.test(error) || HARMLESS_CAUSES.includes(causesInError(error).at(-1) ?? '')
+    ? undefined
+    : 'failed'
 }
 
 /** The shim's own errors label their cause. Any other is dsh's or the provider's, and is quoted. */
@@ -32,7 +36,7 @@ function explain(error: string): Explanation & { words: string } {
   const causes: Partial<Record<string, Explanation>> = CAUSES
   const labelled = causes[causesInError(error).at(-1) ?? '']
   if (labelled !== undefined) return { ...labelled, words: /«([^«»]*)»[^«»]*$/.exec(error)?.[1] ?? '' }
-  const words = excerptOf(providerWords(error))
+  const words = providerWords(error)
   const status = statusOf({ code: '', message: error })
   if (status === 429 || status >= 500) return { ...CAUSES.passing, words }
   return { reason: 'of an error', fix: 'see to the error below, and run /compact', words }
@@ -42,6 +46,7 @@ function troubleIn({ saved, end }: LoggedCompaction): { fix: string; why: string
   if (saved?.text.startsWith(MODEL_FREE_OPENING)) {
     // The model reads this checkpoint, so its cause stands in words and has no label.
     const because = /, because [^.\n]*/.exec(saved.text)?.[0] ?? ''
+    if (because.endsWith(CAUSES['not-smaller'].reason)) return undefined
     const { fix } = Object.values(CAUSES).find(({ reason }) => because.endsWith(reason)) ?? CAUSES.passing
     return { fix, why: `No model wrote the last checkpoint${because}.` }
   }
@@ -56,7 +61,7 @@ function tally(compactions: readonly LoggedCompaction[]): string {
     const count = compactions.filter((compaction) => kindOf(compaction) === kind).length
     return count > 0 ? counted(count, one, many) : []
   })
-  return counts.join(', ') || 'no compaction'
+  return counts.join(', ') || 'no checkpoint'
 }
 
 /** From each start to its end, whatever came of it. */
