@@ -1,10 +1,10 @@
 /** The one `tool-choice` row: it reads the options, and puts the children in their order. */
 import type { Context } from '@deepseek-ai/cordis'
 import { Chat } from './host/chat.ts'
+import type { Shared } from './host/child.ts'
 import { type Child, Dispatcher } from './host/dispatcher.ts'
 import { MainRequests } from './host/main-requests.ts'
 import { claimSessions, ownerOf } from './host/owner.ts'
-import type { Shared } from './host/shared.ts'
 import type { Host } from './host/types.ts'
 import { type Config, readConfig } from './options/config.ts'
 import { ahead } from './plugins/ahead/index.ts'
@@ -33,7 +33,7 @@ function childrenOf(host: Host, shared: Shared): Child[] {
   const tester = new Tester(host, shared.mainRequests)
   const { hooks: aheadHooks, writtenAhead } = ahead(host, shared)
   return [
-    { hooks: shared.mainRequests.hooks },
+    { hooks: { mainReply: (request, reply) => shared.mainRequests.watch(request, reply) } },
     { hooks: command(host, shared), feature: 'The /compaction command', needs: ['commands'] },
     { hooks: summary(host, shared, writtenAhead, tester) },
     { hooks: restore(host, shared), feature: 'Restoring lost history', needs: ['sessions', 'log'] },
@@ -58,15 +58,16 @@ function childrenOf(host: Host, shared: Shared): Child[] {
 
 export async function apply(ctx: Context, config?: Config): Promise<void> {
   const host = ctx as unknown as Host
+  const dispatcher = new Dispatcher(host, (sessionId) => shared.ownerOf(sessionId) === shared)
   const shared: Shared = {
     ...readConfig(config),
     ownerOf: (sessionId) => ownerOf<Shared>(host, sessionId),
-    dispatcher: new Dispatcher(host, (sessionId) => shared.ownerOf(sessionId) === shared),
+    dispatcher,
     chat: new Chat(host),
     mainRequests: new MainRequests(host),
   }
   claimSessions(host, shared, Object.keys(config ?? {}).length > 0)
   const children = childrenOf(host, shared)
   toolChoice(host, shared)
-  shared.dispatcher.listen(children, (request) => shared.mainRequests.isMain(request))
+  dispatcher.listen(children, (request) => shared.mainRequests.isMain(request))
 }

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { MarkupWatch } from '../src/judge/markup-watch.ts'
 import { judge } from '../src/index.ts'
+import { MarkupWatch } from '../src/judge/markup.ts'
 import { text } from './fixtures.ts'
 import { NO_SUMMARIES, REAL_SUMMARIES, UNUSUAL_SUMMARIES } from './replies.ts'
 

@@ -1,8 +1,8 @@
 /** What code knows for certain about a history, in the order in which it happened. */
-import { type Addresses, addressesIn } from '../session/addresses.ts'
 import { type Directive, directivesIn, type PathOf } from '../session/directives.ts'
 import type { Entry, Turn } from '../session/entry.ts'
 import { type Lasting, lastingIn } from '../session/lasting.ts'
+import { type Addresses, addressesIn } from '../session/passages.ts'
 import type { Item } from './items.ts'
 import { readRecord } from './record.ts'
 import { failedCallsIn, SAID, stepOf } from './steps.ts'

@@ -5,7 +5,7 @@
 import type { Directive } from '../session/directives.ts'
 import type { Turn } from '../session/entry.ts'
 import type { Lasting } from '../session/lasting.ts'
-import { quote, type Quotation, readQuotations } from '../text/quote.ts'
+import { type Quotation, quote, readQuotations } from '../text/quote.ts'
 import type { Item, RequestItem } from './items.ts'
 
 const OPEN = '<session-record>'

@@ -1,6 +1,6 @@
 /** The one rule for what a stored checkpoint is. The shim and `audit` both go by it. */
-import type { Entry, Saved } from '../session/entry.ts'
 import { judge, type ReplyCause } from '../judge/index.ts'
+import type { Entry, Saved } from '../session/entry.ts'
 import { readQuotations } from '../text/quote.ts'
 import { type Checkpoint, type Junk, junkIn } from './junk.ts'
 import { isRestore, splitCheckpoint, SUMMARY_LABEL } from './parts.ts'

@@ -1,10 +1,10 @@
 /** Calls the children's hooks: in their order, for the sessions that this mount serves, and where dsh has what they need. */
-import { BoundedMap } from './bounded-map.ts'
-import type { Hooks, StatusPart } from './hooks.ts'
+import type { Request } from '../session/types.ts'
+import type { Hooks, StatusPart } from './child.ts'
+import { BoundedMap } from './memory.ts'
 import { type Need, unmetNeed } from './needs.ts'
 import { guarded, printOnce } from './stderr.ts'
 import type { Action, Agent, Events, Host } from './types.ts'
-import type { Request } from '../session/types.ts'
 
 export interface Child {
   hooks: Hooks

@@ -2,8 +2,7 @@
 import { routeName } from '../options/route.ts'
 import { believedTokensOf, tokensOf } from '../session/size.ts'
 import type { Chunk, Request, Route, Usage } from '../session/types.ts'
-import { perSession } from './per-session.ts'
-import type { Hooks } from './hooks.ts'
+import { perSession } from './memory.ts'
 import type { Host } from './types.ts'
 
 export interface Answered {
@@ -27,18 +26,14 @@ export class MainRequests {
   readonly #announced = new WeakSet<AbortSignal>()
   readonly #mains = new WeakSet<Request>()
 
-  readonly hooks: Hooks = {
-    mainReply: (request, reply) => this.#watch(request, reply),
-    event: ({ id }, { type }) => {
-      if (type === 'step/end') delete this.#stateOf(id).failed
-    },
-  }
-
   constructor(host: Host) {
     this.#stateOf = perSession<State>(host, () => ({}))
     host.on('agent/request', ({ signal }, next) => next().finally(() => this.#announced.add(signal)), {
       global: true,
       prepend: true,
+    })
+    host.on('session/event', ({ id }, { type }) => {
+      if (type === 'step/end') delete this.#stateOf(id).failed
     })
   }
 
@@ -68,7 +63,8 @@ export class MainRequests {
     return last === undefined ? 1 : believedTokensOf(last.request, last.usage) / tokensOf(last.request)
   }
 
-  async *#watch(request: Request, reply: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
+  /** Wraps the reply to each main request. */
+  async *watch(request: Request, reply: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
     const state = this.#stateOf(request.sessionId)
     let usage: Usage | undefined
     for await (const chunk of reply) {

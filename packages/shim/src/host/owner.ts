@@ -1,5 +1,5 @@
 /** Decides which mount serves a session, where the shim is mounted more than once. */
-import { BoundedMap } from './bounded-map.ts'
+import { BoundedMap } from './memory.ts'
 import type { Host } from './types.ts'
 
 /** Asks every mount in the process. An event leaves nothing behind when a mount unloads. */

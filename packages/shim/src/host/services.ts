@@ -1,7 +1,8 @@
 /** Small questions to dsh's services, whose answers differ between releases and presets. */
+import { Conversation } from '../session/conversation.ts'
 import type { PathOf } from '../session/directives.ts'
 import { isSystem } from '../session/size.ts'
-import type { Block, LlmFailure, Route } from '../session/types.ts'
+import type { Block, LlmFailure, LogEvent, Route } from '../session/types.ts'
 import type { Agent, Engine, Host, ModelInfo, Services, Session } from './types.ts'
 
 /** For the budgets, where the adapter does not know the window. */
@@ -114,4 +115,28 @@ export async function llmError({ llm }: Host, failure: LlmFailure): Promise<Erro
   const sample = await llm.resolveModelInfo('', '').catch((error: unknown) => error)
   const LlmError = (sample instanceof Error ? sample.constructor : Error) as LlmErrorClass
   return new LlmError(failure.message, failure.code, failure)
+}
+
+const conversations = new WeakMap<Session, Conversation>()
+
+/** A log that cannot be had is an empty one: its readers then go by what the request holds. */
+export async function eventsOf(host: Host, session: Session): Promise<readonly LogEvent[]> {
+  const held = session.events ?? session.snapshotEvents?.()
+  if (held !== undefined) return held
+  const queried = await serviceOf(host, 'sessionQuery')
+    ?.readSession(session.id)
+    .catch(() => undefined)
+  return queried?.events ?? []
+}
+
+/** A log only grows, so each event is read once. */
+export async function conversationOf(host: Host, session: Session | undefined): Promise<Conversation> {
+  if (session === undefined) return new Conversation([])
+  const events = await eventsOf(host, session)
+  const conversation = conversations.get(session) ?? new Conversation([])
+  // One that throws half-way is not kept.
+  conversations.delete(session)
+  conversation.append(events.slice(conversation.eventCount))
+  conversations.set(session, conversation)
+  return conversation
 }

@@ -1,6 +1,6 @@
 /** The shim's lines on stderr, which is all that a headless user sees. */
 import { escapeControls } from '../text/escape.ts'
-import { BoundedMap } from './bounded-map.ts'
+import { BoundedMap } from './memory.ts'
 
 export const PREFIX = 'dsh-tool-choice: '
 

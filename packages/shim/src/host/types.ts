@@ -1,6 +1,6 @@
 /** The parts of Cordis and of dsh's services that the shim uses, in types that hold for every release. */
-import type { EnginePolicy } from './trigger.ts'
 import type { Block, Chunk, LlmFailure, LogEvent, Message, Request, Route } from '../session/types.ts'
+import type { EnginePolicy } from './trigger.ts'
 
 export interface ModelInfo {
   context?: { contextWindow: number }

@@ -2,7 +2,7 @@
  * Recognizes tool-call markup that leaked into text. No list of dialects is complete, so this names the cause and
  * stops a stream early; what keeps an unknown dialect out is that it is no summary.
  */
-import { isFence, isHeading, withoutCode } from './markdown.ts'
+import { isFence, isHeading, isListItem, LINE_END, opensFence, withoutCode } from './markdown.ts'
 
 /** In one case throughout, unlike the name of a component such as `<ToolCall>`. */
 const CALL_WORDS = 'tool[_▁-]?(?:call|use|request|code)|function(?:[_▁-]call|=)|invoke[ >]|dsml|python_tag'
@@ -34,4 +34,38 @@ export function makesCall(lines: readonly string[]): boolean {
   const prose = withoutCode(lines)
   const lastSection = prose.slice(prose.findLastIndex(isHeading) + 1)
   return lastSection.some(opensCall) || AFTER_SENTENCE.test(lastSection.slice(-CLOSING_LINES).join('\n'))
+}
+
+/** Long enough for every opener. Only this much of a line is kept, so the work per piece is bounded. */
+const LINE_HEAD_CHARS = 128
+/** A run of line ends, or the text between two runs. */
+const LINE_PARTS = /[\n\r\u0085\u2028\u2029]+|[^\n\r\u0085\u2028\u2029]+/g
+
+/** After such a line, markup may be a quotation or part of the reasoning. That is left to the judge. */
+const opensBlock = (line: string): boolean =>
+  isHeading(line) || isListItem(line) || opensFence(line) || /^\s*[<[◁]/.test(line)
+
+/** What it finds depends on the text alone, not on how the text is cut into pieces. */
+export class MarkupWatch {
+  #lineHead = ''
+  #sawText = false
+  #undecidable = false
+
+  /** Takes the next piece of text, and says whether a line has opened with markup, with only plain sentences before it. */
+  sees(piece: string): boolean {
+    for (const [part] of piece.matchAll(LINE_PARTS)) {
+      if (this.#undecidable) return false
+      if (LINE_END.test(part)) {
+        this.#undecidable = opensBlock(this.#lineHead)
+        this.#lineHead = ''
+        continue
+      }
+      const added = this.#sawText ? part : part.trimStart()
+      if (added === '' || this.#lineHead.length >= LINE_HEAD_CHARS) continue
+      this.#sawText = true
+      this.#lineHead += added.slice(0, LINE_HEAD_CHARS - this.#lineHead.length)
+      if (opensWithMarkup(this.#lineHead)) return true
+    }
+    return false
+  }
 }

@@ -1,8 +1,7 @@
 /** Reads a provider's error by its code and status. Of its words and numbers, only a stated delay is read. */
 import { excerptOf, inOneLine } from '../text/escape.ts'
-import { isAbsurd, tokensOf } from './size.ts'
+import { inputTokens, isAbsurd, tokensOf } from './size.ts'
 import type { Finish, LlmFailure, Request, Usage } from './types.ts'
-import { inputTokens } from './usage.ts'
 
 export const OVERFLOW = 'CONTEXT_WINDOW_EXCEEDED'
 

@@ -2,7 +2,6 @@
 import { fewestTokensIn, tokensIn } from '../text/tokens.ts'
 import { entriesOf } from './messages.ts'
 import type { Message, Request, Usage } from './types.ts'
-import { inputTokens } from './usage.ts'
 
 /** pi-ai keeps this much of the window free, and silently lowers the output cap to what is left. */
 export const RESERVED_TOKENS = 4096
@@ -63,3 +62,24 @@ export function outputRoom(windowTokens: number | undefined, promptTokens: numbe
 }
 
 export const isSystem = ({ role }: Message): boolean => role === 'system'
+
+/** Undefined if no attempt reported usage. A count that none reported stays absent. */
+export function totalUsage(usages: readonly (Usage | undefined)[]): Usage | undefined {
+  const reported = usages.filter((usage) => usage !== undefined)
+  if (reported.length === 0) return undefined
+  const total: Usage & Record<string, number> = { inputTokens: 0, outputTokens: 0 }
+  for (const [field, count] of reported.flatMap((usage) => Object.entries(usage))) {
+    if (Number.isFinite(count)) total[field] = (total[field] ?? 0) + count
+  }
+  return total
+}
+
+export function uncachedTokens(usage: Usage): number {
+  return usage.inputTokens + (usage.cacheWriteTokens ?? 0)
+}
+
+export function cachedTokens(usage: Usage): number {
+  return usage.cacheReadTokens ?? 0
+}
+
+export const inputTokens = (usage: Usage): number => uncachedTokens(usage) + cachedTokens(usage)

@@ -3,12 +3,12 @@
  * since they share the provider.
  */
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { Shared } from '../../host/child.ts'
 import { isOutput } from '../../host/main-requests.ts'
-import type { Shared } from '../../host/shared.ts'
 import type { Host } from '../../host/types.ts'
 import { statusOf } from '../../session/errors.ts'
 import type { Chunk, LlmFailure, Request } from '../../session/types.ts'
-import { callerSignalOf } from '../summary/ask/own-requests.ts'
+import { callerSignalOf } from '../summary/ask/send.ts'
 import { barredNotice } from './notices.ts'
 import type { Preparation } from './preparation.ts'
 

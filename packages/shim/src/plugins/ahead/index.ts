@@ -3,20 +3,18 @@
  * trigger (timing.ts), holds it (preparation.ts), and at the trigger compacts the messages that it covers. `summary`
  * judges it, and adds the record then. guard.ts protects all other requests.
  */
-import type { Hooks } from '../../host/hooks.ts'
-import { conversationOf } from '../../host/log.ts'
-import { agentOf, automaticEngine } from '../../host/services.ts'
-import { perSession } from '../../host/per-session.ts'
-import type { Shared } from '../../host/shared.ts'
-import { compactSpan } from '../../host/span.ts'
-import { guarded, printOnce } from '../../host/stderr.ts'
+import type { Hooks, Shared } from '../../host/child.ts'
+import { perSession } from '../../host/memory.ts'
+import { compactSpan } from '../../host/pressure.ts'
+import { agentOf, automaticEngine, conversationOf } from '../../host/services.ts'
+import { guarded } from '../../host/stderr.ts'
 import type { Agent, Host, Session, Step } from '../../host/types.ts'
 import type { Ahead } from '../../options/config.ts'
 import { forRoute } from '../../options/route.ts'
 import type { Chunk, LogEvent, Request, Route } from '../../session/types.ts'
 import type { SummaryReport, WrittenAhead } from '../summary/job.ts'
 import { Guard } from './guard.ts'
-import { AHEAD_TIP, barredLine, readyLine, UNUSABLE_ENGINE, wasLongWait } from './notices.ts'
+import { AHEAD_TIP, barredLine, readyLine, wasLongWait } from './notices.ts'
 import { Preparation } from './preparation.ts'
 import { coveredSpan, isTimeToPrepare } from './timing.ts'
 
@@ -31,7 +29,6 @@ interface State {
   /** Each compaction has one at most. */
   hasStarted?: boolean
   idleTimer?: NodeJS.Timeout
-  isEngineUnusable?: boolean
 }
 
 function isCall(chunk: Chunk): boolean {
@@ -56,7 +53,7 @@ export function ahead(host: Host, shared: Shared): { hooks: Hooks; writtenAhead:
     const engine = automaticEngine(host, agent)
     // Most subagents end before they compact, and a fork would pay for its parent's history again.
     if (agent === undefined || engine === undefined || agent.session.header?.origin === 'subagent') return
-    if (state.hasStarted || state.isEngineUnusable) return
+    if (state.hasStarted) return
     const ahead = await aheadOn(main, agent.session)
     if (ahead !== true && ahead !== moment) return
     if (!(await isTimeToPrepare(host, agent, main, mainRequests.density(main.sessionId, main)))) return
@@ -68,9 +65,6 @@ export function ahead(host: Host, shared: Shared): { hooks: Hooks; writtenAhead:
     state.preparation = preparation
     state.hasStarted = true
     guard.add(preparation)
-    await preparation.done
-    state.isEngineUnusable = preparation.wasUnusable
-    if (state.isEngineUnusable) printOnce(UNUSABLE_ENGINE)
   }
 
   /** A call shows that the turn goes on, and that the provider has read the request into its cache. */

@@ -6,9 +6,6 @@ import type { Preparation } from './preparation.ts'
 
 const LONG_WAIT_MS = 10_000
 
-export const UNUSABLE_ENGINE =
-  'Writing summaries ahead is off, because this compaction engine does not ask for one in a single request.'
-
 export const AHEAD_TIP =
   'To wait less, set the option ahead: between-turns needs pauses between your turns, and true a server that answers two long requests at once.'
 

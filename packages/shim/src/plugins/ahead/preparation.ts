@@ -71,11 +71,6 @@ export class Preparation implements Preparing {
     clearTimeout(timer)
   }
 
-  /** The engine has ended without making exactly one request: it works otherwise than dsh's does today. */
-  get wasUnusable(): boolean {
-    return !this.isRunning && !this.signal.aborted && this.#requests.length !== 1
-  }
-
   /** An engine that summarizes in parts gives none that could stand for all the messages. */
   get summary(): SummaryReport | undefined {
     return this.#requests.length === 1 ? this.#summary : undefined

@@ -1,18 +1,18 @@
 /** When a summary is worth writing ahead, and which messages it replaces in the end. */
 import { recordTokens } from '../../checkpoint/budget.ts'
-import { conversationOf } from '../../host/log.ts'
-import { hasReached, triggerOf } from '../../host/pressure.ts'
-import { serviceFor } from '../../host/services.ts'
 import {
   fixedIn,
   freedBy,
+  hasReached,
   type Priced,
   removedBy,
   spanToCompact,
   tailOf,
+  triggerOf,
   usefulTokens,
   visibleIn,
-} from '../../host/span.ts'
+} from '../../host/pressure.ts'
+import { conversationOf, serviceFor } from '../../host/services.ts'
 import type { Agent, Host } from '../../host/types.ts'
 import { textOf, toolResultsIn } from '../../session/messages.ts'
 import { ADAPTER_MARGIN, outputRoom, tokensOf } from '../../session/size.ts'

@@ -3,10 +3,9 @@
  * and handle its subcommands.
  */
 import { COMMAND, printNotice } from '../../host/chat.ts'
-import type { Hooks } from '../../host/hooks.ts'
+import type { Hooks, Shared } from '../../host/child.ts'
 import { triggerOf } from '../../host/pressure.ts'
 import { automaticEngine, serviceFor, serviceOf } from '../../host/services.ts'
-import type { Shared } from '../../host/shared.ts'
 import type { Agent, CommandResult, Host, Session } from '../../host/types.ts'
 import { optionsNotice, overview, windowStatus } from './overview.ts'
 

@@ -1,9 +1,8 @@
 /** The answer to `/compaction`: a few lines, of which the first says whether anything needs doing. */
 import type { Notice } from '../../host/chat.ts'
+import type { Shared, StatusPart } from '../../host/child.ts'
 import type { Trigger } from '../../host/pressure.ts'
-import type { Shared } from '../../host/shared.ts'
 import { isTimely } from '../../host/trigger.ts'
-import type { StatusPart } from '../../host/hooks.ts'
 import type { Settings } from '../../options/config.ts'
 import { formatNumber } from '../../text/counted.ts'
 import { escapeControls } from '../../text/escape.ts'

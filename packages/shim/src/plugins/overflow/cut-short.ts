@@ -1,7 +1,13 @@
 /** Tells a reply that the window cut short from one that met a cap. For the first, no overflow error would ever come. */
-import { ADAPTER_MARGIN, believedTokensOf, outputRoom, RESERVED_TOKENS, tokensOf } from '../../session/size.ts'
+import {
+  ADAPTER_MARGIN,
+  believedTokensOf,
+  inputTokens,
+  outputRoom,
+  RESERVED_TOKENS,
+  tokensOf,
+} from '../../session/size.ts'
 import type { Request, Usage } from '../../session/types.ts'
-import { inputTokens } from '../../session/usage.ts'
 
 /** A reply that is cut this short is of no use to anybody. */
 export const USELESS_REPLY_TOKENS = 50

@@ -3,11 +3,10 @@
  * to be about size, and a reply that the window cut short. It also shortens a step that is too large by itself.
  */
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Hooks } from '../../host/hooks.ts'
+import type { Hooks, Shared } from '../../host/child.ts'
 import { isOutput } from '../../host/main-requests.ts'
+import { perSession } from '../../host/memory.ts'
 import { agentOf, automaticEngine, windowOf } from '../../host/services.ts'
-import { perSession } from '../../host/per-session.ts'
-import type { Shared } from '../../host/shared.ts'
 import { guarded } from '../../host/stderr.ts'
 import type { Action, Agent, Host, RequestError } from '../../host/types.ts'
 import { routeName } from '../../options/route.ts'

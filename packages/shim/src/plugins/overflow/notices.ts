@@ -1,8 +1,8 @@
 /** What the user reads of a large request that is refused while a small one is answered. */
 import type { Notice } from '../../host/chat.ts'
 import { routeName } from '../../options/route.ts'
-import { imagesIn } from '../../session/messages.ts'
 import { providerWords } from '../../session/errors.ts'
+import { imagesIn } from '../../session/messages.ts'
 import type { LlmFailure, Request } from '../../session/types.ts'
 import { counted, formatNumber } from '../../text/counted.ts'
 import { escapeControls, quoted } from '../../text/escape.ts'

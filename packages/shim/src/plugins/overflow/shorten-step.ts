@@ -1,6 +1,5 @@
 /** Shortens the results of the newest step, which no compaction touches. The log keeps them whole, for recall. */
-import { conversationOf, eventsOf } from '../../host/log.ts'
-import { automaticEngine, hasTool, serviceFor, windowOf } from '../../host/services.ts'
+import { automaticEngine, conversationOf, eventsOf, hasTool, serviceFor, windowOf } from '../../host/services.ts'
 import type { Agent, Host, Session } from '../../host/types.ts'
 import type { Entry } from '../../session/entry.ts'
 import { entriesOf } from '../../session/messages.ts'

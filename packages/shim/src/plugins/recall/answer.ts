@@ -1,9 +1,9 @@
 /** Answers a query about the part of a session that the model no longer sees. */
 import type { Conversation } from '../../session/conversation.ts'
+import { addressOf, type Passage, passagesOf } from '../../session/passages.ts'
 import { largestFitting } from '../../text/fit.ts'
 import { bytesWithin } from '../../text/tokens.ts'
 import { exactExcerpt, excerpts, withContext } from './excerpts.ts'
-import { addressOf, type Passage, passagesOf } from '../../session/passages.ts'
 import { parseQuery, type Query, substringQuery } from './query.ts'
 import { type Match, search } from './search.ts'
 

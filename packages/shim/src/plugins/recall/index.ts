@@ -3,12 +3,10 @@
  * `/compaction recall` (command.ts). The next step reads the user's searches from the log and gives the model their
  * lines, so they hold across a restart, which dsh's inbox does not.
  */
-import type { Hooks } from '../../host/hooks.ts'
-import { conversationOf } from '../../host/log.ts'
-import { perSession } from '../../host/per-session.ts'
+import type { Hooks, Shared } from '../../host/child.ts'
+import { perSession } from '../../host/memory.ts'
 import { hasReached, triggerOf } from '../../host/pressure.ts'
-import { sessionWindow } from '../../host/services.ts'
-import type { Shared } from '../../host/shared.ts'
+import { conversationOf, sessionWindow } from '../../host/services.ts'
 import { guarded } from '../../host/stderr.ts'
 import type { Agent, Host } from '../../host/types.ts'
 import { notice } from '../../session/messages.ts'

@@ -1,8 +1,7 @@
 /** Gives `recall_history` to the agents that the shim serves. An agent can change mounts, so this listens to every session. */
-import { conversationOf } from '../../host/log.ts'
+import type { Shared } from '../../host/child.ts'
 import { unmetNeed } from '../../host/needs.ts'
-import { hasTool, serviceOf, sessionWindow } from '../../host/services.ts'
-import type { Shared } from '../../host/shared.ts'
+import { conversationOf, hasTool, serviceOf, sessionWindow } from '../../host/services.ts'
 import { guarded } from '../../host/stderr.ts'
 import type { Agent, Assembly, AssemblyContext, Host, Session, Tool } from '../../host/types.ts'
 import { RECALL_TOOL } from '../../session/passages.ts'

@@ -1,7 +1,7 @@
 /** What the user reads of cuts in the record, and of a restore. */
 import type { Coverage } from '../../checkpoint/coverage.ts'
 import type { Notice } from '../../host/chat.ts'
-import type { StatusPart } from '../../host/hooks.ts'
+import type { StatusPart } from '../../host/child.ts'
 import { clip } from '../../text/condense/clip.ts'
 import { formatNumber } from '../../text/counted.ts'
 import { excerptOf, inOneLine, quoted } from '../../text/escape.ts'
@@ -33,7 +33,7 @@ function keptLine(seen: Coverage): string {
     gap.lostChars > 0
       ? `${formatNumber(gap.lostChars)} of its ${formatNumber(gap.message.length)} characters`
       : 'a credential'
-  return `${line} ${opening} lacks ${lost}: type /compaction recall ${gap.address ?? 'WORDS'} to give that back.`
+  return `${line} ${opening} lacks ${lost}: type /compaction recall ${gap.address ?? 'WORDS'} to give back the text from there on.`
 }
 
 export function cutNotice(seen: Coverage): Notice {

@@ -3,17 +3,24 @@
  * when dsh's settings or the fixed part of the request leave the conversation little room.
  */
 import type { Notice } from '../../host/chat.ts'
-import type { Hooks, StatusPart } from '../../host/hooks.ts'
-import { hasReached, triggerOf } from '../../host/pressure.ts'
+import type { Hooks, Shared, StatusPart } from '../../host/child.ts'
+import {
+  compactSpan,
+  fixedIn,
+  freedBy,
+  hasReached,
+  spanToCompact,
+  triggerOf,
+  usefulTokens,
+  visibleIn,
+} from '../../host/pressure.ts'
 import { agentOf, serviceFor } from '../../host/services.ts'
-import type { Shared } from '../../host/shared.ts'
 import { print } from '../../host/stderr.ts'
 import type { Start } from '../../host/trigger.ts'
 import type { Agent, Host, Session, Step } from '../../host/types.ts'
 import { routeName } from '../../options/route.ts'
 import { tokensOf } from '../../session/size.ts'
 import { formatNumber } from '../../text/counted.ts'
-import { compactSpan, fixedIn, freedBy, spanToCompact, usefulTokens, visibleIn } from '../../host/span.ts'
 
 const CROWDED = 'Little room is left for the conversation. Shorten AGENTS.md, use fewer tools or raise contextWindow.'
 

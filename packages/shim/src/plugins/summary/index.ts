@@ -2,14 +2,11 @@
  * Answers dsh's summary request, and lets only a real summary through. It asks again by the table in
  * remedies.ts, adds the record, and writes the checkpoint itself when no model will and the task would end.
  */
-import { setTimeout as sleep } from 'node:timers/promises'
 import { fitsBesideRecord } from '../../checkpoint/assemble.ts'
-import type { Hooks } from '../../host/hooks.ts'
-import { conversationOf } from '../../host/log.ts'
+import type { Hooks, Shared } from '../../host/child.ts'
+import { perSession } from '../../host/memory.ts'
 import { hasReached, triggerOf } from '../../host/pressure.ts'
-import { agentOf, automaticEngine, llmError } from '../../host/services.ts'
-import { perSession } from '../../host/per-session.ts'
-import type { Shared } from '../../host/shared.ts'
+import { agentOf, automaticEngine, conversationOf, llmError } from '../../host/services.ts'
 import { guarded, PREFIX, print } from '../../host/stderr.ts'
 import type { Action, Agent, Host, RequestError } from '../../host/types.ts'
 import { asksForToolCall, expectationOf } from '../../judge/expectation.ts'
@@ -19,21 +16,18 @@ import type { Chunk, LlmFailure, Request } from '../../session/types.ts'
 import type { Tester } from '../overflow/test-request.ts'
 import { judgedOnly, refusal, replyFor } from './answer.ts'
 import type { StreamedReply } from './ask/assembler.ts'
-import type { Attempt, Job, Occasion, Preparing, Report, WrittenAhead } from './job.ts'
-import { loggedError } from './tell/logged-error.ts'
 import { askAhead, compact } from './ask/loop.ts'
 import { materialFor } from './ask/material.ts'
-import { waitingNotice, whyTurnEnded } from './tell/notices.ts'
-import { isOwnRequest, sendOwnRequest } from './ask/own-requests.ts'
 import { Pauses } from './ask/pauses.ts'
-import { Reporter } from './tell/reporter.ts'
+import { wordLimitFor } from './ask/request.ts'
 import { RouteMemory } from './ask/route-memory.ts'
-import { replay } from './ask/send.ts'
+import { isOwnRequest, replay } from './ask/send.ts'
+import type { Sources } from './ask/summarizers.ts'
+import type { Attempt, Job, Occasion, Preparing, Report, WrittenAhead } from './job.ts'
+import { loggedError } from './tell/logged-error.ts'
+import { whyTurnEnded } from './tell/notices.ts'
+import { Reporter } from './tell/reporter.ts'
 import { compactionStatus } from './tell/status.ts'
-import { cachedSummarizerFor, type Sources, summarizersFor } from './ask/summarizers.ts'
-import { wordLimitFor } from './ask/word-limit.ts'
-
-const NOTICEABLE_WAIT_MS = 2000
 
 interface State {
   pauses: Pauses
@@ -61,7 +55,7 @@ async function occasionOf(host: Host, { sessionId }: Request, { running, overflo
 }
 
 export function summary(host: Host, shared: Shared, ahead: WrittenAhead, tester: Tester): Hooks {
-  const { settings, chat } = shared
+  const { settings } = shared
   const memory = new RouteMemory()
   const tippedRoutes = new Set<string>()
   const stateOf = perSession<State>(host, () => ({
@@ -73,7 +67,14 @@ export function summary(host: Host, shared: Shared, ahead: WrittenAhead, tester:
     const { overflow, pauses } = stateOf(request.sessionId)
     const conversation = await guarded(() => conversationOf(host, agentOf(host, request.sessionId)?.session))
     const isAhead = occasion === 'ahead'
-    const sources: Sources = { host, shared, memory, conversation: conversation ?? new Conversation([]), isAhead }
+    const sources: Sources = {
+      host,
+      shared,
+      memory,
+      tester,
+      conversation: conversation ?? new Conversation([]),
+      isAhead,
+    }
     const expectation = expectationOf(request)
     const takesText = expectation.kind !== 'json'
     const material = await materialFor(request, takesText, sources)
@@ -91,26 +92,6 @@ export function summary(host: Host, shared: Shared, ahead: WrittenAhead, tester:
     return { job, sources }
   }
 
-  async function run(job: Job, sources: Sources): Promise<Report> {
-    const { request } = job
-    let hasTold = false
-    const report = await compact(job, {
-      summarizers: summarizersFor(request, sources),
-      send: (built) => sendOwnRequest(host.llm, built),
-      canGoOn: () => tester.send(request.sessionId, 'known'),
-      async wait(attempts, waitMs) {
-        if (waitMs >= NOTICEABLE_WAIT_MS && !hasTold) {
-          hasTold = true
-          chat.notify(request.sessionId, waitingNotice(attempts))
-        }
-        // It only rejects when dsh cancels, which the next request finds.
-        await sleep(waitMs, undefined, { signal: request.signal }).catch(() => {})
-      },
-    })
-    if (report.outcome === 'summary') memory.remember(report.attempts)
-    return report
-  }
-
   function account(report: Report, job: Job, state: State): void {
     const { outcome, attempts } = report
     const { request, material } = job
@@ -125,10 +106,8 @@ export function summary(host: Host, shared: Shared, ahead: WrittenAhead, tester:
     const isFailing = stateOf(request.sessionId).pauses.streak.tries > 0
     if (!preparing.admits(request) || isFailing) return refusal('nothing was sent')
     const { job, sources } = await jobFor(request, 'ahead')
-    const summarizer = await cachedSummarizerFor(request, sources)
-    const report = summarizer && (await askAhead(job, summarizer, (built) => sendOwnRequest(host.llm, built)))
+    const report = await askAhead(job, sources)
     if (report === undefined) return refusal('no summary came')
-    memory.remember(report.attempts)
     preparing.onSummary(report)
     return { content: report.summary, finish: { kind: 'stop' } }
   }
@@ -146,7 +125,7 @@ export function summary(host: Host, shared: Shared, ahead: WrittenAhead, tester:
     }
     const { job, sources } = await jobFor(request, occasion)
     const isPrepared = prepared !== undefined && fitsBesideRecord(prepared.summary, job.material)
-    const report = isPrepared ? prepared : await run(job, sources)
+    const report = isPrepared ? prepared : await compact(job, sources)
     account(report, { ...job, occasion: isPrepared ? 'ahead' : occasion }, state)
     if (report.outcome === 'summary') {
       // dsh logs the route that it finds on its own object after the call.

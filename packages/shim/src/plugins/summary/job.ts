@@ -77,24 +77,22 @@ export interface Attempt {
   summarizer: Summarizer
   plan: Plan
   request: Request
-  /** Our estimate of its size. */
-  tokens: number
+  /** Where it went in the end, which another plugin may have changed. */
+  author: Route
   usage: Usage | undefined
   /** The wait before it, and the time that it took after that. */
   waitMs: number
   tookMs: number
-  /** Absent for an attempt that gave a summary. */
+  /** It has one of these two. */
+  summary?: Block[]
   failure?: Failure
-}
-
-export interface Summary {
-  summary: Block[]
-  author: Route
 }
 
 /** What happened, as data. */
 export type Report = { attempts: Attempt[] } & (
-  ({ outcome: 'summary' } & Summary) | { outcome: 'model-free'; checkpoint: Block[] } | { outcome: 'failed' }
+  | { outcome: 'summary'; summary: Block[]; author: Route }
+  | { outcome: 'model-free'; checkpoint: Block[] }
+  | { outcome: 'failed' }
 )
 
 export type SummaryReport = Report & { outcome: 'summary' }

@@ -1,6 +1,6 @@
 /** Shares a gated request's budget out among the parts of its history. */
 import type { Entry } from '../../session/entry.ts'
-import { isStep, type AllCaps } from './transcript.ts'
+import { type AllCaps, isStep } from './transcript.ts'
 
 /** Room for a mark of the cut and little else. */
 const MIN_CHARS = 40

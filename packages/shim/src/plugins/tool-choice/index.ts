@@ -3,7 +3,7 @@
  * fall back to the gate (gate.ts). Summary requests and other plugins' requests both go by `chooseForm`.
  */
 import type { GenerateOptions } from '@deepseek-ai/dsh-llm'
-import type { Shared } from '../../host/shared.ts'
+import type { Shared } from '../../host/child.ts'
 import type { Host } from '../../host/types.ts'
 import { readConfig, type Strategy } from '../../options/config.ts'
 import { forRoute } from '../../options/route.ts'

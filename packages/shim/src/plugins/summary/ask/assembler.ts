@@ -1,5 +1,5 @@
 /** Assembles a stream's chunks into a reply, up to the point where the rest could not save it. */
-import { MarkupWatch } from '../../../judge/markup-watch.ts'
+import { MarkupWatch } from '../../../judge/markup.ts'
 import type { Block, Chunk, Finish, Usage } from '../../../session/types.ts'
 
 /** Several times what any tokenizer averages, so that only a server which ignores the cap gets there. */

@@ -4,13 +4,12 @@ import { type Expectation, expectationOf } from '../../../judge/expectation.ts'
 import { judge } from '../../../judge/index.ts'
 import { loops } from '../../../judge/repeats.ts'
 import { instructionOf, textOf } from '../../../session/messages.ts'
-import { believedTokensOf, fewestTokensOf, isSystem, outputRoom, tokensOf } from '../../../session/size.ts'
+import { believedTokensOf, fewestTokensOf, inputTokens, isSystem, outputRoom, tokensOf } from '../../../session/size.ts'
 import type { Block, Request } from '../../../session/types.ts'
-import { inputTokens } from '../../../session/usage.ts'
 import { excerptOf } from '../../../text/escape.ts'
-import type { StreamedReply } from './assembler.ts'
 import { classify, type Failure } from '../failure.ts'
 import type { Job, Plan, Summarizer } from '../job.ts'
+import type { StreamedReply } from './assembler.ts'
 
 interface Exchange {
   summarizer: Summarizer
@@ -22,7 +21,7 @@ interface Exchange {
   reply: StreamedReply
 }
 
-type Outcome = { summary: Block[]; failure?: undefined } | { summary?: undefined; failure: Failure }
+type Outcome = { summary: Block[] } | { failure: Failure }
 
 /** No tokenizer is this much thriftier than our lowest estimate. */
 const DROPPED_SHARE = 0.6

@@ -71,9 +71,9 @@ const lowerMainCap: Remedy = ({ failed: { plan, request, summarizer, failure } }
   return { ...plan, maxTokens }
 }
 
-const thirdOfTheSize: Remedy = ({ job, failed: { plan, tokens, summarizer } }) => {
+const thirdOfTheSize: Remedy = ({ job, failed: { plan, request, summarizer } }) => {
   const floor = tokensOf({ messages: job.request.messages.slice(-1) }) + MIN_HISTORY_TOKENS
-  const third = Math.min(tokens / 3, (summarizer.windowTokens ?? Infinity) / 2)
+  const third = Math.min(tokensOf(request) / 3, (summarizer.windowTokens ?? Infinity) / 2)
   return { ...plan, gated: true, maxInputTokens: Math.round(Math.max(floor, third)) }
 }
 

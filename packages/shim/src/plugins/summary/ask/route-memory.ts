@@ -1,6 +1,6 @@
 /** The plan that last worked on each route, so that it is not found again at each compaction. In memory only. */
 import { isDeepStrictEqual } from 'node:util'
-import { BoundedMap } from '../../../host/bounded-map.ts'
+import { BoundedMap } from '../../../host/memory.ts'
 import { routeName } from '../../../options/route.ts'
 import type { Route } from '../../../session/types.ts'
 import type { Attempt, Plan } from '../job.ts'

@@ -1,16 +1,15 @@
 /** The models that a compaction may ask, and what is known of each one's route. */
+import type { Shared } from '../../../host/child.ts'
 import type { Answered } from '../../../host/main-requests.ts'
 import { agentOf, describeModel, pickedRoute } from '../../../host/services.ts'
-import type { Shared } from '../../../host/shared.ts'
 import { guarded } from '../../../host/stderr.ts'
 import type { Host, ModelInfo } from '../../../host/types.ts'
-import { rerouteTarget } from '../../../options/reroute.ts'
-import { forRoute, routeName } from '../../../options/route.ts'
+import { forRoute, rerouteTarget, routeName } from '../../../options/route.ts'
 import type { Conversation } from '../../../session/conversation.ts'
 import { imagesIn, toolResultsIn } from '../../../session/messages.ts'
-import { fewestTokensOf, outputRoom, tokensOf } from '../../../session/size.ts'
+import { fewestTokensOf, inputTokens, outputRoom, tokensOf } from '../../../session/size.ts'
 import type { Message, Request, Route } from '../../../session/types.ts'
-import { inputTokens } from '../../../session/usage.ts'
+import type { Tester } from '../../overflow/test-request.ts'
 import { chooseForm } from '../../tool-choice/index.ts'
 import type { Summarizer } from '../job.ts'
 import type { RouteMemory } from './route-memory.ts'
@@ -26,6 +25,7 @@ export interface Sources {
   host: Host
   shared: Shared
   memory: RouteMemory
+  tester: Tester
   conversation: Conversation
   /** Main requests will go on using the cache, so a server that reports none may still have one to lose. */
   isAhead: boolean

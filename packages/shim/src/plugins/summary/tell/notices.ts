@@ -1,7 +1,7 @@
 /** What the user reads of a compaction. */
 import type { Notice } from '../../../host/chat.ts'
 import type { Settings } from '../../../options/config.ts'
-import { cachedTokens, totalUsage, uncachedTokens } from '../../../session/usage.ts'
+import { cachedTokens, totalUsage, uncachedTokens } from '../../../session/size.ts'
 import { quoted } from '../../../text/escape.ts'
 import { causeOf, describe, lastFailure, routeOf } from '../causes.ts'
 import type { Attempt } from '../job.ts'

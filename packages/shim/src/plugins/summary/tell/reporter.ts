@@ -1,11 +1,11 @@
 /** Tells one session's user what came of each compaction: a line on stderr, and a row for what needs their attention. */
 import { type Notice, printNotice } from '../../../host/chat.ts'
-import type { Shared } from '../../../host/shared.ts'
+import type { Shared } from '../../../host/child.ts'
 import { print } from '../../../host/stderr.ts'
+import { isSlowFault } from '../ask/pauses.ts'
 import { causeOf, routeOf } from '../causes.ts'
 import type { Attempt, Occasion, Report } from '../job.ts'
 import { cacheTip, failureNotice, modelFreeNotice, rerouteNotice, summaryLine } from './notices.ts'
-import { isSlowFault } from '../ask/pauses.ts'
 
 export class Reporter {
   readonly #shared: Shared

@@ -1,10 +1,10 @@
 /** The lines of `/compaction` about a session's compactions so far. Every figure is the log's. */
 import { MODEL_FREE_OPENING } from '../../../checkpoint/parts.ts'
 import { isMaskedCopy, verdictOn } from '../../../checkpoint/verdict.ts'
-import type { StatusPart } from '../../../host/hooks.ts'
+import type { StatusPart } from '../../../host/child.ts'
 import type { LoggedCompaction } from '../../../session/entry.ts'
 import { providerWords, statusOf } from '../../../session/errors.ts'
-import { inputTokens, totalUsage } from '../../../session/usage.ts'
+import { inputTokens, totalUsage } from '../../../session/size.ts'
 import { counted, formatNumber } from '../../../text/counted.ts'
 import { inOneLine, quoted } from '../../../text/escape.ts'
 import { CAUSES, type Explanation } from '../causes.ts'

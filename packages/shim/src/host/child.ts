@@ -1,5 +1,8 @@
-/** What a child returns. The dispatcher keeps a fault in any of these from dsh, except in those that wrap a part of dsh. */
+/** What a child gets, and what it returns. */
+import type { Settings } from '../options/config.ts'
 import type { Chunk, LogEvent, Message, Request } from '../session/types.ts'
+import type { Chat } from './chat.ts'
+import type { MainRequests } from './main-requests.ts'
 import type { Action, Agent, CommandResult, RequestError, Session, Step } from './types.ts'
 
 /** One child's share of the answer to `/compaction`. */
@@ -9,6 +12,7 @@ export interface StatusPart {
   lines: string[]
 }
 
+/** The dispatcher keeps a fault in any of these from dsh, except in those that wrap a part of dsh. */
 export interface Hooks {
   /** Before dsh looks whether to compact. */
   beforeStep?(step: Step): Promise<void>
@@ -24,4 +28,16 @@ export interface Hooks {
   status?(agent: Agent): Promise<StatusPart>
   /** Undefined for input that is another child's. */
   subcommand?(agent: Agent, input: string): Promise<CommandResult | undefined>
+}
+
+/** All that the children of one mount have in common. */
+export interface Shared {
+  settings: Settings
+  /** What is wrong with the options. */
+  problems: readonly string[]
+  /** The shim may be mounted several times. This is the mount that serves a session, if any does. */
+  ownerOf(sessionId: string | undefined): Shared | undefined
+  dispatcher: { hooksFor(sessionId: string | undefined): Hooks[]; status(agent: Agent): Promise<StatusPart[]> }
+  chat: Chat
+  mainRequests: MainRequests
 }
