@@ -1,16 +1,7 @@
 /** Writes as much of a draft as an allowance lets through. */
 import type { Draft, DraftItem, DraftRequest } from './draft.ts'
 import type { StepItem } from './items.ts'
-import {
-  LISTS_GAP,
-  writeList,
-  writeMessageGap,
-  writeReply,
-  writeRequest,
-  writeStepGap,
-  writeSteps,
-  writeTurnGap,
-} from './record.ts'
+import * as words from './record.ts'
 import { stepLines } from './steps.ts'
 
 /** How much of each thing stands. Where there are more, the newest do. */
@@ -59,14 +50,14 @@ function gapsIn(leftOut: ReadonlySet<DraftItem>, items: readonly DraftItem[]): M
   const messages = gone.filter((item) => quotaOf(item) === 'messages')
   const others = gone.filter((item) => quotaOf(item) === 'otherRequests')
   return new Map([
-    [messages.at(-1), writeMessageGap(messages.length)],
-    [others.at(-1), writeTurnGap(others.length)],
+    [messages.at(-1), words.writeMessageGap(messages.length)],
+    [others.at(-1), words.writeTurnGap(others.length)],
   ])
 }
 
 function renderRequest({ item, text, question, attachments, isAdded }: DraftRequest, chars: number): string {
   const lines = attachments(chars).split('\n').filter(Boolean)
-  return writeRequest({ ...item, text: text(chars), question: question(chars), attachments: lines }, isAdded)
+  return words.writeRequest({ ...item, text: text(chars), question: question(chars), attachments: lines }, isAdded)
 }
 
 export function render({ items, lists }: Draft, allowance: Allowance): string[] {
@@ -76,14 +67,14 @@ export function render({ items, lists }: Draft, allowance: Allowance): string[] 
   const parts: string[] = []
   let steps: StepItem[] = []
   const endSteps = (): void => {
-    if (steps.length > 0) parts.push(writeSteps(stepLines(steps)))
+    if (steps.length > 0) parts.push(words.writeSteps(stepLines(steps)))
     steps = []
   }
   const stepsLeftOut = items.filter((item) => item.kind === 'step' && leftOut.has(item))
   const firstStep = items.find(({ kind }) => kind === 'step')
   for (const item of items) {
     if (item.kind === 'step') {
-      if (item === firstStep && stepsLeftOut.length > 0) parts.push(writeStepGap(stepsLeftOut.length))
+      if (item === firstStep && stepsLeftOut.length > 0) parts.push(words.writeStepGap(stepsLeftOut.length))
       if (!leftOut.has(item)) steps.push(item)
       continue
     }
@@ -92,11 +83,11 @@ export function render({ items, lists }: Draft, allowance: Allowance): string[] 
     endSteps()
     const chars = item.isKey ? keyChars : allowance.chars
     if (gap !== undefined) parts.push(gap)
-    else parts.push(item.kind === 'reply' ? writeReply(item.text(chars)) : renderRequest(item, chars))
+    else parts.push(item.kind === 'reply' ? words.writeReply(item.text(chars)) : renderRequest(item, chars))
   }
   endSteps()
 
-  for (const [name, text] of lists.slice(0, allowance.lists)) parts.push(writeList(name, text(keyChars)))
-  if (lists.length > allowance.lists) parts.push(LISTS_GAP)
+  for (const [name, text] of lists.slice(0, allowance.lists)) parts.push(words.writeList(name, text(keyChars)))
+  if (lists.length > allowance.lists) parts.push(words.LISTS_GAP)
   return parts
 }

@@ -3,6 +3,7 @@ import type { Request } from '../session/types.ts'
 import type { Hooks, StatusPart } from './child.ts'
 import { BoundedMap } from './memory.ts'
 import { type Need, unmetNeed } from './needs.ts'
+import { FIRST_FOR_ALL } from './services.ts'
 import { guarded, printOnce } from './stderr.ts'
 import type { Action, Agent, Events, Host } from './types.ts'
 
@@ -55,7 +56,7 @@ export class Dispatcher {
       if (!isMain(request)) return next()
       return all.reduceRight((reply, hooks) => hooks.mainReply?.(request, reply) ?? reply, next())
     }
-    host.on('llm/stream', aroundRequest, { global: true, prepend: true })
+    host.on('llm/stream', aroundRequest, FIRST_FOR_ALL)
   }
 
   readonly #aroundStep: Events['agent/pre-step'] = async (step, next) => {

@@ -3,6 +3,7 @@ import { routeName } from '../options/route.ts'
 import { believedTokensOf, tokensOf } from '../session/size.ts'
 import type { Chunk, Request, Route, Usage } from '../session/types.ts'
 import { perSession } from './memory.ts'
+import { FIRST_FOR_ALL } from './services.ts'
 import type { Host } from './types.ts'
 
 export interface Answered {
@@ -28,10 +29,7 @@ export class MainRequests {
 
   constructor(host: Host) {
     this.#stateOf = perSession<State>(host, () => ({}))
-    host.on('agent/request', ({ signal }, next) => next().finally(() => this.#announced.add(signal)), {
-      global: true,
-      prepend: true,
-    })
+    host.on('agent/request', ({ signal }, next) => next().finally(() => this.#announced.add(signal)), FIRST_FOR_ALL)
     host.on('session/event', ({ id }, { type }) => {
       if (type === 'step/end') delete this.#stateOf(id).failed
     })

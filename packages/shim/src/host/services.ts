@@ -5,6 +5,8 @@ import { isSystem } from '../session/size.ts'
 import type { Block, LlmFailure, LogEvent, Route } from '../session/types.ts'
 import type { Agent, Engine, Host, ModelInfo, Services, Session } from './types.ts'
 
+/** For a listener that sees every session's events, ahead of the others. */
+export const FIRST_FOR_ALL = { global: true, prepend: true }
 /** For the budgets, where the adapter does not know the window. */
 export const ASSUMED_WINDOW_TOKENS = 32_768
 /** In code mode dsh sends this tool alone, and the model calls the others from a program. */

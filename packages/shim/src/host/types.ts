@@ -124,7 +124,11 @@ export interface Step {
 export type RequestError = Step & { failure: LlmFailure; retryPolicy?: { mode: string } }
 export type Action = { kind: string } | undefined
 
+export type Claim = { rank: number; mount: object }
+
 export interface Events {
+  /** The shim's own, to every mount in the process. An event leaves nothing behind when a mount unloads. */
+  'dsh-tool-choice/owner'(sessionId: string | undefined, claims: Claim[]): void
   'agent/pre-step'(step: Step, next: () => Promise<{ messages?: readonly Message[] }>): unknown
   'agent/request'(step: Pick<Step, 'signal'>, next: () => Promise<unknown>): unknown
   'agent/request-error'(error: RequestError, next: () => Promise<Action>): unknown
@@ -136,16 +140,12 @@ export interface Events {
 }
 
 /** A plugin's context. */
-export interface Host<MoreEvents = object> {
+export interface Host {
   llm: Llm
   get<Name extends keyof Services>(name: Name): Services[Name] | undefined
   inject(names: (keyof Services)[], plugin: (host: Host) => void): void
   /** What `start` returns is run when the plugin unloads. */
   effect(start: () => () => void): void
-  emit(event: keyof (Events & MoreEvents), ...args: unknown[]): void
-  on<Name extends keyof (Events & MoreEvents)>(
-    event: Name,
-    listener: (Events & MoreEvents)[Name],
-    options?: object,
-  ): () => void
+  emit(event: keyof Events, ...args: unknown[]): void
+  on<Name extends keyof Events>(event: Name, listener: Events[Name], options?: object): () => void
 }

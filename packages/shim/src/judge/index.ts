@@ -8,7 +8,7 @@ import { excerptOf } from '../text/escape.ts'
 import { tokensIn } from '../text/tokens.ts'
 import { DSH_CHECKPOINT, type Expectation } from './expectation.ts'
 import { isHeading, isListItem, linesOf } from './markdown.ts'
-import { hasMarkup, makesCall, MarkupWatch } from './markup.ts'
+import { hasMarkup, makesCall, leadsToMarkup } from './markup.ts'
 import { splitReasoning } from './reasoning.ts'
 import { addsNothing, loops, mostlyCopies } from './repeats.ts'
 import { copiesTemplate, hasAskedSections, hasAskedShape, opensFirstSection } from './sections.ts'
@@ -94,7 +94,7 @@ export function judge({ content, finish }: Reply, expectation: Expectation = DSH
   const text = textOf(content)
   const call = content.find(({ type }) => type === 'tool-call')
   if (call !== undefined) return refuse('tool-call', `${text} ${call.name ?? ''}(${call.arguments ?? ''})`)
-  if (new MarkupWatch().sees(text)) return refuse('markup', text)
+  if (leadsToMarkup(text)) return refuse('markup', text)
   if (finish?.kind === 'tool-calls') return refuse('tool-call', text)
 
   const { reasoning: inline, answer } = splitReasoning(text, (part) => opensFirstSection(ownLines(part), expectation))

@@ -25,7 +25,7 @@ const CONTROL_TOKEN = /^<[|｜‖]{1,2}(?!im_end|end|eot|eom|return)[^\s<>]{1,40
 const CLOSING_LINES = 4
 
 export const hasMarkup = (text: string): boolean => ANYWHERE.test(text)
-export const opensWithMarkup = (text: string): boolean => AT_START.test(text)
+const opensWithMarkup = (text: string): boolean => AT_START.test(text)
 const opensCall = (line: string): boolean => opensWithMarkup(line) || CONTROL_TOKEN.test(line)
 
 /** Whether a reply opens or ends with a call. Markup in code, in a sentence or between sections is only quoted. */
@@ -36,36 +36,17 @@ export function makesCall(lines: readonly string[]): boolean {
   return lastSection.some(opensCall) || AFTER_SENTENCE.test(lastSection.slice(-CLOSING_LINES).join('\n'))
 }
 
-/** Long enough for every opener. Only this much of a line is kept, so the work per piece is bounded. */
-const LINE_HEAD_CHARS = 128
-/** A run of line ends, or the text between two runs. */
-const LINE_PARTS = /[\n\r\u0085\u2028\u2029]+|[^\n\r\u0085\u2028\u2029]+/g
+/** A call that leaks comes within a sentence or two. */
+export const WATCHED_CHARS = 2000
 
-/** After such a line, markup may be a quotation or part of the reasoning. That is left to the judge. */
-const opensBlock = (line: string): boolean =>
-  isHeading(line) || isListItem(line) || opensFence(line) || /^\s*[<[◁]/.test(line)
-
-/** What it finds depends on the text alone, not on how the text is cut into pieces. */
-export class MarkupWatch {
-  #lineHead = ''
-  #sawText = false
-  #undecidable = false
-
-  /** Takes the next piece of text, and says whether a line has opened with markup, with only plain sentences before it. */
-  sees(piece: string): boolean {
-    for (const [part] of piece.matchAll(LINE_PARTS)) {
-      if (this.#undecidable) return false
-      if (LINE_END.test(part)) {
-        this.#undecidable = opensBlock(this.#lineHead)
-        this.#lineHead = ''
-        continue
-      }
-      const added = this.#sawText ? part : part.trimStart()
-      if (added === '' || this.#lineHead.length >= LINE_HEAD_CHARS) continue
-      this.#sawText = true
-      this.#lineHead += added.slice(0, LINE_HEAD_CHARS - this.#lineHead.length)
-      if (opensWithMarkup(this.#lineHead)) return true
-    }
-    return false
+/**
+ * Whether a line opens with markup, with only plain sentences before it. No later text could excuse that, so a stream
+ * may be stopped there. After a heading, a list or a fence, markup may be a quotation or part of the reasoning.
+ */
+export function leadsToMarkup(text: string): boolean {
+  for (const line of text.slice(0, WATCHED_CHARS).trimStart().split(LINE_END)) {
+    if (opensWithMarkup(line)) return true
+    if (isHeading(line) || isListItem(line) || opensFence(line) || /^\s*[<[◁]/.test(line)) return false
   }
+  return false
 }

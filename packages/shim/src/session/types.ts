@@ -76,8 +76,6 @@ export interface Usage {
   outputTokens: number
   cacheReadTokens?: number
   cacheWriteTokens?: number
-  reasoningTokens?: number
-  totalTokens?: number
 }
 
 export interface LlmFailure {

@@ -6,7 +6,7 @@
 import type { Hooks, Shared } from '../../host/child.ts'
 import { perSession } from '../../host/memory.ts'
 import { compactSpan } from '../../host/pressure.ts'
-import { agentOf, automaticEngine, conversationOf } from '../../host/services.ts'
+import { agentOf, automaticEngine, conversationOf, FIRST_FOR_ALL } from '../../host/services.ts'
 import { guarded } from '../../host/stderr.ts'
 import type { Agent, Host, Session, Step } from '../../host/types.ts'
 import type { Ahead } from '../../options/config.ts'
@@ -135,14 +135,13 @@ export function ahead(host: Host, shared: Shared): { hooks: Hooks; writtenAhead:
   }
 
   // The guard sees the requests of every session, and runs inside the dispatcher's hooks.
-  const everySession = { global: true, prepend: true }
-  host.on('llm/stream', (request, next) => guard.watch(request, next), everySession)
+  host.on('llm/stream', (request, next) => guard.watch(request, next), FIRST_FOR_ALL)
   host.on(
     'agent/request-error',
     ({ signal }, next) => (guard.takeResend(signal) ? { kind: 'retry' } : next()),
-    everySession,
+    FIRST_FOR_ALL,
   )
-  host.on('session/disposed', ({ id }) => startAfresh(stateOf(id)), everySession)
+  host.on('session/disposed', ({ id }) => startAfresh(stateOf(id)), FIRST_FOR_ALL)
   // dsh does not exit while a request is under way.
   host.effect(() => () => {
     isUnloaded = true

@@ -1,9 +1,10 @@
 /** Gives `recall_history` to the agents that the shim serves. An agent can change mounts, so this listens to every session. */
 import type { Shared } from '../../host/child.ts'
 import { unmetNeed } from '../../host/needs.ts'
-import { conversationOf, hasTool, serviceOf, sessionWindow } from '../../host/services.ts'
+import { conversationOf, FIRST_FOR_ALL, hasTool, serviceOf, sessionWindow } from '../../host/services.ts'
 import { guarded } from '../../host/stderr.ts'
-import type { Agent, Assembly, AssemblyContext, Host, Session, Tool } from '../../host/types.ts'
+import type { Agent, Assembly, AssemblyContext, Events, Host, Session, Tool } from '../../host/types.ts'
+import type { LogEvent } from '../../session/types.ts'
 import { RECALL_TOOL } from '../../session/passages.ts'
 import { answerQuery } from './answer.ts'
 
@@ -71,36 +72,24 @@ export function offerTool(host: Host, { ownerOf }: Shared): void {
     assembly.sections.splice(0, Infinity, ...sections)
   }
 
-  host.on(
-    'system-prompt/assemble',
-    async (draft, context, next) => {
-      const { agent } = context
-      if (agent === undefined) return next()
-      const prompts = serviceOf(host, 'systemPrompt')
-      if (prompts && (await guarded(() => settle(agent, draft)))) return prompts.assemble(context)
-      const assembly = await next()
-      if (context.signal !== undefined) assembled.set(agent, { assembly, context })
-      return assembly
-    },
-    { global: true, prepend: true },
-  )
-  host.on(
-    'agent/pre-step',
-    async ({ agent }, next) => {
-      const step = await next()
-      await guarded(() => refresh(agent))
-      return step
-    },
-    { global: true, prepend: true },
-  )
-  host.on(
-    'session/event',
-    (session, { type, data }) => {
-      if (type === 'compaction/end' && data?.error === undefined) justCompacted.add(session)
-      if (type === 'step/end') justCompacted.delete(session)
-    },
-    { global: true },
-  )
+  const aroundAssembly: Events['system-prompt/assemble'] = async (draft, context, next) => {
+    const { agent } = context
+    if (agent === undefined) return next()
+    const prompts = serviceOf(host, 'systemPrompt')
+    if (prompts && (await guarded(() => settle(agent, draft)))) return prompts.assemble(context)
+    const assembly = await next()
+    if (context.signal !== undefined) assembled.set(agent, { assembly, context })
+    return assembly
+  }
+
+  function observe(session: Session, { type, data }: LogEvent): void {
+    if (type === 'compaction/end' && data?.error === undefined) justCompacted.add(session)
+    if (type === 'step/end') justCompacted.delete(session)
+  }
+
+  host.on('system-prompt/assemble', aroundAssembly, FIRST_FOR_ALL)
+  host.on('agent/pre-step', ({ agent }, next) => next().finally(() => guarded(() => refresh(agent))), FIRST_FOR_ALL)
+  host.on('session/event', observe, { global: true })
   host.on('session/disposed', ({ id }) => withdraw(id), { global: true })
   host.effect(() => () => [...withdrawals.keys()].forEach(withdraw))
 }

@@ -26,12 +26,11 @@ import type { Sources } from './ask/summarizers.ts'
 import type { Attempt, Job, Occasion, Preparing, Report, WrittenAhead } from './job.ts'
 import { loggedError } from './tell/logged-error.ts'
 import { whyTurnEnded } from './tell/notices.ts'
-import { Reporter } from './tell/reporter.ts'
+import { reporter } from './tell/reporter.ts'
 import { compactionStatus } from './tell/status.ts'
 
 interface State {
   pauses: Pauses
-  reporter: Reporter
   /** From dsh's `compaction/start` to its `compaction/end`, with its last report: dsh may recover and ask again. */
   running?: { isManual: boolean; ended?: { report: Report; occasion: Occasion } }
   /** The overflow that dsh is recovering from. */
@@ -57,11 +56,8 @@ async function occasionOf(host: Host, { sessionId }: Request, { running, overflo
 export function summary(host: Host, shared: Shared, ahead: WrittenAhead, tester: Tester): Hooks {
   const { settings } = shared
   const memory = new RouteMemory()
-  const tippedRoutes = new Set<string>()
-  const stateOf = perSession<State>(host, () => ({
-    pauses: new Pauses(),
-    reporter: new Reporter(shared, tippedRoutes),
-  }))
+  const tell = reporter(host, shared)
+  const stateOf = perSession<State>(host, () => ({ pauses: new Pauses() }))
 
   async function jobFor(request: Request, occasion: Occasion): Promise<{ job: Job; sources: Sources }> {
     const { overflow, pauses } = stateOf(request.sessionId)
@@ -98,7 +94,7 @@ export function summary(host: Host, shared: Shared, ahead: WrittenAhead, tester:
     state.pauses.add(attempts, job)
     state.failed = outcome === 'failed' && material.hasNews ? attempts : undefined
     if (state.running) state.running.ended = { report, occasion: job.occasion }
-    else state.reporter.tell(request.sessionId, report, job.occasion)
+    else tell(request.sessionId, report, job.occasion)
   }
 
   /** A summary written ahead is silent, and leaves no mark on the session's next compaction. A session that is failing gets none. */
@@ -158,7 +154,7 @@ export function summary(host: Host, shared: Shared, ahead: WrittenAhead, tester:
     if (ended === undefined) return
     const { report, occasion } = ended
     if (report.outcome !== 'failed' && error !== undefined) print(`dsh kept the history: ${error}`)
-    else state.reporter.tell(sessionId, report, occasion)
+    else tell(sessionId, report, occasion)
   }
 
   return {

@@ -4,6 +4,7 @@
  */
 import type { GenerateOptions } from '@deepseek-ai/dsh-llm'
 import type { Shared } from '../../host/child.ts'
+import { FIRST_FOR_ALL } from '../../host/services.ts'
 import type { Host } from '../../host/types.ts'
 import { readConfig, type Strategy } from '../../options/config.ts'
 import { forRoute } from '../../options/route.ts'
@@ -50,6 +51,6 @@ export function toolChoice(host: Host, shared: Shared): void {
       const form = chooseForm(host.llm, request, forRoute(strategy, request) ?? 'auto', false)
       return form === 'none' ? next() : host.llm.stream(gate(request, { toolResultMaxChars }))
     },
-    { global: true, prepend: true },
+    FIRST_FOR_ALL,
   )
 }

@@ -1,5 +1,5 @@
 /** Renders a history that used tools as a plain-text transcript. */
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { Entry } from '../../session/entry.ts'
 import { blocksOf, entriesOf, userMessage } from '../../session/messages.ts'
 import type { Block, Message } from '../../session/types.ts'
@@ -27,7 +27,7 @@ interface Part {
 }
 
 const DEFAULT_MARK = '@@0'
-const MARK_HASH_CHARS = 8
+const MARK_HASH_CHARS = 16
 
 function capped(text: string, maxChars = 0): string {
   return maxChars > 0 ? condense(text, maxChars) : text
@@ -55,17 +55,11 @@ function partOf(entry: Entry, toolNames: Map<string | undefined, string>, caps: 
   return part('user', kind === 'checkpoint' ? `<compacted-summary>${shown}</compacted-summary>` : shown)
 }
 
-/** A mark that no part contains, so that none can forge a part of the transcript or its end. */
+/** A mark that no part contains, so that none can forge a part of the transcript or its end. No text holds its own hash. */
 function unusedMark(parts: readonly Part[]): string {
-  const isUsed = (mark: string): boolean => parts.some(({ text }) => text.includes(mark))
-  if (!isUsed(DEFAULT_MARK)) return DEFAULT_MARK
-  const hash = createHash('sha1')
-  for (const { text } of parts) if (text.includes('@@')) hash.update(text)
-  for (;;) {
-    hash.update('.')
-    const mark = `@@x${hash.copy().digest('hex').slice(0, MARK_HASH_CHARS)}`
-    if (!isUsed(mark)) return mark
-  }
+  const marked = parts.map(({ text }) => text).filter((text) => text.includes('@@'))
+  if (!marked.some((text) => text.includes(DEFAULT_MARK))) return DEFAULT_MARK
+  return `@@x${hash('sha1', marked.join('')).slice(0, MARK_HASH_CHARS)}`
 }
 
 function transcriptBlocks(parts: readonly Part[], use: string): Block[] {

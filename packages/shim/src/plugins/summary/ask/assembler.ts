@@ -1,5 +1,5 @@
 /** Assembles a stream's chunks into a reply, up to the point where the rest could not save it. */
-import { MarkupWatch } from '../../../judge/markup.ts'
+import { leadsToMarkup, WATCHED_CHARS } from '../../../judge/markup.ts'
 import type { Block, Chunk, Finish, Usage } from '../../../session/types.ts'
 
 /** Several times what any tokenizer averages, so that only a server which ignores the cap gets there. */
@@ -16,7 +16,6 @@ export interface StreamedReply {
 export class ReplyAssembler {
   readonly #blocks = new Map<number, Block>()
   readonly #closed = new Set<number>()
-  readonly #markup = new MarkupWatch()
   #charsLeft: number
   #finish: Finish | undefined
   #usage: Usage | undefined
@@ -68,9 +67,10 @@ export class ReplyAssembler {
     if (piece === '') return
     const kept = piece.slice(0, this.#charsLeft)
     this.#charsLeft -= kept.length
-    this.#blocks.set(index, { type, text: (this.#blocks.get(index)?.text ?? '') + kept })
+    const before = this.#blocks.get(index)?.text ?? ''
+    this.#blocks.set(index, { type, text: before + kept })
     if (kept.length < piece.length) this.#hasFailed = true
-    if (type === 'text' && this.#markup.sees(kept)) this.#hasFailed = true
+    if (type === 'text' && before.length < WATCHED_CHARS && leadsToMarkup(before + kept)) this.#hasFailed = true
   }
 
   /** The closing block overrides the deltas, as it does in dsh; some adapters send no deltas at all. */

@@ -1,66 +1,48 @@
-/** Tells one session's user what came of each compaction: a line on stderr, and a row for what needs their attention. */
+/** Tells the user what came of each compaction: a line on stderr, and a row for what needs their attention. */
 import { type Notice, printNotice } from '../../../host/chat.ts'
 import type { Shared } from '../../../host/child.ts'
+import { perSession } from '../../../host/memory.ts'
 import { print } from '../../../host/stderr.ts'
+import type { Host } from '../../../host/types.ts'
 import { isSlowFault } from '../ask/pauses.ts'
 import { causeOf, routeOf } from '../causes.ts'
-import type { Attempt, Occasion, Report } from '../job.ts'
+import type { Occasion, Report } from '../job.ts'
 import { cacheTip, failureNotice, modelFreeNotice, rerouteNotice, summaryLine } from './notices.ts'
 
-export class Reporter {
-  readonly #shared: Shared
-  /** The fixes that have had their row since the last summary. One cause gets one row, whatever comes of it. */
-  readonly #shownFixes = new Set<string>()
-  #hasShownReroute = false
-  /** Those that have had the tip about their cache, in any session. */
-  readonly #tippedRoutes: Set<string>
+type Tell = (sessionId: string | undefined, report: Report, occasion: Occasion) => void
 
-  constructor(shared: Shared, tippedRoutes: Set<string>) {
-    this.#shared = shared
-    this.#tippedRoutes = tippedRoutes
-  }
+export function reporter(host: Host, { settings, chat }: Shared): Tell {
+  /** What has had its row in a session: a fix since the last summary, and the reroute for good. */
+  const shownIn = perSession(host, () => ({ fixes: new Set<string>(), reroute: new Set<string>() }))
+  const tippedRoutes = new Set<string>()
 
-  tell(sessionId: string | undefined, { outcome, attempts }: Report, occasion: Occasion): void {
-    const { settings, chat } = this.#shared
-    if (outcome === 'summary') {
-      this.#shownFixes.clear()
-      if (!settings.quiet) print(summaryLine(attempts) + (occasion === 'ahead' ? '; written ahead' : ''))
-      this.#tipOnce(sessionId, attempts)
-      const notice = rerouteNotice(attempts)
+  return (sessionId, { outcome, attempts }, occasion) => {
+    const { fixes, reroute } = shownIn(sessionId)
+    const notifyOnce = (shown: Set<string>, key: string, notice: Notice | undefined): void => {
       if (notice === undefined) return
-      printNotice(notice)
-      if (!this.#hasShownReroute) chat.showRow(sessionId, notice)
-      this.#hasShownReroute = true
-      return
+      if (shown.has(key)) printNotice(notice)
+      else chat.notify(sessionId, notice)
+      shown.add(key)
+    }
+    if (outcome === 'summary') {
+      const route = routeOf(attempts)
+      fixes.clear()
+      if (!settings.quiet) print(summaryLine(attempts) + (occasion === 'ahead' ? '; written ahead' : ''))
+      if (!settings.quiet && !tippedRoutes.has(route)) notifyOnce(tippedRoutes, route, cacheTip(attempts))
+      return notifyOnce(reroute, route, rerouteNotice(attempts))
     }
 
     const { fix } = causeOf(attempts)
-    if (outcome === 'model-free') return this.#notifyOnce(sessionId, fix, modelFreeNotice(attempts))
+    if (outcome === 'model-free') return notifyOnce(fixes, fix, modelFreeNotice(attempts))
     const { kind, cause, error } = attempts.at(-1)?.failure ?? {}
-    if (error?.code === 'ABORTED') return
-    const notice = failureNotice(attempts, settings)
-    if (occasion === 'manual') {
-      // dsh answers a failed /compact with a fixed sentence, so each gets its row.
-      this.#shownFixes.delete(fix)
-      return this.#notifyOnce(sessionId, fix, notice)
-    }
     // Too little history to compact is no fault, and stock dsh says nothing of it either.
-    if (cause === 'not-smaller') return
+    if (error?.code === 'ABORTED' || (cause === 'not-smaller' && occasion !== 'manual')) return
+    const notice = failureNotice(attempts, settings)
+    // dsh answers a failed /compact with a fixed sentence, so each gets its row.
+    if (occasion === 'manual') fixes.delete(fix)
     // After an overflow the turn's own error tells, and a quick fault is likely gone by the next step.
-    if (occasion === 'last-chance' || (kind === 'passing' && !attempts.some(isSlowFault))) return printNotice(notice)
-    this.#notifyOnce(sessionId, fix, notice)
-  }
-
-  #tipOnce(sessionId: string | undefined, attempts: readonly Attempt[]): void {
-    const tip = cacheTip(attempts)
-    if (tip === undefined || this.#shared.settings.quiet || this.#tippedRoutes.has(routeOf(attempts))) return
-    this.#tippedRoutes.add(routeOf(attempts))
-    this.#shared.chat.notify(sessionId, tip)
-  }
-
-  #notifyOnce(sessionId: string | undefined, fix: string, notice: Notice): void {
-    printNotice(notice)
-    if (!this.#shownFixes.has(fix)) this.#shared.chat.showRow(sessionId, notice)
-    this.#shownFixes.add(fix)
+    else if (occasion === 'last-chance' || (kind === 'passing' && !attempts.some(isSlowFault)))
+      return printNotice(notice)
+    notifyOnce(fixes, fix, notice)
   }
 }
