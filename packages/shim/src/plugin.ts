@@ -2,7 +2,7 @@
 import type { Context } from '@deepseek-ai/cordis'
 import { Chat } from './host/chat.ts'
 import type { Shared } from './host/child.ts'
-import { type Child, Dispatcher } from './host/dispatcher.ts'
+import { type Child, dispatch } from './host/dispatcher.ts'
 import { MainRequests } from './host/main-requests.ts'
 import { claimSessions, ownerOf } from './host/owner.ts'
 import type { Host } from './host/types.ts'
@@ -58,16 +58,14 @@ function childrenOf(host: Host, shared: Shared): Child[] {
 
 export async function apply(ctx: Context, config?: Config): Promise<void> {
   const host = ctx as unknown as Host
-  const dispatcher = new Dispatcher(host, (sessionId) => shared.ownerOf(sessionId) === shared)
   const shared: Shared = {
     ...readConfig(config),
     ownerOf: (sessionId) => ownerOf<Shared>(host, sessionId),
-    dispatcher,
     chat: new Chat(host),
     mainRequests: new MainRequests(host),
   }
   claimSessions(host, shared, Object.keys(config ?? {}).length > 0)
   const children = childrenOf(host, shared)
   toolChoice(host, shared)
-  dispatcher.listen(children, (request) => shared.mainRequests.isMain(request))
+  shared.dispatcher = dispatch(host, shared, children)
 }

@@ -15,15 +15,13 @@ export interface Material {
   /** For the record. Absent when there is to be none. */
   facts: Facts | undefined
   factOptions: FactOptions
-  /** The record's budget. */
   recordBytes: number
   /** The model has the `recall_history` tool. */
   recall?: boolean
   /** dsh rejects a longer checkpoint. */
   roomChars: number
-  /** Of the session's own model. */
   windowTokens: number
-  /** It stands for more than an earlier checkpoint. */
+  /** The history holds more than an earlier checkpoint. */
   hasNews: boolean
 }
 

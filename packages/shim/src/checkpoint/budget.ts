@@ -28,7 +28,6 @@ export function recordTokens(windowTokens: number, freeTokens: number = Infinity
   return Math.min(MAX_TOKENS, windowTokens / 8, affordable)
 }
 
-/** The same in UTF-8 bytes. */
 export function recordBudget(windowTokens: number, freeTokens?: number): number {
   return bytesWithin(recordTokens(windowTokens, freeTokens))
 }
@@ -36,7 +35,6 @@ export function recordBudget(windowTokens: number, freeTokens?: number): number 
 export interface Room {
   bytes: number
   chars?: number
-  /** The most for the steps. */
   stepBytes?: number
   /** The model has the `recall_history` tool. */
   recall?: boolean | undefined
@@ -79,7 +77,7 @@ export function writeRecord(facts: Facts, room: Room): string | undefined {
   allowance.stepsOfEachTool = stepsWithin(draft, allowance, stepBytes)
   if (fits(allowance)) return write(allowance)
 
-  // Each gives way as little as it can and down to its least, before the next does.
+  // Each part gives way as little as it can and down to its least, before the next does.
   const order: [keyof Allowance, least: number][] = [
     ['olderReplies', 0],
     ['otherRequests', 0],

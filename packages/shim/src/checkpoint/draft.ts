@@ -9,9 +9,9 @@ import type { Facts } from './facts.ts'
 import { isFromUser, isRequest, type Item, type ReplyItem, type RequestItem, type StepItem } from './items.ts'
 import { shortDetail } from './steps.ts'
 
-/** Enough for the conclusion or the question that ends a reply. The summary tells the rest. */
+/** An older reply keeps enough for the conclusion or the question at its end. The summary tells the rest. */
 const OLDER_REPLY_CHARS = 140
-/** Enough for a subagent's or a job's verdict. */
+/** An older report keeps enough for a subagent's or a job's verdict. */
 const OLDER_REPORT_CHARS = 400
 /** "The second" means nothing without the list of choices that it answers. */
 const ANSWERED_REPLY_CHARS = 2400
@@ -31,7 +31,7 @@ export interface DraftRequest {
   attachments: Cuttable
   /** A message in a turn that an earlier one began. */
   isAdded: boolean
-  /** The task rests on it, so it is cut last and never left out. */
+  /** The task rests on a key request, so that is cut last and never left out. */
   isKey: boolean
 }
 
@@ -39,9 +39,9 @@ export interface DraftReply {
   kind: 'reply'
   item: ReplyItem
   text: Cuttable
-  /** The current request answers it. */
+  /** The current request answers this reply. */
   isKey: boolean
-  /** A very short message answers it. */
+  /** A very short message answers this reply. */
   isChosenFrom: boolean
 }
 
@@ -110,7 +110,7 @@ function repeatsIn(items: readonly Item[]): Set<Item> {
   return new Set(others.filter((item) => !kept.has(item)))
 }
 
-/** Unmarked, each would read as a turn of its own, and the one before it as having got no reply. */
+/** Unmarked, a message in mid-turn would read as a turn of its own, and the one before it as having got no reply. */
 function addedMessagesIn(items: readonly Item[]): Set<Item> {
   const requests = items.filter(isRequest).filter(({ turn }) => turn !== undefined)
   const later = requests.filter(({ turn }, index) => turn === requests[index - 1]?.turn)

@@ -10,13 +10,11 @@ import { failedCallsIn, SAID, stepOf } from './steps.ts'
 export interface Facts {
   items: Item[]
   lasting: Lasting
-  /** Where recall has each text. */
   addresses?: Addresses
 }
 
 export interface FactOptions {
   pathOf?: PathOf
-  /** The working directory in which the session began. */
   startDir?: string | undefined
   /** No summary tells of the history from this index on. So all its steps are listed, and not only unfinished turns'. */
   stepsFrom?: number

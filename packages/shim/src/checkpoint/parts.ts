@@ -13,10 +13,8 @@ export const RESTORE_OPENING = 'Compaction lost part of this conversation.'
 export const isRestore = ({ kind, text }: Entry): boolean => kind === 'context' && text.startsWith(RESTORE_OPENING)
 
 export interface CheckpointParts {
-  /** All that stands before the record. */
   summary: string
   record: string | undefined
-  /** The shim built it as a last resort. */
   modelFree: boolean
 }
 

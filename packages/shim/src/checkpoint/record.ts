@@ -41,7 +41,6 @@ const REPLY = "The assistant's last words:"
 const STEPS = 'Steps taken:'
 const ATTACHED = 'Attached:'
 
-/** The words of earlier releases. */
 const STORED_ENDINGS: Record<string, Turn['ending']> = {
   answered: 'completed',
   stopped: 'stopped',

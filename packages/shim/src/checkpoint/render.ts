@@ -7,7 +7,6 @@ import { stepLines } from './steps.ts'
 /** How much of each thing stands. Where there are more, the newest do. */
 export interface Allowance {
   olderReplies: number
-  /** Those that a very short message answers. */
   repliesChosenFrom: number
   /** Earlier requests that did not come from the user. */
   otherRequests: number
@@ -15,7 +14,6 @@ export interface Allowance {
   /** Of each text, and of each that the task rests on. */
   chars: number
   keyChars: number
-  /** Earlier messages of the user. */
   messages: number
   lists: number
 }

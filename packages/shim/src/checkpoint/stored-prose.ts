@@ -6,7 +6,7 @@
 import { labelOf, linesOf } from '../judge/markdown.ts'
 import { tokensIn } from '../text/tokens.ts'
 
-/** In English, or in another script. */
+/** A heading for the task, in English or in another script. */
 const TASK_TITLE =
   /^(?:\w+ ){0,3}(?:goal|task|objective|request|intent)s?(?: (?:and|&) \w+)?$|[请請诉需要]求|意[图圖図]|目[标標]|^.{0,2}任[务務]|요청|목표|запрос|цель/i
 const STATES_TASK =
@@ -19,9 +19,8 @@ const TURNS_AWAY = /\blet(?: me(?! know)|['’]s)\b|让我|我来|我先/i
 const REFUSES = /^(?:(?:i(?:['’]m| am) )?sorry\b|i can(?:not|['’]t)|很?抱歉)/i
 const LEAD_IN = /^(?:#.{0,60}|.{0,100}[:：]\**\s*|(?=.{0,80}$).*(?:summar|checkpoint|总结|摘要).*)$/i
 const SENTENCE_END = /(?<=[.!?])\s|(?<=[。！？])(?=.)|\n/
-/** How far down the task's title may stand. */
 const OPENING_LINES = 4
-/** Less than both is a passing remark. */
+/** Text with fewer sentences and fewer tokens is a passing remark. */
 const MIN_ACCOUNT = { sentences: 3, tokens: 50 }
 
 /** @param calledTool - a call stood beside the text, which makes a turn the likelier. */

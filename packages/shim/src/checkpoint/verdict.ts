@@ -45,7 +45,6 @@ export function isMaskedCopy(saved: Saved | undefined): boolean {
   )
 }
 
-/** Of an entry that is a checkpoint. */
 export function verdictOnEntry({ text, compaction }: Entry): CheckpointVerdict {
   return verdictOn(compaction?.saved ?? { text, calledTool: false, byDshEngine: true })
 }

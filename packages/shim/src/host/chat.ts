@@ -16,7 +16,7 @@ export interface Notice {
   /** What happened and what to do. Until it is clicked, a row shows about 95 characters. */
   headline: string
   why: string
-  /** It shows in red. */
+  /** A problem's row shows in red. */
   isProblem: boolean
 }
 

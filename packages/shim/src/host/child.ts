@@ -30,14 +30,20 @@ export interface Hooks {
   subcommand?(agent: Agent, input: string): Promise<CommandResult | undefined>
 }
 
+export interface Dispatcher {
+  hooksFor(sessionId: string | undefined): Hooks[]
+  /** @returns a line for each child that is off. */
+  checkNeeds(agent: Agent): string[]
+}
+
 /** All that the children of one mount have in common. */
 export interface Shared {
   settings: Settings
-  /** What is wrong with the options. */
   problems: readonly string[]
   /** The shim may be mounted several times. This is the mount that serves a session, if any does. */
   ownerOf(sessionId: string | undefined): Shared | undefined
-  dispatcher: { hooksFor(sessionId: string | undefined): Hooks[]; status(agent: Agent): Promise<StatusPart[]> }
+  /** Set once the children are made. */
+  dispatcher?: Dispatcher
   chat: Chat
   mainRequests: MainRequests
 }

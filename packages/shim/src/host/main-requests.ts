@@ -61,7 +61,6 @@ export class MainRequests {
     return last === undefined ? 1 : believedTokensOf(last.request, last.usage) / tokensOf(last.request)
   }
 
-  /** Wraps the reply to each main request. */
   async *watch(request: Request, reply: AsyncIterable<Chunk>): AsyncIterable<Chunk> {
     const state = this.#stateOf(request.sessionId)
     let usage: Usage | undefined

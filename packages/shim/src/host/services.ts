@@ -7,7 +7,7 @@ import type { Agent, Engine, Host, ModelInfo, Services, Session } from './types.
 
 /** For a listener that sees every session's events, ahead of the others. */
 export const FIRST_FOR_ALL = { global: true, prepend: true }
-/** For the budgets, where the adapter does not know the window. */
+/** The window that budgets go by, where the adapter does not know the real one. */
 export const ASSUMED_WINDOW_TOKENS = 32_768
 /** In code mode dsh sends this tool alone, and the model calls the others from a program. */
 const PROGRAM_TOOL = 'run_code'
@@ -54,7 +54,6 @@ export async function windowOf(host: Host, route: Route | undefined): Promise<nu
   return context?.contextWindow
 }
 
-/** The window of the session's last request, or else the assumed one. */
 export async function sessionWindow(host: Host, { session }: Agent): Promise<number> {
   return (await windowOf(host, session.requestHeader()?.config)) ?? ASSUMED_WINDOW_TOKENS
 }
@@ -105,7 +104,6 @@ function attachmentPath(host: Host, { type, attachment }: Block): string | undef
   }
 }
 
-/** What the record needs to know of where files are. */
 export function locationsOf(host: Host, agent: Agent | undefined): { pathOf: PathOf; startDir: string | undefined } {
   return { pathOf: (block) => attachmentPath(host, block), startDir: agent?.session.header?.cwd }
 }
@@ -136,7 +134,7 @@ export async function conversationOf(host: Host, session: Session | undefined): 
   if (session === undefined) return new Conversation([])
   const events = await eventsOf(host, session)
   const conversation = conversations.get(session) ?? new Conversation([])
-  // One that throws half-way is not kept.
+  // A conversation whose reading throws half-way is not kept.
   conversations.delete(session)
   conversation.append(events.slice(conversation.eventCount))
   conversations.set(session, conversation)

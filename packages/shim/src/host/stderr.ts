@@ -14,7 +14,7 @@ export function print(line: string): void {
 
 const printed = new BoundedMap<string, true>()
 
-/** For what would otherwise be said at every step. */
+/** Prints a line that would otherwise come at every step. */
 export function printOnce(line: string): void {
   if (printed.has(line)) return
   printed.set(line, true)

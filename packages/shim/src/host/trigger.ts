@@ -2,7 +2,6 @@
 import { RESERVED_TOKENS } from '../session/size.ts'
 import type { Route } from '../session/types.ts'
 
-/** The settings of dsh's engine for one model. */
 export interface Policy {
   thresholdRatio?: number
   /** From 0.2.1 on. */
@@ -19,7 +18,6 @@ export interface Start {
   tokens: number
   /** `shim`: dsh's own trigger cannot fire. */
   by: 'dsh' | 'shim'
-  /** The recent tail that is kept. */
   retainTokens: number
 }
 

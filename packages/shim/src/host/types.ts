@@ -8,7 +8,6 @@ export interface ModelInfo {
   reasoning?: { efforts: readonly { id: string }[]; defaultEffort?: string }
 }
 
-/** dsh's `ctx.llm`. */
 export interface Llm {
   stream(request: Request): AsyncIterable<Chunk>
   resolveModelInfo(provider: string, model: string, signal?: AbortSignal): Promise<ModelInfo>
@@ -25,7 +24,6 @@ export interface Session {
   events?: readonly LogEvent[]
   snapshotEvents?(): readonly LogEvent[]
   deriveMessages(): readonly Message[]
-  /** The settings of the last main request. */
   requestHeader():
     | { config: Route & { maxTokens?: number; reasoningEffort?: string }; tools?: Request['tools']; system?: string }
     | undefined
@@ -67,7 +65,6 @@ export interface Tool {
   execute(input: Record<string, unknown> | null, call: { agent: Agent }): Promise<string>
 }
 
-/** The system prompt and the tools of one step. */
 export interface Assembly {
   sections: object[]
   /** Among them, the route that the user has picked for the next request. */

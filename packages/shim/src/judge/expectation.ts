@@ -3,7 +3,6 @@ import { blocksOf, instructionOf, textOf, toolResultsIn } from '../session/messa
 import type { Request } from '../session/types.ts'
 import { LINE_END } from './markdown.ts'
 
-/** The texts that were to be summarized. */
 export interface History {
   /** In the user's role, an earlier checkpoint included. */
   user: readonly string[]

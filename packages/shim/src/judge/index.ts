@@ -34,10 +34,9 @@ const ECHOES = /^<session-record>\r?$[^]*?(?:^<\/session-record>|(?![^]))|^<\/?c
 /** A plain word, which call syntax has few of, or two letters of a script that is written without spaces. */
 const WORD = /(?<=^|[\s"])[\p{L}\p{M}'’-]+[.,;:!]?(?!\S)|\p{Lo}\p{M}?\p{Lo}/gu
 const MIN_WORDS = 3
-/** Less is a turn in the conversation: under an instruction that asks for no form, and in place of sections. */
+/** A shorter reply is a turn in the conversation: under an instruction that asks for no form, and in place of sections. */
 const MIN_TOKENS = { freeForm: 14, otherForm: 50 }
 
-/** The lines that the model wrote itself. */
 function ownLines(answer: string): string[] {
   const text = answer.replace(ECHOES, '')
   if (text.length <= 2 * READ_CHARS) return linesOf(text)

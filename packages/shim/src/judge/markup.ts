@@ -21,7 +21,6 @@ const AFTER_SENTENCE = new RegExp(`[.!。！] ?(?:${OPENERS})[^\\s>\\]]{0,24}[>\
 /** A chat template's control token, which is how most new dialects open. One that ends the turn is harmless. */
 const CONTROL_TOKEN = /^<[|｜‖]{1,2}(?!im_end|end|eot|eom|return)[^\s<>]{1,40}>/i
 
-/** How many lines at the end of a reply are searched for a call behind a sentence. */
 const CLOSING_LINES = 4
 
 export const hasMarkup = (text: string): boolean => ANYWHERE.test(text)

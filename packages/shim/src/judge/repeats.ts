@@ -35,7 +35,6 @@ export function loops(text: string): boolean {
   return endsInLoop(text, MIN_CLOSING_LOOP_CHARS) || endsInLoop(text.slice(0, text.length / 2), MIN_INNER_LOOP_CHARS)
 }
 
-/** The share of the lines' text that no source has as a line of its own. */
 function ownShare(lines: readonly string[], sources: readonly string[]): number {
   const keys = lines.map(keyOf)
   const own = new Set(keys)

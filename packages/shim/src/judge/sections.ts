@@ -115,7 +115,6 @@ export function opensFirstSection(lines: readonly string[], expectation: Expecta
   return outlineBy(titlesOf(expectation).slice(0, 1), lines, expectation).size > 0 || hasAskedShape(lines, expectation)
 }
 
-/** Whether most sections still hold the template's placeholders. */
 export function copiesTemplate(lines: readonly string[], expectation: Expectation): boolean {
   const blanks = lines.filter((line, index) => lines[index - 1]?.startsWith('#') && isPlaceholder(line, expectation))
   return blanks.length > titlesOf(expectation).length / 2

@@ -86,7 +86,6 @@ const readToken: Read<string> = (key, value, complain) => {
   return valid ? String(value) : complain(invalid(key, value, "one token's text, such as '<tool_call>', or its id"))
 }
 
-/** One value stands for every route. */
 function perRoute<Value>(read: Read<Value>): Read<Map<string, Value>> {
   return (key, value, complain) => {
     const values = new Map<string, Value>()

@@ -15,7 +15,6 @@ export function fieldsIn(json: string): Fields {
   }
 }
 
-/** Each entry, and beside a result the call that it answers. */
 export function* withCalls(history: Iterable<Entry>): Generator<[entry: Entry, call: Entry | undefined]> {
   const calls = new Map<string | undefined, Entry>()
   for (const entry of history) {

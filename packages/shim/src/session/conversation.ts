@@ -37,7 +37,6 @@ export class Conversation {
     return this.entries.filter((entry) => !this.#withdrawn.has(entry))
   }
 
-  /** Reads the events that follow those read so far. */
   append(events: readonly LogEvent[]): void {
     for (const event of events) {
       const makesRoom = MAKING_ROOM.includes(this.#events.at(-1)?.type ?? '')
@@ -74,7 +73,6 @@ export class Conversation {
     return this.#spans.get(id)?.last
   }
 
-  /** The entries that the model does not see, or sees only pruned. */
   hidden(): LoggedEntry[] {
     const visible = new Set(this.visible)
     return this.history.filter((entry) => !visible.has(entry))
@@ -103,7 +101,6 @@ export class Conversation {
     })
   }
 
-  /** As it stood after so many events. */
   asOf(eventCount: number): Conversation {
     return new Conversation(this.#events.slice(0, eventCount))
   }
@@ -116,7 +113,6 @@ export class Conversation {
     return type === 'model/selection' && provider && model ? { provider, model } : undefined
   }
 
-  /** The last reply of this route that reported a cache hit. */
   lastCacheHit({ provider, model }: Route): Message | undefined {
     return this.#events.findLast(({ type, data }) => {
       const source = type === 'assistant/message' && data?.usage?.cacheReadTokens ? data.message?.source : undefined

@@ -8,13 +8,11 @@ export interface Entry {
   text: string
   /** Images, files and blocks of unknown types. */
   attachments: Block[]
-  /** Who wrote its message. */
   source?: Source | undefined
   /** Pairs a call with its result. */
   callId?: string | undefined
   /** Of a call, and of a result that was read from a log. */
   tool?: string | undefined
-  /** Of a result. */
   isError?: boolean | undefined
 
   // Only a log tells the rest.
@@ -24,7 +22,6 @@ export interface Entry {
   turn?: Turn | undefined
   /** The working directory, once it has been changed. */
   cwd?: string | undefined
-  /** What it took the place of. */
   replaces?: Span | undefined
   /** Of a checkpoint. */
   compaction?: LoggedCompaction | undefined
@@ -55,7 +52,6 @@ export interface Span {
 /** Filled in as its events are read. */
 export interface LoggedCompaction {
   id: string
-  /** Started by `/compact`. */
   manual: boolean
   startedAt?: number | undefined
   /** What dsh took as the summary. Absent if the compaction failed, or has not come that far. */

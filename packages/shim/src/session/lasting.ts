@@ -7,7 +7,6 @@ import type { Entry } from './entry.ts'
 export interface Lasting {
   /** dsh clears it when the next turn starts. */
   todos: string[]
-  /** An active goal that the model set itself. */
   ownGoal: string[]
   skills: string[]
   /** Each path once, the last one changed last. */
@@ -61,7 +60,6 @@ function ownGoalIn(history: readonly Entry[]): string[] {
   return isUsers ? [] : [last.text]
 }
 
-/** @param startDir - the working directory in which the session began. */
 export function lastingIn(history: readonly Entry[], startDir?: string): Lasting {
   const succeeded: Entry[] = []
   const skills = new Set<string>()

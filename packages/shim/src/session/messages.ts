@@ -20,7 +20,6 @@ export function blocksOf(message: Message): readonly Block[] {
   return Array.isArray(message.content) ? message.content : []
 }
 
-/** The content of each tool result in a message. */
 export function toolResultsIn(message: Message): (readonly Block[])[] {
   if (message.role === 'tool') return [blocksOf(message)]
   return blocksOf(message).flatMap((block) => (block.type === 'tool-result' ? [block.content ?? []] : []))
@@ -52,7 +51,6 @@ export function notice(name: string, text: string, summary: string, logVersion =
   return { ...userMessage(name, [{ type: 'text', text }]), source: { ...origin, form: 'notice', summary } }
 }
 
-/** Whether the shim wrote it, as a notice. */
 export const isOurs = ({ source }: Entry): boolean => source?.plugin === PLUGIN || source?.kind === `plugin:${PLUGIN}`
 
 export function isCheckpoint({ source }: Message): boolean {

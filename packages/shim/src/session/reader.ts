@@ -4,7 +4,7 @@ import { blocksOf, entriesOf, isFramed, textOf } from './messages.ts'
 import type { EventData, LogEvent, Message } from './types.ts'
 
 const MESSAGE_EVENTS = new Set(['assistant/message', 'developer/message', 'tool/result'])
-/** Log format 3 renamed it. */
+/** Log format 3 renamed this event. */
 const PROGRAM_CALL_EVENTS = new Set(['tool/code-dispatch', 'tool/ptc-dispatch'])
 /** The tools through which the model changes the goal by itself. */
 const GOAL_TOOLS = new Set<string | undefined>(['create_goal', 'update_goal', 'run_code'])
@@ -43,12 +43,11 @@ export class ConversationReader {
   #turn: Turn | undefined
   #compaction: LoggedCompaction | undefined
 
-  /** The newest one. A session runs one at a time, so it is complete once another has taken its place. */
+  /** The newest compaction. A session runs one at a time, so it is complete once another has taken its place. */
   get compaction(): LoggedCompaction | undefined {
     return this.#compaction
   }
 
-  /** Takes a log's events in order, each with what it replaces. */
   read(event: LogEvent, replaces: Span | undefined): LoggedEntry[] {
     const { type, seq, time, data = {} } = event
     if (type.startsWith('turn/')) this.#readTurn(type, data)

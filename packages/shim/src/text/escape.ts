@@ -12,7 +12,6 @@ export function escapeControls(text: string): string {
   )
 }
 
-/** The start of `text`, escaped. */
 export function excerptOf(text: string): string {
   const trimmed = text.trim()
   const start = Array.from(trimmed.slice(0, 2 * EXCERPT_CHARS))

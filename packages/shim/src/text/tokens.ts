@@ -1,13 +1,12 @@
 /** The one estimate of tokens. It goes by UTF-8 bytes, which follow a tokenizer across scripts as characters do not. */
 
-/** That makes four letters of English a token, as dsh has it, and a Chinese character three quarters of one. */
+/** This estimate makes four letters of English a token, as dsh has it, and a Chinese character three quarters of one. */
 const BYTES_PER_TOKEN = 4
 
 export function tokensIn(text: string): number {
   return Buffer.byteLength(text) / BYTES_PER_TOKEN
 }
 
-/** The size of a budget, in UTF-8 bytes. */
 export function bytesWithin(tokens: number): number {
   return Math.floor(tokens * BYTES_PER_TOKEN)
 }

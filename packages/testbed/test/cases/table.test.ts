@@ -9,7 +9,7 @@ import { EVIDENCE, FIGURES } from '../../src/simulator/cases/evidence.ts'
 /** Each kind of failure once, mostly on what users run. The rules behind the other cases have tests in-process. */
 const QUICK = {
   [CURRENT_RELEASE]: {
-    'shim alone': `obedient llama-cpp hopeless small-window-no-room retired-model overflow-in-korean absurd-usage
+    'shim alone': `obedient llama-cpp hopeless small-window-no-room retired-model throttled-in-words absurd-usage
       overloaded-in-stream first-step-burst announces-a-step dense-burst-late`,
     both: 'openai',
   },

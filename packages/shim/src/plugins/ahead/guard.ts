@@ -5,7 +5,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Shared } from '../../host/child.ts'
 import { isOutput } from '../../host/main-requests.ts'
-import type { Host } from '../../host/types.ts'
+import type { Action, Host } from '../../host/types.ts'
 import { statusOf } from '../../session/errors.ts'
 import type { Chunk, LlmFailure, Request } from '../../session/types.ts'
 import { callerSignalOf } from '../summary/ask/send.ts'
@@ -65,9 +65,9 @@ export class Guard {
     for (const summary of this.#summaries) summary.drop()
   }
 
-  /** True once for a step whose request has just failed beside a summary. */
-  takeResend(stepSignal: AbortSignal): boolean {
-    return this.#toResend.delete(stepSignal)
+  /** A retry, once, for a step whose request has just failed beside a summary. */
+  resendFor(stepSignal: AbortSignal): Action {
+    return this.#toResend.delete(stepSignal) ? { kind: 'retry' } : undefined
   }
 
   /** Holds a request back while a summary needs the provider to itself, and sees to one that fails beside a summary. */

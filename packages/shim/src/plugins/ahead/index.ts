@@ -5,7 +5,6 @@
  */
 import type { Hooks, Shared } from '../../host/child.ts'
 import { perSession } from '../../host/memory.ts'
-import { compactSpan } from '../../host/pressure.ts'
 import { agentOf, automaticEngine, conversationOf, FIRST_FOR_ALL } from '../../host/services.ts'
 import { guarded } from '../../host/stderr.ts'
 import type { Agent, Host, Session, Step } from '../../host/types.ts'
@@ -16,7 +15,7 @@ import type { SummaryReport, WrittenAhead } from '../summary/job.ts'
 import { Guard } from './guard.ts'
 import { AHEAD_TIP, barredLine, readyLine, wasLongWait } from './notices.ts'
 import { Preparation } from './preparation.ts'
-import { coveredSpan, isTimeToPrepare } from './timing.ts'
+import { compactCovered, isTimeToPrepare } from './timing.ts'
 
 /** DeepSeek's API answers requests in parallel. Without its cache, a summary would cost a whole history. */
 const DEEPSEEK_API = 'deepseek-official'
@@ -103,13 +102,11 @@ export function ahead(host: Host, shared: Shared): { hooks: Hooks; writtenAhead:
     if (data?.reason?.kind === 'completed') prepareWhileIdle(session)
   }
 
-  /** dsh's own span may reach a step further than the summary does, so the compaction is started here. */
-  async function compactCovered(step: Step): Promise<void> {
-    const { agent } = step
-    const { preparation } = stateOf(agent.session.id)
-    if (!preparation?.fits(agent)) return
-    const density = mainRequests.density(agent.session.id, preparation.route)
-    await compactSpan(host, step, await coveredSpan(host, agent, preparation, density))
+  async function beforeStep(step: Step): Promise<void> {
+    const { id } = step.agent.session
+    const { preparation } = stateOf(id)
+    if (!preparation?.fits(step.agent)) return
+    await compactCovered(host, step, preparation, mainRequests.density(id, preparation.route))
   }
 
   async function takePrepared(request: Request): Promise<SummaryReport | undefined> {
@@ -136,11 +133,7 @@ export function ahead(host: Host, shared: Shared): { hooks: Hooks; writtenAhead:
 
   // The guard sees the requests of every session, and runs inside the dispatcher's hooks.
   host.on('llm/stream', (request, next) => guard.watch(request, next), FIRST_FOR_ALL)
-  host.on(
-    'agent/request-error',
-    ({ signal }, next) => (guard.takeResend(signal) ? { kind: 'retry' } : next()),
-    FIRST_FOR_ALL,
-  )
+  host.on('agent/request-error', ({ signal }, next) => guard.resendFor(signal) ?? next(), FIRST_FOR_ALL)
   host.on('session/disposed', ({ id }) => startAfresh(stateOf(id)), FIRST_FOR_ALL)
   // dsh does not exit while a request is under way.
   host.effect(() => () => {
@@ -150,7 +143,7 @@ export function ahead(host: Host, shared: Shared): { hooks: Hooks; writtenAhead:
 
   const hooks: Hooks = {
     mainReply: prepareAtFirstCall,
-    beforeStep: compactCovered,
+    beforeStep,
     event: observe,
     status: async (agent) => ({ lines: await statusLines(agent) }),
   }

@@ -19,7 +19,6 @@ export class Preparation implements Preparing {
   readonly route: Route
   /** Other requests to its provider wait until it has ended. */
   readonly isExclusive: boolean
-  /** Resolves when it has ended, in whatever way. */
   readonly done: Promise<void>
   isRunning = true
   #summary: SummaryReport | undefined

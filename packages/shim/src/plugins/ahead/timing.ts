@@ -1,19 +1,9 @@
 /** When a summary is worth writing ahead, and which messages it replaces in the end. */
 import { recordTokens } from '../../checkpoint/budget.ts'
-import {
-  fixedIn,
-  freedBy,
-  hasReached,
-  type Priced,
-  removedBy,
-  spanToCompact,
-  tailOf,
-  triggerOf,
-  usefulTokens,
-  visibleIn,
-} from '../../host/pressure.ts'
+import { hasReached, triggerOf } from '../../host/pressure.ts'
 import { conversationOf, serviceFor } from '../../host/services.ts'
-import type { Agent, Host } from '../../host/types.ts'
+import * as spans from '../../host/span.ts'
+import type { Agent, Host, Step } from '../../host/types.ts'
 import { textOf, toolResultsIn } from '../../session/messages.ts'
 import { ADAPTER_MARGIN, outputRoom, tokensOf } from '../../session/size.ts'
 import type { Request } from '../../session/types.ts'
@@ -50,37 +40,33 @@ export async function isTimeToPrepare(host: Host, agent: Agent, main: Request, d
   const requestTokens = Math.max(density, ADAPTER_MARGIN) * tokensOf(main) + INSTRUCTION_TOKENS
   if (outputRoom(windowTokens, requestTokens) < USUAL_SUMMARY_TOKENS) return false
 
-  const visible = await visibleIn(host, agent)
-  const fixedTokens = density * (tokensOf({ ...main, messages: [] }) + fixedIn(visible))
+  const visible = await spans.visibleIn(host, agent)
+  const fixedTokens = density * spans.fixedIn(agent, visible)
   if (fixedTokens > MAX_FIXED_SHARE * start.tokens) return false
-  const point = start.tokens - tailOf(start, start.tokens - fixedTokens) + density * prunableTokens(host, agent, main)
-  return hasReached(host, agent, point) && freedBy(visible) * density >= usefulTokens(start)
+  const point =
+    start.tokens - spans.tailOf(start, start.tokens - fixedTokens) + density * prunableTokens(host, agent, main)
+  return hasReached(host, agent, point) && spans.isWorthCompacting(visible, start, density)
 }
 
 /**
- * At the trigger, prunes as dsh would. If that is not enough, gives the part of dsh's span that the summary covers.
- * That is empty unless the session then falls below the trigger, since a second compaction would find no cache.
+ * Compacts the part of dsh's span that the summary covers; dsh's own may reach a step further. It does so only if the
+ * session then falls below the trigger, since a second compaction would find no cache.
  */
-export async function coveredSpan(
-  host: Host,
-  agent: Agent,
-  preparation: Preparation,
-  density: number,
-): Promise<Priced[]> {
+export async function compactCovered(host: Host, step: Step, preparation: Preparation, density: number): Promise<void> {
+  const { agent } = step
   const { start, windowTokens = 0 } = (await triggerOf(host, agent)) ?? {}
-  if (start === undefined || !hasReached(host, agent, start.tokens)) return []
-  serviceFor(host, agent, 'toolResultPruner')?.pruneSession(agent.session)
-  if (!hasReached(host, agent, start.tokens)) return []
-
+  if (start === undefined) return
+  const span = await spans.spanAfterPruning(host, agent, start)
+  if (span.length === 0) return
   const lastCovered = (await conversationOf(host, agent.session)).placeOfMessage(preparation.lastMessageId) ?? -1
-  const span = spanToCompact(await visibleIn(host, agent), start)
-  const isCovered = ({ seq, entries: [first] }: Priced): boolean =>
+  const isCovered = ({ seq, entries: [first] }: spans.Priced): boolean =>
     first !== undefined && (first.replaces?.last ?? seq) <= lastCovered
   const covered = span.slice(0, span.findLastIndex(isCovered) + 1)
-  if (freedBy(covered) * density < usefulTokens(start)) return []
+  if (!spans.isWorthCompacting(covered, start, density)) return
 
   const written = preparation.summary?.summary
   const summaryTokens = written === undefined ? USUAL_SUMMARY_TOKENS : tokensIn(textOf(written))
   const checkpointTokens = summaryTokens + recordTokens(windowTokens)
-  return hasReached(host, agent, start.tokens + removedBy(covered) - checkpointTokens) ? [] : covered
+  if (hasReached(host, agent, start.tokens + spans.removedBy(covered) - checkpointTokens)) return
+  await spans.compactSpan(host, step, covered)
 }

@@ -6,6 +6,7 @@ import { COMMAND, printNotice } from '../../host/chat.ts'
 import type { Hooks, Shared } from '../../host/child.ts'
 import { triggerOf } from '../../host/pressure.ts'
 import { automaticEngine, serviceFor, serviceOf } from '../../host/services.ts'
+import { guarded } from '../../host/stderr.ts'
 import type { Agent, CommandResult, Host, Session } from '../../host/types.ts'
 import { optionsNotice, overview, windowStatus } from './overview.ts'
 
@@ -20,13 +21,18 @@ function usedTokens(host: Host, agent: Agent): number | undefined {
 }
 
 async function run(owner: Shared | undefined, agent: Agent, input: string): Promise<CommandResult> {
-  if (owner === undefined) {
+  if (owner?.dispatcher === undefined) {
     return { kind: 'error', text: "Not protected: the shim is not in this session's preset. Add it to the profile." }
   }
   const row = owner.chat.takeRow(agent.session)
   if (row !== undefined) return row
-  if (input === '') return { kind: 'success', text: overview(owner, await owner.dispatcher.status(agent)) }
-  for (const hooks of owner.dispatcher.hooksFor(agent.session.id)) {
+  const off = { lines: owner.dispatcher.checkNeeds(agent) }
+  const all = owner.dispatcher.hooksFor(agent.session.id)
+  if (input === '') {
+    const parts = await Promise.all(all.map((hooks) => guarded(() => hooks.status?.(agent))))
+    return { kind: 'success', text: overview(owner, [...parts.filter((part) => part !== undefined), off]) }
+  }
+  for (const hooks of all) {
     const answer = await hooks.subcommand?.(agent, input)
     if (answer !== undefined) return answer
   }

@@ -21,7 +21,6 @@ const REFUSALS_WHILE_DSH_RETRIES = 6
 
 export interface Refusal {
   failure: LlmFailure
-  /** Our estimate of the request. */
   tokens: number
   hadOutput: boolean
 }
@@ -38,7 +37,6 @@ interface Suspicion {
   outlastsAt: number
 }
 
-/** One session's evidence about one route. */
 export class Evidence {
   #largestTokens = 0
   readonly #proven: Set<string>
@@ -54,7 +52,6 @@ export class Evidence {
     this.#proven = proven
   }
 
-  /** Our estimate of the largest request that the route has answered. */
   get largestTokens(): number {
     return this.#largestTokens
   }

@@ -25,18 +25,11 @@ const DWARFS = 4
 const RESEND_EVERY_MS = 5000
 
 interface State {
-  /** The route that the evidence is about. */
   route?: string
   evidence: Evidence
   wasToldOfWindow?: boolean
-  /** `wasRecovered`: dsh has tried to compact for it. */
+  /** What has happened in the running step. `wasRecovered`: dsh has tried to compact. */
   step: { wasRecovered?: boolean; wasToldOfWait?: boolean }
-}
-
-interface Ending {
-  finish: Finish
-  usage: Usage | undefined
-  hadOutput: boolean
 }
 
 function dshAction(action: Action, { retryPolicy }: RequestError): DshAction {
@@ -69,15 +62,14 @@ export function overflow(host: Host, { chat, mainRequests }: Shared, tester: Tes
     return true
   }
 
-  async function finishFor(request: Request, ending: Ending): Promise<Finish> {
-    const { usage, hadOutput } = ending
+  async function finishFor(request: Request, given: Finish, hadOutput: boolean, usage?: Usage): Promise<Finish> {
     const { evidence, step } = stateFor(request)
-    if (ending.finish.failure === undefined && ending.finish.kind !== 'max-tokens') {
+    if (given.failure === undefined && given.kind !== 'max-tokens') {
       evidence.addAnswer(tokensOf(request))
-      return ending.finish
+      return given
     }
     const window = (await windowOf(host, request)) ?? Infinity
-    const finish = withoutFalseOverflow(ending.finish, request, usage, window)
+    const finish = withoutFalseOverflow(given, request, usage, window)
     if (!automaticEngine(host, agentOf(host, request.sessionId))) return finish
 
     const { failure } = finish
@@ -101,12 +93,11 @@ export function overflow(host: Host, { chat, mainRequests }: Shared, tester: Tes
     for await (const chunk of stream) {
       if (chunk.type === 'usage') usage = chunk.usage
       if (isOutput(chunk)) hadOutput = true
-      if (chunk.type !== 'finish') {
-        yield chunk
-        continue
+      if (chunk.type !== 'finish') yield chunk
+      else {
+        const reason = await guarded(() => finishFor(request, chunk.reason, hadOutput, usage))
+        yield { ...chunk, reason: reason ?? chunk.reason }
       }
-      const reason = await guarded(() => finishFor(request, { finish: chunk.reason, usage, hadOutput }))
-      yield { ...chunk, reason: reason ?? chunk.reason }
     }
   }
 

@@ -19,20 +19,15 @@ export function waitingNotice(failure: LlmFailure): Notice {
 
 /**
  * The limit may be one of tokens, images, bytes or messages, so the advice has an "if".
- * @param answeredTokens - of the largest request that was answered, or 0 if none was.
+ * @param answered - the tokens of the largest request that was answered, or 0 if none was.
  */
-export function overflowNotice(
-  request: Request,
-  failure: LlmFailure,
-  refusedTokens: number,
-  answeredTokens: number,
-): Notice {
+export function overflowNotice(request: Request, failure: LlmFailure, refused: number, answered: number): Notice {
   const images = request.messages.flatMap(imagesIn).length
-  const size = `${formatNumber(roundDown(refusedTokens, 100))} tokens${images > 0 ? ` and ${counted(images, 'image')}` : ''}`
+  const size = `${formatNumber(roundDown(refused, 100))} tokens${images > 0 ? ` and ${counted(images, 'image')}` : ''}`
   const why = [
     `${escapeControls(routeName(request))} kept refusing a request of about ${size} with ${quoted(providerWords(failure.message))}.`,
     'It answered the same request without the older history.',
-    `If its limit is one of tokens, set contextWindow to ${roundDown(answeredTokens || 0.8 * refusedTokens, 1000)} in dsh's settings for the model.`,
+    `If its limit is one of tokens, set contextWindow to ${roundDown(answered || 0.8 * refused, 1000)} in dsh's settings for the model.`,
   ]
   return {
     headline: 'The provider takes less than dsh expects, so dsh compacts now.',

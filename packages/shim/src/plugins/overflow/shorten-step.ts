@@ -10,7 +10,7 @@ import { condense } from '../../text/condense/index.ts'
 import { largestFitting } from '../../text/fit.ts'
 import { charsWithin, fewestTokensIn, tokensIn } from '../../text/tokens.ts'
 
-/** Less would hold little but the note. */
+/** A shorter result would hold little but the note. */
 const MIN_RESULT_CHARS = 300
 /** Text of a kind that the session has not had, such as a hex dump, may take this many times our estimate. */
 const MAX_DENSITY = 3
@@ -101,13 +101,13 @@ function isOversized(session: Session, windowTokens: number): boolean {
   const lastReply = messages.findLastIndex(({ role }) => role === 'assistant')
   const results = newestResults(messages.slice(lastReply + 1).flatMap(entriesOf))
   const stepTokens = sumOver(results, fewestTokensIn)
-  // This runs before every step, and most are far too small to need the rest measured.
+  // Most steps are far too small to need the rest measured.
   if (stepTokens < windowTokens / 16) return false
   const { fixedTokens } = measure(session)
   return fixedTokens < windowTokens && fixedTokens + stepTokens > windowTokens
 }
 
-/** Before a step. dsh's own pruner gets the first try. */
+/** dsh's own pruner gets the first try at an oversized step. */
 export async function shortenOversizedStep(host: Host, agent: Agent): Promise<void> {
   const window = await windowOf(host, agent.session.requestHeader()?.config)
   if (window === undefined || !automaticEngine(host, agent) || !isOversized(agent.session, window)) return

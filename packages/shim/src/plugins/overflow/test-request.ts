@@ -6,7 +6,7 @@ import { blocksOf, entriesOf, userMessage, usesTools } from '../../session/messa
 import { isSystem, tokensOf } from '../../session/size.ts'
 import type { Message, Request } from '../../session/types.ts'
 
-/** By this, other plugins can tell it from a main request. */
+/** By this purpose, other plugins can tell a test request from a main request. */
 const TEST_PURPOSE = 'overflow-test'
 /** A test request this much over the last answered one may itself be refused for its size. */
 const TESTABLE_GROWTH = 1.25

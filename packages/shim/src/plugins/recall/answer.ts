@@ -10,7 +10,6 @@ import { type Match, search } from './search.ts'
 export interface Recalled {
   /** For the model. */
   text: string
-  /** What it quotes. */
   matches: readonly Match[]
   hasMore: boolean
 }
@@ -25,7 +24,6 @@ const MAX_MATCHES = 80
 /** The lines of context on each side of the best matches. The others stand alone, so that more of them fit. */
 const CONTEXT_LINES = [3, 2, 2, 1, 1]
 
-/** A query that is one file's name or path. */
 const FILE_NAME = /^\S*\w[./]\w\S*$/
 /** A shorter result only confirms a call, as that of an edit does. */
 const MIN_READ_CHARS = 200
@@ -94,12 +92,8 @@ function listed(matches: readonly Match[], words: string, skipped: number, maxBy
     const hasMore = count < shown.length
     const more = hasMore ? ` More lines match: add skip:${skipped + count} after the same words.` : ''
     const quoted = shown.slice(0, count)
-    const text = opened(
-      quoted,
-      ...excerpts(quoted),
-      `${loose}To read on from a place, recall its @ address alone.${more}`,
-    )
-    return { text, matches: quoted, hasMore }
+    const closing = `${loose}To read on from a place, recall its @ address alone.${more}`
+    return { text: opened(quoted, ...excerpts(quoted), closing), matches: quoted, hasMore }
   })
 }
 

@@ -6,12 +6,11 @@ import { excerptOf, quoted } from '../../text/escape.ts'
 import { answerQuery } from './answer.ts'
 import { excerptsForUser } from './excerpts.ts'
 
-/** Their answers take a quarter of the window at most. */
+/** So many answers take a quarter of the window at most. */
 export const MAX_FINDS = 4
 
 export interface Find {
   words: string
-  /** The answer, as the model gets it. */
   text: string
 }
 

@@ -35,7 +35,6 @@ function whenAndWhere(passage: Passage): string {
 
 const labelOf = ({ passage, start }: Match): string => `${addressOf(passage.id, start)}, ${whenAndWhere(passage)}`
 
-/** `match` with up to `lines` whole lines more on each side. */
 export function withContext({ passage, start, end }: Match, lines: number): Match {
   for (let line = 0; line < lines; line++) {
     const before = passage.text.slice(Math.max(0, start - MAX_CONTEXT_CHARS), start)
@@ -81,14 +80,8 @@ export function excerpts(matches: readonly Match[]): string[] {
 
 /** The same lines for the chat, which shows them as plain text. Indented, none can pass for a label. */
 export function excerptsForUser(matches: readonly Match[]): string[] {
-  return Array.from(
-    Map.groupBy(matches, ({ passage }) => passage),
-    ([passage, ofPassage]) => {
-      const lines = joined(ofPassage)
-        .map(textOf)
-        .join('\n…\n')
-        .split(/\r\n|\r|\n/)
-      return [`From ${whenAndWhere(passage)}:`, ...lines].join('\n    ')
-    },
-  )
+  return [...Map.groupBy(matches, ({ passage }) => passage)].map(([passage, ofPassage]) => {
+    const text = joined(ofPassage).map(textOf).join('\n…\n')
+    return [`From ${whenAndWhere(passage)}:`, ...text.split(/\r\n|\r|\n/)].join('\n    ')
+  })
 }

@@ -10,7 +10,7 @@ export interface Query {
   phrases: RegExp[]
 }
 
-/** The time of a search goes with their number. */
+/** The time of a search grows with the number of its terms. */
 const MAX_TERMS = 24
 /** Scripts that put no space between words, or that glue particles to them. */
 const UNSPACED = /([\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]+)/u

@@ -2,7 +2,6 @@
 import type { Passage } from '../../session/passages.ts'
 import type { Query } from './query.ts'
 
-/** A line of a passage, or the part of a long one that holds the match. */
 export interface Match {
   passage: Passage
   start: number
@@ -11,14 +10,13 @@ export interface Match {
 
 /** A longer line, such as minified JSON, is taken in pieces. */
 const MAX_LINE_CHARS = 1000
-/** How far such a piece reaches to each side of its match. */
 const PIECE_REACH_CHARS = MAX_LINE_CHARS / 4
 const USUAL_LINE_CHARS = 60
-/** The terms share this. One that has used up its share is common: it still counts, but only in lines that others find. */
+/** A term that uses up its share of these lines is common: it still counts, but only in lines that others find. */
 const MAX_LINES = 12_000
 /** What a term counts for if it stands only in the call that gave the line. */
 const CALL_SHARE = 0.4
-/** That of a fairly rare term. */
+/** A phrase weighs as much as a fairly rare term. */
 const PHRASE_WEIGHT = 5
 /** A line with less than this share of the best score is noise. */
 const MIN_SHARE = 0.1
@@ -88,7 +86,6 @@ function ranked(lines: readonly Match[], { terms, words, phrases }: Query, weigh
     .map(({ match }) => match)
 }
 
-/** The best `limit` matches. */
 export function search(passages: readonly Passage[], query: Query, limit: number): Match[] {
   const { lines, weights } = scan(passages, query.terms)
   return ranked(lines, query, weights).slice(0, limit)

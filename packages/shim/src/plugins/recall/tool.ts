@@ -1,4 +1,4 @@
-/** Gives `recall_history` to the agents that the shim serves. An agent can change mounts, so this listens to every session. */
+/** Gives `recall_history` to agents. An agent can change mounts, so this listens to every session. */
 import type { Shared } from '../../host/child.ts'
 import { unmetNeed } from '../../host/needs.ts'
 import { conversationOf, FIRST_FOR_ALL, hasTool, serviceOf, sessionWindow } from '../../host/services.ts'
@@ -8,7 +8,7 @@ import type { LogEvent } from '../../session/types.ts'
 import { RECALL_TOOL } from '../../session/passages.ts'
 import { answerQuery } from './answer.ts'
 
-/** Its schema is in every request, so each word costs. dsh does not check the arguments against it. */
+/** The tool's schema is in every request, so each word costs. dsh does not check the arguments against it. */
 const toolFor = (host: Host): Tool => ({
   name: RECALL_TOOL,
   description: 'Search what compaction hid.',

@@ -18,7 +18,6 @@ import { cutNotice, isPartial, lossStatus, mendedNotice, restoreAnswer } from '.
 
 const asksForRestore = (input: string): boolean => input.trim().toLowerCase() === 'restore'
 
-/** How many times the user has asked for a restore since the last step. */
 function restoresAsked(conversation: Conversation): number {
   return conversation.commandsSinceStep(COMMAND.name).filter(({ input }) => asksForRestore(input)).length
 }

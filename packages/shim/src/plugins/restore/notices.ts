@@ -44,7 +44,6 @@ export function cutNotice(seen: Coverage): Notice {
   }
 }
 
-/** What a restore brings, and what it has no room for. */
 export const broughtBy = ({ what, sent }: Restore): string =>
   `${what}.${isPartial(sent) ? ` Not all of your messages fit: ${tally(sent)}.` : ''}`
 

@@ -4,22 +4,13 @@
  */
 import type { Notice } from '../../host/chat.ts'
 import type { Hooks, Shared, StatusPart } from '../../host/child.ts'
-import {
-  compactSpan,
-  fixedIn,
-  freedBy,
-  hasReached,
-  spanToCompact,
-  triggerOf,
-  usefulTokens,
-  visibleIn,
-} from '../../host/pressure.ts'
-import { agentOf, serviceFor } from '../../host/services.ts'
+import { hasReached, triggerOf } from '../../host/pressure.ts'
+import { agentOf } from '../../host/services.ts'
+import { compactSpan, fixedIn, isWorthCompacting, spanAfterPruning, visibleIn } from '../../host/span.ts'
 import { print } from '../../host/stderr.ts'
 import type { Start } from '../../host/trigger.ts'
 import type { Agent, Host, Session, Step } from '../../host/types.ts'
 import { routeName } from '../../options/route.ts'
-import { tokensOf } from '../../session/size.ts'
 import { formatNumber } from '../../text/counted.ts'
 
 const CROWDED = 'Little room is left for the conversation. Shorten AGENTS.md, use fewer tools or raise contextWindow.'
@@ -64,20 +55,10 @@ export function smallWindow(host: Host, { settings, chat, mainRequests }: Shared
   async function reportCrowding(agent: Agent, start: Start, windowTokens: number, density: number): Promise<void> {
     const { session } = agent
     if (crowded.has(session)) return
-    const header = tokensOf({ ...session.requestHeader(), messages: [] })
-    const fixed = Math.round(density * (header + fixedIn(await visibleIn(host, agent))))
+    const fixed = Math.round(density * fixedIn(agent, await visibleIn(host, agent)))
     if (fixed <= Math.max(windowTokens / 2, 0.75 * start.tokens)) return
     crowded.add(session)
     chat.notify(session.id, crowdedNotice(fixed, windowTokens))
-  }
-
-  /** Does what dsh would do if its trigger could fire: prunes, and compacts if that was not enough. */
-  async function compactForDsh({ agent, signal }: Step, start: Start, density: number): Promise<void> {
-    serviceFor(host, agent, 'toolResultPruner')?.pruneSession(agent.session)
-    if (!hasReached(host, agent, start.tokens)) return
-    const span = spanToCompact(await visibleIn(host, agent), start)
-    if (freedBy(span) * density < usefulTokens(start)) return
-    await compactSpan(host, { agent, signal }, span)
   }
 
   async function beforeStep(step: Step): Promise<void> {
@@ -87,7 +68,9 @@ export function smallWindow(host: Host, { settings, chat, mainRequests }: Shared
     const { route, start, windowTokens } = trigger
     const density = mainRequests.density(agent.session.id, route)
     await reportCrowding(agent, start, windowTokens, density)
-    if (start.by === 'shim') await compactForDsh(step, start, density)
+    if (start.by === 'dsh') return
+    const span = await spanAfterPruning(host, agent, start)
+    if (isWorthCompacting(span, start, density)) await compactSpan(host, step, span)
   }
 
   async function status(agent: Agent): Promise<StatusPart> {

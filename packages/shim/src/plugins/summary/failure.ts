@@ -3,7 +3,6 @@ import type { ReplyCause } from '../../judge/index.ts'
 import { errorKey, OVERFLOW, providerWords, statusOf } from '../../session/errors.ts'
 import type { LlmFailure } from '../../session/types.ts'
 
-/** Our code for an error that another plugin threw. */
 export const THROWN = 'PLUGIN_ERROR'
 
 /** Why the shim sent nothing: `paused` is after repeated failures, and `postponed` stands only in stored logs. */
@@ -18,7 +17,6 @@ export interface Failure {
   cause: Exclude<Cause, Skip>
   /** Short and safe to print. */
   excerpt: string
-  /** The provider's own. */
   error?: LlmFailure
 }
 

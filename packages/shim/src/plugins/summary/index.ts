@@ -8,7 +8,7 @@ import { perSession } from '../../host/memory.ts'
 import { hasReached, triggerOf } from '../../host/pressure.ts'
 import { agentOf, automaticEngine, conversationOf, llmError } from '../../host/services.ts'
 import { guarded, PREFIX, print } from '../../host/stderr.ts'
-import type { Action, Agent, Host, RequestError } from '../../host/types.ts'
+import type { Action, Host, RequestError } from '../../host/types.ts'
 import { asksForToolCall, expectationOf } from '../../judge/expectation.ts'
 import { Conversation } from '../../session/conversation.ts'
 import { OVERFLOW } from '../../session/errors.ts'
@@ -33,24 +33,22 @@ interface State {
   pauses: Pauses
   /** From dsh's `compaction/start` to its `compaction/end`, with its last report: dsh may recover and ask again. */
   running?: { isManual: boolean; ended?: { report: Report; occasion: Occasion } }
-  /** The overflow that dsh is recovering from. */
   overflow?: LlmFailure
   /** The attempts of the last compaction, if that failed in this step and had something to summarize. */
   failed?: readonly Attempt[]
 }
 
-/** Whether the user has switched to a model for which the session must be compacted. After 0.2.1, a failure then is fatal. */
-async function isForModelSwitch(host: Host, agent: Agent | undefined): Promise<boolean> {
+/** After 0.2.1, dsh ends the turn if the compaction for a switch to a smaller model fails. */
+async function isForModelSwitch(host: Host, { sessionId }: Request): Promise<boolean> {
+  const agent = agentOf(host, sessionId)
   const route = (await conversationOf(host, agent?.session)).switchedTo()
-  if (agent === undefined || route === undefined) return false
-  const start = (await triggerOf(host, agent, route))?.start
-  return start !== undefined && hasReached(host, agent, start.tokens)
+  const start = agent && route && (await triggerOf(host, agent, route))?.start
+  return agent !== undefined && start !== undefined && hasReached(host, agent, start.tokens)
 }
 
-async function occasionOf(host: Host, { sessionId }: Request, { running, overflow }: State): Promise<Occasion> {
+async function occasionOf(host: Host, request: Request, { running, overflow }: State): Promise<Occasion> {
   if (running?.isManual) return 'manual'
-  if (overflow !== undefined) return 'last-chance'
-  return (await guarded(() => isForModelSwitch(host, agentOf(host, sessionId)))) ? 'last-chance' : 'pressure'
+  return overflow !== undefined || (await guarded(() => isForModelSwitch(host, request))) ? 'last-chance' : 'pressure'
 }
 
 export function summary(host: Host, shared: Shared, ahead: WrittenAhead, tester: Tester): Hooks {
@@ -88,16 +86,7 @@ export function summary(host: Host, shared: Shared, ahead: WrittenAhead, tester:
     return { job, sources }
   }
 
-  function account(report: Report, job: Job, state: State): void {
-    const { outcome, attempts } = report
-    const { request, material } = job
-    state.pauses.add(attempts, job)
-    state.failed = outcome === 'failed' && material.hasNews ? attempts : undefined
-    if (state.running) state.running.ended = { report, occasion: job.occasion }
-    else tell(request.sessionId, report, job.occasion)
-  }
-
-  /** A summary written ahead is silent, and leaves no mark on the session's next compaction. A session that is failing gets none. */
+  /** A summary written ahead is silent, and leaves no mark on the next compaction. A failing session gets none. */
   async function answerAhead(request: Request, preparing: Preparing): Promise<StreamedReply> {
     const isFailing = stateOf(request.sessionId).pauses.streak.tries > 0
     if (!preparing.admits(request) || isFailing) return refusal('nothing was sent')
@@ -122,7 +111,11 @@ export function summary(host: Host, shared: Shared, ahead: WrittenAhead, tester:
     const { job, sources } = await jobFor(request, occasion)
     const isPrepared = prepared !== undefined && fitsBesideRecord(prepared.summary, job.material)
     const report = isPrepared ? prepared : await compact(job, sources)
-    account(report, { ...job, occasion: isPrepared ? 'ahead' : occasion }, state)
+    const ended = { report, occasion: isPrepared ? 'ahead' : occasion } as const
+    state.pauses.add(report.attempts, job)
+    state.failed = report.outcome === 'failed' && job.material.hasNews ? report.attempts : undefined
+    if (state.running) state.running.ended = ended
+    else tell(request.sessionId, report, ended.occasion)
     if (report.outcome === 'summary') {
       // dsh logs the route that it finds on its own object after the call.
       Reflect.set(options, 'provider', report.author.provider)
@@ -147,7 +140,7 @@ export function summary(host: Host, shared: Shared, ahead: WrittenAhead, tester:
     throw await llmError(host, { ...failure, message: `${PREFIX}${whyTurnEnded(state.failed)} (${failure.message})` })
   }
 
-  /** Only now is it known whether dsh took the checkpoint. */
+  /** Only a compaction's end shows whether dsh took the checkpoint. */
   function endCompaction(sessionId: string, state: State, error: string | undefined): void {
     const ended = state.running?.ended
     delete state.running

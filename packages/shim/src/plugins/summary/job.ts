@@ -25,19 +25,18 @@ export interface Plan {
 
 /** A model that can be asked, and what is known of its route. */
 export interface Summarizer extends Route {
-  /** It is the target of the `reroute` option. */
   isReroute: boolean
   strategy: Strategy
   windowTokens: number | undefined
-  /** The settings of its main requests, which it is known to take. */
+  /** The settings of the main requests, which the route is known to take. */
   main: { maxTokens: number; effort: string | undefined }
-  /** Its low reasoning efforts, lowest first, up to the one at which it would run. */
+  /** The model's low reasoning efforts, lowest first, up to the one at which it would run. */
   lowerEfforts: string[]
   /** Of the first request, unless another plan is remembered. */
   form: Form
   /** The provider has reported cache hits for this session. */
   hasCache: boolean
-  /** Its counts leave the cached tokens out, which shows hits as well. */
+  /** The provider's counts leave the cached tokens out, which shows hits as well. */
   hidesCachedTokens: boolean
   /** dsh's request, with the prefix and the effort that the provider has cached. */
   prefixRequest: Request
@@ -59,7 +58,6 @@ export interface Streak {
 export type Occasion = 'ahead' | 'pressure' | 'manual' | 'last-chance'
 
 export interface Job {
-  /** As dsh made it. */
   request: Request
   expectation: Expectation
   material: Material
@@ -83,12 +81,11 @@ export interface Attempt {
   /** The wait before it, and the time that it took after that. */
   waitMs: number
   tookMs: number
-  /** It has one of these two. */
+  /** An attempt has either a summary or a failure. */
   summary?: Block[]
   failure?: Failure
 }
 
-/** What happened, as data. */
 export type Report = { attempts: Attempt[] } & (
   | { outcome: 'summary'; summary: Block[]; author: Route }
   | { outcome: 'model-free'; checkpoint: Block[] }
@@ -99,12 +96,10 @@ export type SummaryReport = Report & { outcome: 'summary' }
 
 /** A summary that is being written before dsh asks for it. */
 export interface Preparing {
-  /** Whether the engine's request is to be sent. */
   admits(request: Request): boolean
   onSummary(report: SummaryReport): void
 }
 
-/** What the `ahead` child tells this one. */
 export interface WrittenAhead {
   /** Undefined unless the request was made ahead of time. */
   preparing(request: Request): Preparing | undefined

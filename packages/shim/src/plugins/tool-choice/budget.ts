@@ -4,7 +4,6 @@ import { type AllCaps, isStep } from './transcript.ts'
 
 /** Room for a mark of the cut and little else. */
 const MIN_CHARS = 40
-/** The line that starts a part of the transcript. */
 const ENTRY_CHARS = 24
 /** A call and its result. */
 const MIN_STEPS = 2

@@ -18,12 +18,8 @@ import { cachedSummarizerFor, type Sources, summarizersFor } from './summarizers
 const MAX_WINDOW_SHARE = 1 / 4
 const NOTICEABLE_WAIT_MS = 2000
 
-async function askOnce(
-  job: Job,
-  summarizer: Summarizer,
-  { plan, waitMs }: NextAttempt,
-  { host }: Sources,
-): Promise<Attempt> {
+async function askOnce(job: Job, summarizer: Summarizer, next: NextAttempt, { host }: Sources): Promise<Attempt> {
+  const { plan, waitMs } = next
   const request = buildRequest(job, summarizer, plan)
   const startedAt = Date.now()
   const { sent, reply } = await sendOwnRequest(host.llm, request)

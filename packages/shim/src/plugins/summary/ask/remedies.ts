@@ -14,7 +14,6 @@ export interface Situation {
   attempts: readonly Attempt[]
 }
 
-/** Undefined where it does not apply. */
 type Remedy = (situation: Situation) => Plan | undefined
 
 /** Beside the instruction, a request needs this much of the history to be worth sending. */
@@ -22,7 +21,7 @@ const MIN_HISTORY_TOKENS = 300
 /** Two faults in a row are still a blip, and another form of the request may cost the cache. */
 const LASTING_FAULTS = 3
 
-/** It costs only the instruction, where the gate costs a whole prefill. */
+/** A reminder costs only the instruction, where the gate costs a whole prefill. */
 const reminderOnCache: Remedy = ({ job, failed: { plan, summarizer } }) => {
   if (plan.gated || plan.reminder || job.streak.tries > 0) return undefined
   const mayBeCached = summarizer.hasCache || plan.none || summarizer.strategy === 'cache-first'
@@ -81,7 +80,7 @@ const thirdOfTheSize: Remedy = ({ job, failed: { plan, request, summarizer } }) 
 const thirdIfNeededNow: Remedy = (situation) =>
   ['manual', 'last-chance'].includes(situation.job.occasion) ? thirdOfTheSize(situation) : undefined
 
-/** Where all else fails, stock dsh's request may not. */
+/** Stock dsh's own request may work where all others have failed. */
 const dshOwnForm: Remedy = ({ attempts }) => (attempts.some(({ plan }) => !plan.gated) ? undefined : {})
 
 function faultsInRow({ job, failed, attempts }: Situation): number {

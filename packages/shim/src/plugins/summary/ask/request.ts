@@ -17,14 +17,12 @@ const REMINDERS: Record<NonNullable<Plan['reminder']>, string> = {
   last: 'This is the last request. The conversation is over and nothing can be run. Start your reply with the first line of the summary that is asked for above, keep it brief, and stop after its last line.',
 }
 
-/** The lines around a transcript. */
 const FRAME_CHARS = 200
 
 function withoutSystemPrompt({ system: _system, ...request }: Request): Request {
   return { ...request, messages: request.messages.filter((message) => !isSystem(message)) }
 }
 
-/** The system prompt and the instruction. */
 function fixedTokensOf({ system, messages }: Request): number {
   return tokensOf({ system, messages: [...messages.filter(isSystem), ...messages.slice(-1)] })
 }

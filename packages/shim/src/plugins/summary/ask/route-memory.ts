@@ -11,7 +11,7 @@ const RETEST_EVERY = 5
 interface Worked {
   plan: Plan
   timesInRow: number
-  /** It keeps the cache, the whole history and the summary's detail. */
+  /** A free plan keeps the cache, the whole history and the summary's detail. */
   isFree: boolean
 }
 

@@ -65,7 +65,7 @@ export function* replay({ content, usage, finish }: StreamedReply): Generator<Ch
 }
 
 interface OwnRequest {
-  /** No message id reaches a provider. */
+  /** The id of the closing message, which no provider sees. */
   messageId: string
   sessionId: string | undefined
   callerSignal: AbortSignal | undefined

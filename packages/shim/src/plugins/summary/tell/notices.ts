@@ -68,7 +68,6 @@ export function cacheTip(attempts: readonly Attempt[]): Notice | undefined {
   }
 }
 
-/** The line on stderr for a compaction that gave a summary. */
 export function summaryLine(attempts: readonly Attempt[]): string {
   const last = attempts.at(-1)
   if (last === undefined) return 'summary'
