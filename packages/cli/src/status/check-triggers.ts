@@ -75,7 +75,7 @@ function describe(triggers: ModelTrigger[]): string {
   return [...facts, ...new Set(caps)].join(' ')
 }
 
-/** The rows that make `row`, an engine of the host or of one of the user's own presets, start in good time. */
+/** The rows that make `row`, an engine of the host or of a preset, start in good time. */
 function advice(row: Row, triggers: ModelTrigger[], composition: Composition): Finding {
   const { rows, written, profile } = composition
   const level = triggers.every(({ shim }) => shim) ? 'note' : 'warning'
@@ -85,6 +85,12 @@ function advice(row: Row, triggers: ModelTrigger[], composition: Composition): F
   if (row.preset && last) {
     const message = `${describe(triggers)} For dsh to start in time, give this row of the preset this \`config\`:`
     return { ...findingAt(level, code, last.placeOf(), message), add: { file: last.file, yaml: toYaml({ config }) } }
+  }
+  if (row.preset) {
+    const [file] = patchFilesOf(profile)
+    const copy = `copy the row \`preset-${row.preset}\` from \`dsh --profile ${profile.name} --dump-config\` to the end of ${file}`
+    const message = `${describe(triggers)} For dsh to start in time in a preset, ${copy}, and give the \`${row.id}\` inside it this \`config\`:`
+    return { ...findingAt(level, code, undefined, message), add: { file, yaml: toYaml({ config }) } }
   }
   // The pruner is off wherever the host's engine is, and spares that engine many a summary.
   const pruners = row.disabled
@@ -101,11 +107,13 @@ function advice(row: Row, triggers: ModelTrigger[], composition: Composition): F
 
 /**
  * No patch reaches into a shipped preset, short of restating all of it. The host's engine serves every preset, so it
- * is the one to set for a model that is never compacted. It cannot hold back a preset's engine that starts too early.
+ * is the one to set for a model that is never compacted. It cannot hold back a preset's engine that starts too early,
+ * so there the first shipped preset stands for all.
  */
-function rowToSet({ engine: { row } }: ModelTrigger, { rows, written }: Composition): Row {
+function rowToSet({ engine: { row }, dsh }: ModelTrigger, { rows, written }: Composition): Row {
   if (!row.preset || inserterOf(row, written)) return row
-  return rows.find(({ name, preset }) => name === ENGINE && !preset) ?? row
+  const isShipped = (other: Row): boolean => other.preset !== undefined && !inserterOf(other, written)
+  return rows.find((other) => other.name === ENGINE && (dsh === undefined ? !other.preset : isShipped(other))) ?? row
 }
 
 /** dsh's own, or one of another author that sounds like one. */

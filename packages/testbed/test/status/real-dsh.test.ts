@@ -23,6 +23,12 @@ describe.each(RELEASES)('dsh %s', async (release) => {
     expect(files()).toEqual(before)
   })
 
+  test('banToken needs patches where dsh takes them, and is only a warning where it takes none', async () => {
+    using home = await newHome({ files: { [HEADLESS]: '- { id: tool-choice, config: { banToken: <tool_call> } }' } })
+    const findings = [{ code: 'setting-ignored', level: isOld ? 'problem' : 'warning' }]
+    expect(await home.status()).toMatchObject({ protected: !isOld, findings })
+  })
+
   test('a bundle that is not installed gets the command that installs it', async () => {
     using home = await newHome({})
     rmSync(home.path('profiles/headless/node_modules'), { recursive: true })

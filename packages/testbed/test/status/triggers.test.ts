@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { formatStatus } from '../../../cli/src/status/format.ts'
 import { CURRENT_RELEASE, OLD_RELEASE } from '../../src/dsh/hosts.ts'
 import { presetRow } from './mistakes.ts'
+import { examplesIn } from '../../src/install/doc-examples.ts'
 import { HEADLESS, HERE, HOME, homesFor, type Layout, WEB } from './support.ts'
 
 const newHome = await homesFor(CURRENT_RELEASE)
@@ -84,6 +85,25 @@ describe('what is printed', () => {
     ]
     using home = await newHome({ files: { [HOME]: rows.join('\n') } })
     expect((await home.status()).profiles[0].models).toMatchObject([{ route: 'openai/gpt-4o', contextWindow: 128_000 }])
+  })
+
+  test("the options page's row starts dsh in time in a headless profile", async () => {
+    const [row] = examplesIn('docs/options.md', 'Headroom in dsh', 'yaml')
+    using home = await newHome({
+      contextWindow: 131_072,
+      modelSettings: { maxTokens: 32_768 },
+      files: { [HEADLESS]: row },
+    })
+    const report = await home.status()
+    expect(report).toMatchObject({ protected: true, findings: [] })
+    expect(report.profiles[0].models[0].dshStartsAt).toBe(90_112)
+  })
+
+  test("a shipped preset that starts early is set in a copy, since the host's engine cannot hold it back", async () => {
+    using home = await newHome({ profile: 'web', contextWindow: 131_072 })
+    expect((await home.status()).findings).toMatchObject([
+      { code: 'compacts-early', message: expect.stringContaining('copy the row `preset-standard`') },
+    ])
   })
 
   test("a preset of the user's own is set in place", async () => {
