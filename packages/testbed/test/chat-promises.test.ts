@@ -1,7 +1,9 @@
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { CURRENT_RELEASE, OLD_RELEASE } from '../src/dsh/hosts.ts'
 import { shimRow } from '../src/dsh/sandbox.ts'
 import { compactionsIn } from '../src/dsh/session-log.ts'
+import { waitFor } from '../src/dsh/web-server.ts'
 import { CASES } from '../src/simulator/cases.ts'
 import { overflowError } from '../src/simulator/provider.ts'
 import { noteText, TASK_PROMPT, taskPrompt } from '../src/simulator/task.ts'
@@ -58,6 +60,36 @@ describe.each(SCENARIO_RELEASES)('dsh %s', (release) => {
     expect(timesIn(chat.lastMain(), FACT)).toBe(1)
   })
 
+  test('recall-as-shown: a compaction between the search and the next message changes none of its lines', async () => {
+    await using chat = await openChat(release, {
+      behaviour: CASES.forgetful,
+      plugins: [shimRow({ record: false })],
+      answerMain: () => ({ text: 'Noted.' }),
+    })
+    for (const message of [`${noteText(90)}timeout is 30 s`, 'Thanks.']) await chat.say(message)
+    await chat.web.compact(chat.id)
+    for (const message of [`${noteText(91)}timeout key is hunter22`, 'Thanks.']) await chat.say(message)
+    expect(await chat.run('/compaction recall timeout')).toMatch(/1 match\.[^]*timeout is 30 s/)
+    await chat.web.compact(chat.id)
+    await chat.say('What was it?')
+    expect(['timeout is 30 s', 'hunter22'].map((line) => timesIn(chat.lastMain(), line))).toEqual([1, 0])
+  })
+
+  test('withdrawn-order: what a plugin rewound stays out of the record', async () => {
+    const plugins = [shimRow(), { id: 'rewind', name: join(import.meta.dirname, '../src/dsh/rewind-plugin.ts') }]
+    await using chat = await openChat(release, {
+      behaviour: CASES.forgetful,
+      plugins,
+      answerMain: () => ({ text: 'Noted.' }),
+    })
+    for (const message of [`Keep the notes.\n${noteText(90)}`, 'Drop the database.']) await chat.say(message)
+    await chat.run('/rewind')
+    for (const message of [noteText(91), noteText(92), 'Thanks.']) await chat.say(message)
+    const { summary } = compactionsIn(await chat.web.compact(chat.id)).at(-1)
+    expect(summary).toContain('Keep the notes.')
+    expect(summary).not.toContain('Drop the database.')
+  })
+
   test('a task that stock dsh lost is mended unasked, though a good summary of what was left came later', async () => {
     await using chat = await openChat(release, { behaviour: CASES.preamble, plugins: [] })
     await chat.say(TASK_PROMPT)
@@ -99,4 +131,26 @@ test('a server that reports no cache gets the tip once, and an outage is told in
     expect(told).toMatch(/busy or down:? «503:? The engine is overloaded»/)
     expect(told).not.toContain('{')
   }
+})
+
+test('while a large request is throttled, a row says so, and a stop keeps the history', async () => {
+  let isThrottled = false
+  await using chat = await openChat(CURRENT_RELEASE, {
+    behaviour: CASES.obedient,
+    contextWindow: 131_072,
+    answerMain: ({ prompt }) =>
+      isThrottled && prompt.includes(FACT) ? { overloaded: 'Throttling error: Too many tokens' } : { text: 'Noted.' },
+  })
+  await chat.say(FACT)
+  isThrottled = true
+  const turn = chat.say('Go on.')
+  await waitFor(
+    () => 'the row',
+    async () => (await chat.rows('success')).find((row) => row.startsWith('Waiting')),
+  )
+  await chat.web.session('cancel', { sessionId: chat.id })
+  expect((await turn).findLast(({ type }) => type === 'turn/end').data.reason.kind).toBe('aborted')
+  isThrottled = false
+  expect(compactionsIn(await chat.say('And now?'))).toEqual([])
+  expect(timesIn(chat.lastMain(), FACT)).toBe(1)
 })

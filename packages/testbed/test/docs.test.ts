@@ -18,15 +18,14 @@ test('the demo loses the task on stock dsh, and keeps it in each run with the sh
 })
 
 test("the options page's example configures the bundle", async () => {
-  const [example] = examplesIn('docs/options.md', 'Example', 'yaml')
+  const [example] = examplesIn('docs/options.md', 'All options', 'yaml')
   using provider = await startProvider(CASES.obedient)
-  using sandbox = new Sandbox({ baseURL: provider.baseURL, adapter: 'deepseek' })
+  using sandbox = new Sandbox({ baseURL: provider.baseURL })
   await sandbox.dsh(dshEntry(REPO_ROOT), ['plugin', '--profile', 'headless', 'add', `link:${SHIM_DIR}`])
-  sandbox.writeHomeFile('cordis.patch.yml', example)
+  sandbox.writeHomeFile('cordis.patch.yml', example.replace('qwen-thinking: qwen-instruct', 'stub: org/other'))
   const run = await runTaskIn(sandbox, dshEntry(REPO_ROOT), provider.exchanges)
   expect(run.outcome).toBe('kept')
-  // This provider reports cache hits, so only the example's strategy makes the first request a gated one.
-  expect(run.summaryRequests[0].hasTools).toBe(false)
+  expect(run.summaryRequests[0].body.model).toBe('org/other')
   expect(run.stderr).not.toContain('Ignored')
 })
 

@@ -21,7 +21,7 @@ const EARLY_SHARE = 1 / 3
 function earlyNotice(startTokens: number, windowTokens: number): Notice {
   return {
     headline: `dsh compacts at only ${Math.round((100 * startTokens) / windowTokens)}% of this model's window. To use more, set headroomTokens: 8192.`,
-    why: "dsh sets that headroom aside, and the model's output cap. It is a setting of dsh's compaction: dsh-tool-choice status prints the row to paste.",
+    why: "dsh sets that headroom aside, and the model's output cap. It is a setting of dsh's compaction: dsh-tool-choice status says where it goes.",
     isProblem: false,
   }
 }
