@@ -113,14 +113,18 @@ describe('what is found', () => {
 
   test.each([
     ['read', { file_path: 'logs/ci.log' }, '<path>logs/ci.log</path>\n<type>file</type>\n<content>\n'],
-    ['bash', { command: 'cat logs/ci.log' }, ''],
-  ])('recall-a-file: a name gives the start of what %s read, and its address', (tool, input, opening) => {
-    const lines = Array.from({ length: 900 }, (_, line) => `job ${line} is done`)
-    const answer = ask(compacted([step(opening + lines.join('\n'), input, tool), step('ok', input, 'edit')]), 'ci.log')
-    const [first] = quotedIn(answer)
-    expect(first.text).toContain(lines.slice(0, 20).join('\n'))
-    expect(first.label).toMatch(/^@2:0/)
-  })
+    ['bash', { command: 'cat logs/ci.log | head' }, ''],
+    ['view', { path: 'src/Makefile' }, '', 'Makefile'],
+  ])(
+    'recall-a-file: a name gives the start of what %s read, and its address',
+    (tool, input, opening, name = 'ci.log') => {
+      const lines = Array.from({ length: 900 }, (_, line) => `job ${line} is done`)
+      const answer = ask(compacted([step(opening + lines.join('\n'), input, tool), step('ok', input, 'edit')]), name)
+      const [first] = quotedIn(answer)
+      expect(first.text).toContain(lines.slice(0, 20).join('\n'))
+      expect(first.label).toMatch(/^@2:0/)
+    },
+  )
 
   test('earlier answers are not found, whether the model, a program or the user asked', () => {
     const first = ask(compacted([step('needle')]), 'needle')

@@ -310,9 +310,11 @@ test('the end of a reply starts with a whole word', () => {
     .say('Go.')
     .reply(`I changed auto_commit.go ${'x'.repeat(132)}`)
     .end()
-  expect(writeRecord(factsOf(log.say('Thanks, that is all that I needed.').reply('Any time.').end().history), { bytes: 9000 })).toContain(
-    `\n…${'x'.repeat(132)}\n`,
-  )
+  expect(
+    writeRecord(factsOf(log.say('Thanks, that is all that I needed.').reply('Any time.').end().history), {
+      bytes: 9000,
+    }),
+  ).toContain(`\n…${'x'.repeat(132)}\n`)
 })
 
 test('steps that read alike stand once, with their count', () => {
@@ -349,7 +351,7 @@ describe('chosen-option', () => {
   }
   const answered = (words) => new Log().say('What now?').reply(options).end().say(words).reply('Done.').end()
 
-  test.each(['The first.', '1', '第一个', 'yes, do that'])(
+  test.each(['The first.', '1', '第一个', 'Первый вариант.', 'Go with the first option.'])(
     '%j keeps the reply that it answers, at any age',
     (words) => {
       for (const turns of [1, 80]) expect(recordOf(later(answered(words), turns))).toContain(options)

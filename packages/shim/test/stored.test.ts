@@ -72,3 +72,10 @@ test('a failing session of 0.1.0 is told in plain words, and a try that sent not
   )
   expect(text).not.toMatch(/\\n|\[[a-z-]+\]|reroute/)
 })
+
+test('the model-free checkpoint of fb32f42 is judged and counted, and gives its task and steps without the log', () => {
+  const { last, alone, hidden } = stored('fb32f42')
+  expect(verdictOnEntry(last)).toEqual({ kind: 'model-free', hasRecord: true })
+  expect(coverageOf([last.text], factsOf(hidden))).toEqual({ whole: 1, masked: [], cuts: [], gone: 0 })
+  expect(writeRecord(factsOf(alone), { bytes: 9000 })).toMatch(/ORCHID-7391[^]*Steps taken:[^]*note-1\.txt/)
+})

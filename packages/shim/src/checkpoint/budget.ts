@@ -16,7 +16,7 @@ const RESERVED_SHARE = 1 / 8
  * Beside a summary, which tells of the work too, steps get no more than this even where there is room. It holds some
  * fifteen calls of full length, and a few remarks.
  */
-const USUAL_STEP_BYTES = 2300
+const USUAL_STEP_BYTES = 2200
 
 /**
  * The most that the record may take.

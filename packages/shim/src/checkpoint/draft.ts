@@ -15,8 +15,8 @@ const OLDER_REPLY_CHARS = 140
 const OLDER_REPORT_CHARS = 400
 /** "The second" means nothing without the list of choices that it answers. */
 const ANSWERED_REPLY_CHARS = 2400
-/** A message of no more bytes has its meaning from the reply before it. */
-const SHORT_MESSAGE_BYTES = 24
+/** A message of about five words, in any script, has its meaning from the reply before it. */
+const SHORT_MESSAGE = { chars: 25, bytes: 32 }
 /** Words that are sent more often, such as "Go on.", are a habit and no choice. Only the newest keep their replies. */
 const MAX_SAME_MESSAGES = 2
 
@@ -93,8 +93,9 @@ function repliesChosenFrom(items: readonly Item[]): Set<Item> {
   for (const item of items) {
     if (item.kind === 'reply') reply = item
     if (!isFromUser(item)) continue
-    const isShort = item.origin === 'message' && Buffer.byteLength(item.text.trim()) <= SHORT_MESSAGE_BYTES
-    if (isShort && reply !== undefined) answered.push({ reply, words: item.text })
+    const words = item.text.trim()
+    const isShort = words.length <= SHORT_MESSAGE.chars && Buffer.byteLength(words) <= SHORT_MESSAGE.bytes
+    if (isShort && item.origin === 'message' && reply !== undefined) answered.push({ reply, words })
     reply = undefined
   }
   const byWords = [...Map.groupBy(answered, ({ words }) => words).values()]

@@ -47,16 +47,17 @@ export class Conversation {
       if (compaction && compaction !== this.compactions.at(-1)) this.compactions.push(compaction)
       const message = messageIn(event)
       if (message?.id !== undefined) this.#spans.set(message.id, replaces ?? { first: event.seq, last: event.seq })
-      if (replaces !== undefined && message !== undefined && !makesRoom && !isCheckpoint(message)) {
+      const replaced = event.type.startsWith('compaction/') ? undefined : replaces
+      if (replaced !== undefined && !makesRoom && !(message && isCheckpoint(message))) {
         for (const entry of this.entries)
-          if (!entry.goal && covers(replaces, placeOf(entry))) this.#withdrawn.add(entry)
+          if (!entry.goal && covers(replaced, placeOf(entry))) this.#withdrawn.add(entry)
       }
       for (const entry of entries) {
         if (makesRoom && entry.kind === 'result' && replaces !== undefined) continue
         const before = this.entries.findLastIndex((other) => placeOf(other) <= placeOf(entry))
         this.entries.splice(before + 1, 0, entry)
       }
-      this.#show(entries, message && replaces)
+      this.#show(entries, replaced)
     }
   }
 

@@ -1,6 +1,7 @@
 /** Answers a query about the part of a session that the model no longer sees. */
 import type { Conversation } from '../../session/conversation.ts'
 import { addressOf, type Passage, passagesOf } from '../../session/passages.ts'
+import { literal } from '../../text/escape.ts'
 import { largestFitting } from '../../text/fit.ts'
 import { bytesWithin } from '../../text/tokens.ts'
 import { exactExcerpt, excerpts, withContext } from './excerpts.ts'
@@ -24,7 +25,6 @@ const MAX_MATCHES = 80
 /** The lines of context on each side of the best matches. The others stand alone, so that more of them fit. */
 const CONTEXT_LINES = [3, 2, 2, 1, 1]
 
-const FILE_NAME = /^\S*\w[./]\w\S*$/
 /** A shorter result only confirms a call, as that of an edit does. */
 const MIN_READ_CHARS = 200
 /** The share of an answer for the start of a file, which leaves room for other matches. */
@@ -99,8 +99,10 @@ function listed(matches: readonly Match[], words: string, skipped: number, maxBy
 
 /** Whoever asks for a file by its name wants what was read of it, and not the lines that name it. */
 function startOfFile(passages: readonly Passage[], name: string, maxBytes: number): Match | undefined {
-  if (!FILE_NAME.test(name)) return undefined
-  const passage = passages.find(({ call, text }) => text.length >= MIN_READ_CHARS && call.includes(name))
+  // A bare word such as `Makefile` names a file only as a call's path. With a dot or a slash, it may stand in a command.
+  const before = /\w[./]\w/.test(name) ? '(?<![\\w-])' : 'path: (?:.*/)?'
+  const naming = new RegExp(`${before}${literal(name)}(?![\\w./-])`)
+  const passage = passages.find(({ call, text }) => text.length >= MIN_READ_CHARS && naming.test(call))
   if (passage === undefined) return undefined
   return { passage, start: 0, end: endOfLines(passage.text, 0, Math.floor(maxBytes * FILE_SHARE)) }
 }
