@@ -13,7 +13,7 @@ const MIN_KEPT_CHARS = 80
 /** However many messages there are, the steps and each text that the task rests on keep this share of the room. */
 const RESERVED_SHARE = 1 / 8
 /**
- * Beside a summary, which tells of the work too, steps get no more than this even where there is room. It holds some
+ * Beside a summary, which tells of the work too, steps get no more than this even where there is room. It holds about
  * fifteen calls of full length, and a few remarks.
  */
 const USUAL_STEP_BYTES = 2200
