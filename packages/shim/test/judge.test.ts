@@ -51,14 +51,21 @@ test.each(Object.entries(BRIEF_ACCOUNTS))('a sentence or two is refused, but sta
 })
 
 test.each(Object.entries(OTHER_FORMS))('another form stands once stored, or after a reminder: %s', (_, reply) => {
-  const causes = [dsh, { ...dsh, acceptsAnyForm: true }].map((expectation) => causeOf(reply, expectation))
+  const asked = after(user('Fix the flaky login test.'), user('修复不稳定的登录测试'), ...toolTurn('a', 'ok'))
+  const causes = [asked, { ...asked, acceptsAnyForm: true }].map((expectation) => causeOf(reply, expectation))
   expect([...causes, storedAs(reply)]).toEqual(['not-checkpoint', undefined, 'summary'])
 })
 
-test('a reminder does not excuse a remark, an answer to the user or empty sections', () => {
+test('a reminder does not excuse a remark, an answer to the user, empty sections or text about something else', () => {
   const empty = checkpoint({ bodies: TITLES.map((_, index) => (index ? '(none)' : 'There is nothing to summarize.')) })
   const answer = `${ORDINARY_TURNS[0]} ${OTHER_FORMS['plain prose']}`
-  for (const reply of [...ANNOUNCEMENTS, answer, empty, INSTRUCTION])
+  for (const reply of [
+    ...ANNOUNCEMENTS,
+    answer,
+    empty,
+    INSTRUCTION,
+    OTHER_FORMS['plain prose'].replaceAll(/flaky|login/g, 'x'),
+  ])
     expect(causeOf(reply, { ...dsh, acceptsAnyForm: true }), reply).toBe('not-checkpoint')
 })
 

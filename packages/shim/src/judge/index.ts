@@ -10,7 +10,7 @@ import { DSH_CHECKPOINT, type Expectation } from './expectation.ts'
 import { isHeading, isListItem, linesOf } from './markdown.ts'
 import { hasMarkup, makesCall, leadsToMarkup } from './markup.ts'
 import { splitReasoning } from './reasoning.ts'
-import { addsNothing, loops, mostlyCopies } from './repeats.ts'
+import { addsNothing, loops, mostlyCopies, restatesUser } from './repeats.ts'
 import { copiesTemplate, hasAskedSections, hasAskedShape, opensFirstSection } from './sections.ts'
 
 export type ReplyCause = 'tool-call' | 'markup' | 'reasoning-only' | 'empty' | 'truncated' | 'not-checkpoint'
@@ -68,6 +68,7 @@ function hasForm(lines: readonly string[], expectation: Expectation): boolean {
   // A stored checkpoint comes with no history, and checkpoint/verdict.ts has its own rule for a short one.
   if (expectation.kind === 'free-form') return !expectation.history || tokensIn(text) >= MIN_TOKENS.freeForm
   if (!expectation.acceptsAnyForm || tokensIn(text) < MIN_TOKENS.otherForm) return false
+  if (!restatesUser(text, expectation.history)) return false
   // A sentence with labels under it is how a model answers the user. Under the asked titles, only empty sections are left.
   if (!lines.some(isHeading)) return true
   return isHeading(lines[0] ?? '') && !('titles' in expectation && text.includes(expectation.titles[0] ?? ''))

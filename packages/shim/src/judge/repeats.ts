@@ -1,5 +1,5 @@
 /** Finds text that a model only repeated: its own, in a loop, or the request's. */
-import { type Expectation, showsWork } from './expectation.ts'
+import { type Expectation, type History, showsWork } from './expectation.ts'
 import { isHeading, keyOf, linesOf } from './markdown.ts'
 
 const LOOP_WINDOW_CHARS = 50_000
@@ -55,4 +55,12 @@ export function mostlyCopies(lines: readonly string[], { template = [], history 
   const body = lines.filter((line) => !isHeading(line) && keyOf(line) !== '')
   if (body.length === 0) return false
   return ownShare(body, [...template, ...(history?.toolOutput ?? [])]) < MIN_OWN_SHARE
+}
+
+/** Whether `text` has most words of a user's line of four or more. Each Chinese character counts as a word. */
+export function restatesUser(text: string, history: History | undefined): boolean {
+  const wordsOf = (line: string): Set<string> => new Set(line.toLowerCase().match(/\p{sc=Han}|[^\p{sc=Han}\P{L}]+/gu))
+  const known = wordsOf(text)
+  const lines = history?.user.flatMap(linesOf).map((line) => [...wordsOf(line)]) ?? []
+  return lines.some((line) => line.length >= 4 && line.filter((word) => known.has(word)).length >= line.length * 0.65)
 }
