@@ -9,7 +9,6 @@ import { parseQuery, type Query, substringQuery } from './query.ts'
 import { type Match, search } from './search.ts'
 
 export interface Recalled {
-  /** For the model. */
   text: string
   matches: readonly Match[]
   hasMore: boolean

@@ -25,7 +25,6 @@ export interface Restore {
 export interface Losses {
   /** What the model sees now of the decisions that compaction has hidden. */
   seen: Coverage
-  /** Absent if nothing more can be given back. */
   restore?: Restore
 }
 

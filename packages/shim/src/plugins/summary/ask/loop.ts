@@ -70,6 +70,9 @@ export async function askAhead(job: Job, sources: Sources): Promise<SummaryRepor
   const first = firstAttempt(job, summarizer)
   if (!keepsPrefix(job, first.plan)) return undefined
   const attempt = await askOnce(job, summarizer, first, sources)
+  // A refusal would come again, so the compaction itself starts with the remedy, if that costs nothing.
+  const next = attempt.failure?.kind === 'refused' && nextAttempt({ job, failed: attempt, attempts: [attempt] })
+  if (next) sources.memory.remember([attempt, { ...attempt, plan: next.plan }])
   return isTooLong(attempt, job) ? undefined : summaryReport([attempt], sources)
 }
 

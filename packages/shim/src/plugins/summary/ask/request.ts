@@ -78,9 +78,8 @@ const DEFAULT_WORDS = 700
 const MAX_HISTORY_TOKENS = 100_000
 
 /**
- * A paragraph for the end of dsh's own instruction. It is no cap on the output, which would cut off the last sections
- * and starve a model that thinks.
- * @param summaryWords - the option.
+ * A paragraph for the end of dsh's own instruction, terse since no cache holds it. It is no cap on the output, which
+ * would cut off the last sections and starve a model that thinks.
  */
 export function wordLimitFor(
   request: Request,
@@ -92,5 +91,5 @@ export function wordLimitFor(
   const historyTokens = tokensOf({ messages: request.messages.filter((message) => !isSystem(message)) })
   const words = summaryWords ?? (historyTokens <= MAX_HISTORY_TOKENS ? DEFAULT_WORDS : 0)
   if (words === 0) return undefined
-  return `Use at most ${words} words, and keep every section. The user's messages, this turn's calls and the list of changed files will be attached. Spend the words on findings, decisions, the exact names and values that the next steps need, and where the work stands.`
+  return `Use at most ${words} words: findings, decisions, exact names and values, status. User messages, calls and changed files get attached.`
 }

@@ -36,7 +36,7 @@ export class RouteMemory {
     return worked.isFree || worked.timesInRow >= 2 ? worked.plan : undefined
   }
 
-  /** @param attempts - a compaction's, the last of which gave a summary. */
+  /** Remembers the plan of the last attempt, unless that is what the route would get anyway. */
   remember(attempts: readonly Attempt[]): void {
     const last = attempts.at(-1)
     const first = attempts.find(({ summarizer }) => summarizer === last?.summarizer)
