@@ -16,6 +16,8 @@ import { endingOf, openReader } from './reader.ts'
 const SESSIONS = process.env.SLOW ? 24 : 12
 /** Each waiting session polls its history, which costs more than the turn if many do. */
 const SESSIONS_AT_ONCE = 3
+/** One right after the test request, and then one every five seconds. */
+const MAX_TRIES_IN_A_MINUTE = 13
 const RUNS = process.env.SLOW
   ? [1, 2, 3].flatMap((seed) => ['pi-ai', 'deepseek'].map((adapter) => ({ seed, adapter })))
   : [{ seed: 1, adapter: 'pi-ai' }]
@@ -210,7 +212,7 @@ const bodyOf = ({ raw }) => ({
 
 /**
  * Where dsh gives up on a suspect error, the shim may send one test request, and repeat the very same main request
- * until it has been sent twice, and then twice more. Returns those requests.
+ * until it has been sent twice. If the test is answered, it repeats it for a minute. Returns those requests.
  */
 function addedByShim({ session, events, requests }) {
   const retried = events
@@ -221,7 +223,9 @@ function addedByShim({ session, events, requests }) {
     if (!isSuspect(first.answer)) return []
     const byDsh = 1 + retried.filter((each) => each === tag).length
     const tries = [first, ...later.filter((each) => JSON.stringify(bodyOf(each)) === JSON.stringify(bodyOf(first)))]
-    return [...later.filter(isTestRequest).slice(0, 1), ...tries.slice(byDsh, Math.max(byDsh, 2) + 2)]
+    const test = later.filter(isTestRequest).slice(0, 1)
+    const whileWaiting = test[0]?.answer.text === undefined ? 0 : MAX_TRIES_IN_A_MINUTE
+    return [...test, ...tries.slice(byDsh, Math.max(byDsh, 2) + whileWaiting)]
   })
 }
 
