@@ -69,7 +69,8 @@ const THINKING = { tool_choice: 'none', logit_bias: { ' the': 100 }, max_complet
 test.for([{}, { ahead: true }])(
   'with no slot flags and the options %j, a task that compacts finishes',
   async (config, { expect }) => {
-    const contextWindow = 24_576
+    // In a smaller window, the steps at which a summary both is due and has room may be none.
+    const contextWindow = 36_864
     const reading = slices(false)
     const mains = []
     using gateway = await serveOnLoopback(async (bytes, response) => {

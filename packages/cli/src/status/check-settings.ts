@@ -17,7 +17,7 @@ import { fieldsOf, nameOf, parseRows, parseSettings, readYaml, toYaml, Unreadabl
 /** The keys that dsh reads on a row, and those that are plainly notes. */
 const ROW_KEY = /^(?:id|name|config|insert|disabled|group|inject|isolate|intercept|comment|description|note)$/
 /** Files that people put options in, and from which dsh takes none. It rewrites `cordis.yml`, and renames `settings.yaml`. */
-const UNREAD_FILES = ['settings.yaml', 'cordis.yml', 'cordis.patch.yaml', 'config.yml']
+const UNREAD_FILES = ['settings.yaml', 'settings.yaml.imported', 'cordis.yml', 'cordis.patch.yaml', 'config.yml']
 
 const optionsOn = (row: WrittenRow): WrittenOption[] => optionsIn(row.fields, (path) => row.placeOf(...path))
 
