@@ -52,7 +52,7 @@ export function ahead(host: Host, shared: Shared): { hooks: Hooks; writtenAhead:
     const engine = automaticEngine(host, agent)
     // Most subagents end before they compact, and a fork would pay for its parent's history again.
     if (agent === undefined || engine === undefined || agent.session.header?.origin === 'subagent') return
-    if (state.hasStarted) return
+    if (state.hasStarted || guard.isBarred(main.provider)) return
     const ahead = await aheadOn(main, agent.session)
     if (ahead !== true && ahead !== moment) return
     if (!(await isTimeToPrepare(host, agent, main, mainRequests.density(main.sessionId, main)))) return

@@ -55,11 +55,11 @@ export function lossesOf(
   // A goal that was set or reworded after the checkpoint is not lost by it.
   const newGoal = hidden.findIndex((entry) => /create|edit/.test(entry.goal?.operation ?? '') && isLater(entry))
   const history = newGoal < 0 ? hidden : hidden.slice(0, newGoal)
-  const junk = junkAmong([...history, ...visible.filter(isRestore)]).find(({ wasRestored }) => !wasRestored)
+  const restores = visible.filter(isRestore)
+  const junk = junkAmong([...history, ...restores]).find(({ wasRestored }) => !wasRestored)
   const summary = junk && lastGoodSummary(history.slice(0, history.indexOf(junk.checkpoint.entry)))
   // Junk has lost all the work since the last good summary.
   const facts = factsOf(history, { ...locations, stepsFrom: junk ? (summary?.index ?? 0) : Infinity })
-  const restores = visible.filter(isRestore)
   const seen = coverageOf([checkpoint.text, ...restores.map(({ text }) => text)], facts)
   if (restores.some(isLater)) return { seen }
 

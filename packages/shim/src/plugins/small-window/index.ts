@@ -37,9 +37,10 @@ export function smallWindow(host: Host, { settings, chat, mainRequests }: Shared
 
   /** Once for each route whose trigger is not where the user would expect it. */
   async function reportTrigger({ id }: Session, isCompacting: boolean): Promise<void> {
+    if (settings.quiet) return
     const agent = agentOf(host, id)
     const trigger = agent && (await triggerOf(host, agent))
-    if (trigger?.start === undefined || settings.quiet || announcedRoutes.has(routeName(trigger.route))) return
+    if (trigger?.start === undefined || announcedRoutes.has(routeName(trigger.route))) return
     const { route, start, windowTokens, policy } = trigger
     const isHeldByHeadroom = start.tokens < Math.floor(windowTokens * (policy.thresholdRatio ?? 0))
     if (start.by === 'dsh' && isHeldByHeadroom && start.tokens < windowTokens * EARLY_SHARE) {
